@@ -1,0 +1,18 @@
+import { Command } from 'commander';
+import { RoostError } from '#errors';
+import { commandModules } from './commands/index.ts';
+
+export async function runProgram(argv: string[]): Promise<void> {
+  const program = new Command('roost').description('Managed hosting for Hermes agents');
+  const named = commandModules[argv[2] ?? ''];
+  for (const load of named ? [named] : new Set(Object.values(commandModules))) {
+    (await load()).register(program);
+  }
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (!(error instanceof RoostError)) throw error;
+    console.error(`${error.message}\n${error.fix}`);
+    process.exitCode ||= 1;
+  }
+}

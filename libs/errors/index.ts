@@ -1,0 +1,72 @@
+/** What went wrong, in terms that the API maps to a status and that workers use to decide on a retry. */
+export type ErrorKind =
+  | 'invalid'
+  | 'unauthenticated'
+  | 'forbidden'
+  | 'not_found'
+  | 'conflict'
+  | 'too_large'
+  | 'rate_limited'
+  | 'unavailable';
+
+export interface ErrorDetails {
+  kind: ErrorKind;
+  /** Stable and in snake_case: programs match on it. */
+  code: string;
+  message: string;
+  /** What the reader can do about it. */
+  fix: string;
+  retryAfterSeconds?: number;
+  cause?: unknown;
+}
+
+/** An error that is safe to show: the web workspace and the CLI print its message and its fix. */
+export class RoostError extends Error {
+  override readonly name: string = 'RoostError';
+  readonly kind: ErrorKind;
+  readonly code: string;
+  readonly fix: string;
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(details: ErrorDetails) {
+    super(details.message, { cause: details.cause });
+    this.kind = details.kind;
+    this.code = details.code;
+    this.fix = details.fix;
+    this.retryAfterSeconds = details.retryAfterSeconds;
+  }
+}
+
+/** Also the answer for something that exists but is not the caller's to see. */
+export function notFound(what: string): RoostError {
+  return new RoostError({
+    kind: 'not_found',
+    code: 'not_found',
+    message: `That ${what} was not found.`,
+    fix: 'Check the address, or ask its owner to share it with you.',
+  });
+}
+
+export function invalid(code: string, message: string, fix: string): RoostError {
+  return new RoostError({ kind: 'invalid', code, message, fix });
+}
+
+export function conflict(code: string, message: string, fix: string): RoostError {
+  return new RoostError({ kind: 'conflict', code, message, fix });
+}
+
+export function forbidden(code: string, message: string, fix: string): RoostError {
+  return new RoostError({ kind: 'forbidden', code, message, fix });
+}
+
+export function tooLarge(code: string, message: string, fix: string): RoostError {
+  return new RoostError({ kind: 'too_large', code, message, fix });
+}
+
+export function unavailable(code: string, message: string, fix: string, cause?: unknown): RoostError {
+  return new RoostError({ kind: 'unavailable', code, message, fix, cause });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

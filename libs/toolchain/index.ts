@@ -1,0 +1,6 @@
+export { type Component, ensureComponent, type Progress } from './component.ts';
+export { installCondaPackages } from './conda.ts';
+export { cacheDir, packagePath } from './paths.ts';
+export { ensureAgentPrograms, ensureServicePrograms, ensureToolchain, type Toolchain } from './programs.ts';
+export { runInstaller } from './run-installer.ts';
+export { serviceUser, type ServiceUser } from './service-user.ts';

@@ -1,0 +1,69 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ensureComponent, type Progress } from './component.ts';
+import { installCondaPackages } from './conda.ts';
+import { cacheDir, packagePath } from './paths.ts';
+import { runInstaller } from './run-installer.ts';
+
+/** Installation prefixes; each has its programs in `bin`. */
+export interface Toolchain {
+  /** Postgres and Valkey. */
+  services: string;
+  /** Python with Hermes, bubblewrap, and the commands that a bot finds in its sandbox. */
+  agent: string;
+}
+
+const SERVICE_PACKAGES = ['postgresql=18', 'valkey-server=9'];
+const AGENT_PACKAGES = [
+  'python=3.13',
+  'uv=0.12',
+  'bubblewrap=0.11',
+  'socat=1.8',
+  'ripgrep=15',
+  'git=2',
+  'nodejs=24',
+];
+
+export function ensureServicePrograms(progress: Progress): Promise<string> {
+  return ensureComponent(
+    {
+      name: 'services',
+      title: 'Postgres and Valkey',
+      recipe: SERVICE_PACKAGES,
+      install: (folder) => installCondaPackages(folder, SERVICE_PACKAGES, progress),
+    },
+    progress,
+  );
+}
+
+export async function ensureAgentPrograms(progress: Progress): Promise<string> {
+  const requirements = packagePath('libs/toolchain/hermes-requirements.txt');
+  return ensureComponent(
+    {
+      name: 'agent',
+      title: 'Hermes Agent and the sandbox programs',
+      recipe: [...AGENT_PACKAGES, await readFile(requirements, 'utf8')],
+      async install(folder) {
+        await installCondaPackages(folder, AGENT_PACKAGES, progress);
+        await runInstaller(
+          join(folder, 'bin/uv'),
+          [
+            'pip',
+            'install',
+            '--python',
+            join(folder, 'bin/python'),
+            '--compile-bytecode',
+            '-r',
+            requirements,
+          ],
+          { UV_CACHE_DIR: join(cacheDir(), 'downloads', 'uv'), UV_LINK_MODE: 'copy' },
+        );
+      },
+    },
+    progress,
+  );
+}
+
+export async function ensureToolchain(progress: Progress): Promise<Toolchain> {
+  return { services: await ensureServicePrograms(progress), agent: await ensureAgentPrograms(progress) };
+}

@@ -1,0 +1,5 @@
+import { ensureToolchain } from '#toolchain';
+
+export default async function setUp() {
+  await ensureToolchain(console.error);
+}

@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  ssr: { resolve: { conditions: ['source'] } },
+  test: {
+    include: ['{apps,libs,test}/**/*.test.ts'],
+    globalSetup: ['test/support/global-setup.ts'],
+    // Most tests wait on other processes, so there is one more worker than a small machine has cores.
+    maxWorkers: 3,
+    testTimeout: 90_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 45_000, interval: 50 } },
+  },
+});
