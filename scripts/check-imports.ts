@@ -8,6 +8,7 @@ const STANDALONE = [
   'toolchain',
   'net',
   'mcp-client',
+  'catalog-data',
   'sandbox',
   'hermes',
   'api-client',

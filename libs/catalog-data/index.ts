@@ -1,0 +1,17 @@
+// Addresses and kinds of sign-in come from the public catalogues that each entry's `source` names.
+// Descriptions are Roost's own and categories are model-labelled. No vendor was contacted: "listed", not "tested".
+import apps from './apps.json' with { type: 'json' };
+import { CatalogEntry } from './catalog-entry.ts';
+import tools from './tools.json' with { type: 'json' };
+
+export { CatalogEntry, CatalogVariable, CATEGORIES, Needs, withKeyAlternative } from './catalog-entry.ts';
+
+/** Servers that a vendor runs at a fixed address. */
+export function reviewedApps(): CatalogEntry[] {
+  return CatalogEntry.array().parse(apps);
+}
+
+/** Servers at the customer's own address, and programs to run. */
+export function reviewedTools(): CatalogEntry[] {
+  return CatalogEntry.array().parse(tools);
+}
