@@ -14,10 +14,31 @@ interface Step {
 const libs = ['libs/**/*.{ts,json}'];
 const steps: Step[] = [
   {
+    name: 'database',
+    inputs: ['prisma/schema/*.prisma'],
+    outputs: ['libs/db/generated'],
+    commands: [['prisma', 'generate', '--schema', 'prisma/schema']],
+  },
+  {
     name: 'server',
     inputs: [...libs, 'apps/{api,worker}/**/*.ts'],
     outputs: ['dist/libs', 'dist/apps'],
     commands: [['tsc', '-p', 'tsconfig.build.json']],
+  },
+  {
+    name: 'client',
+    inputs: ['{apps/api,libs}/**/*.controller.ts', 'libs/{contracts,http}/*.ts', 'apps/api/*.ts'],
+    outputs: ['libs/api-client/generated'],
+    commands: [
+      ['node', 'dist/apps/api/write-openapi.js', 'libs/api-client/generated/openapi.json'],
+      [
+        'openapi-typescript',
+        'libs/api-client/generated/openapi.json',
+        '-o',
+        'libs/api-client/generated/schema.d.ts',
+        '--default-non-nullable=false',
+      ],
+    ],
   },
   {
     name: 'cli',

@@ -1,13 +1,16 @@
-/** What went wrong, in terms that the API maps to a status and that workers use to decide on a retry. */
-export type ErrorKind =
-  | 'invalid'
-  | 'unauthenticated'
-  | 'forbidden'
-  | 'not_found'
-  | 'conflict'
-  | 'too_large'
-  | 'rate_limited'
-  | 'unavailable';
+export const STATUS_OF_KIND = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  rate_limited: 429,
+  unavailable: 503,
+} as const;
+
+/** What went wrong. Only `unavailable` and `rate_limited` are worth a retry. */
+export type ErrorKind = keyof typeof STATUS_OF_KIND;
 
 export interface ErrorDetails {
   kind: ErrorKind;

@@ -1,0 +1,35 @@
+import { StandardSchemaSerializerInterceptor } from '@nestjs/common';
+import { NestFactory, Reflector } from '@nestjs/core';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import type { Request, Response } from 'express';
+import { z } from 'zod';
+import { AccessGuard, ErrorFilter, jsonBodies, validationPipe } from '#http';
+import { commaList, type Log, nestLogger, type Settings } from '#platform';
+import { ApiModule } from './api.module.ts';
+import { describeApi } from './openapi.ts';
+import { browserProtections } from './protections.ts';
+import { serveWorkspace } from './workspace-files.ts';
+
+const Proxies = z.object({ ROOST_TRUSTED_PROXIES: commaList });
+
+export async function createApp(settings: Settings, log: Log): Promise<NestExpressApplication> {
+  const app = await NestFactory.create<NestExpressApplication>(ApiModule.for(settings, log), {
+    logger: nestLogger(log),
+    bodyParser: false,
+    abortOnError: false,
+    forceCloseConnections: true,
+  });
+  app.set('trust proxy', settings.read(Proxies).ROOST_TRUSTED_PROXIES);
+  app.set('etag', false);
+  app.use(browserProtections(settings), jsonBodies, serveWorkspace());
+  app.useGlobalGuards(app.get(AccessGuard));
+  app.useGlobalPipes(validationPipe);
+  app.useGlobalInterceptors(new StandardSchemaSerializerInterceptor(app.get(Reflector)));
+  app.useGlobalFilters(new ErrorFilter(log));
+
+  let document: object | undefined;
+  app.use('/api/openapi.json', (_: Request, response: Response) =>
+    response.json((document ??= describeApi(app))),
+  );
+  return app;
+}

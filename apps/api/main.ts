@@ -1,0 +1,19 @@
+import { migrate } from '#db';
+import { conflict } from '#errors';
+import { runProcess } from '#platform';
+import { createApp } from './app.ts';
+
+await runProcess(async (settings, log) => {
+  await migrate(settings.databaseUrl);
+  const app = await createApp(settings, log);
+  await app.listen(settings.port, settings.host).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EADDRINUSE') throw error;
+    throw conflict(
+      'port_in_use',
+      `Port ${settings.port} is in use.`,
+      'Choose another: npm start -- --port 4601',
+    );
+  });
+  log.info('the API is ready', { url: settings.publicUrl });
+  return { close: () => app.close(), ready: { url: settings.publicUrl } };
+});

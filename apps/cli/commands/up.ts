@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { openInstallation, startPostgres, startValkey, Supervisor } from '#local-services';
+import { ensureToolchain } from '#toolchain';
+
+interface UpOptions {
+  data: string;
+  port: string;
+}
+
+export function register(program: Command): void {
+  const dataHome = process.env.XDG_DATA_HOME ?? join(homedir(), '.local/share');
+  program
+    .command('up')
+    .description('Run Roost on this machine, installing what is missing')
+    .option(
+      '--data <dir>',
+      'where everything is stored',
+      process.env.ROOST_DATA_DIR ?? join(dataHome, 'roost'),
+    )
+    .option('--port <number>', 'where the workspace listens', process.env.ROOST_PORT ?? '4600')
+    .action(up);
+}
+
+async function up(options: UpOptions): Promise<void> {
+  const { dataDir, secrets } = await openInstallation(options.data);
+  const { services: prefix } = await ensureToolchain(console.error);
+  const logFile = join(dataDir, 'roost.log');
+  const log = createWriteStream(logFile, { flags: 'a', mode: 0o600 });
+  const supervisor = new Supervisor();
+  try {
+    console.error('Starting Postgres and Valkey...');
+    const postgres = await supervisor.watch(
+      'Postgres',
+      startPostgres({
+        prefix,
+        folder: join(dataDir, 'postgres'),
+        adminPassword: secrets.postgresAdminPassword,
+        password: secrets.postgresPassword,
+      }),
+    );
+    const valkey = await supervisor.watch(
+      'Valkey',
+      startValkey({ prefix, password: randomBytes(24).toString('hex') }),
+    );
+    const env = {
+      ...process.env,
+      ROOST_DATABASE_URL: postgres.url,
+      ROOST_VALKEY_URL: valkey.url,
+      ROOST_MASTER_KEY: secrets.masterKey,
+      ROOST_DATA_DIR: dataDir,
+      ROOST_PORT: options.port,
+    };
+    console.error('Starting the API and a worker...');
+    const [api] = await Promise.all([supervisor.keep('api', env, log), supervisor.keep('worker', env, log)]);
+
+    console.error(`Data is in ${dataDir}, and the log is ${logFile}. Press Ctrl-C to stop.`);
+    if (api.setupUrl) console.log(`Create the first account with this one-time link: ${api.setupUrl}`);
+    console.log(`Roost is ready at ${api.url}`);
+    await supervisor.finished;
+  } finally {
+    await supervisor.stop();
+  }
+}

@@ -1,0 +1,2 @@
+export { type Api, createApi, dataOf, type Schemas } from './client.ts';
+export { readEvents } from './events.ts';

@@ -1,0 +1,16 @@
+export { AccessGuard, type Relation, type ResourceAccess, resourceAccess } from './access.guard.ts';
+export { type Actor, Authenticator, type Member, type RoostRequest } from './actor.ts';
+export { readBody } from './body.ts';
+export {
+  CurrentActor,
+  CurrentMember,
+  Public,
+  Requires,
+  Returns,
+  ReturnsNothing,
+  ReturnsStream,
+} from './decorators.ts';
+export { sendDownload } from './download.ts';
+export { ErrorFilter } from './error.filter.ts';
+export { EventStream } from './event-stream.ts';
+export { jsonBodies, validationPipe } from './validation.ts';

@@ -1,0 +1,41 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import type { Writable } from 'node:stream';
+import { unavailable } from '#errors';
+import { packagePath } from '#toolchain';
+import { asService, type Service } from './child.ts';
+
+export interface RoostProcess extends Service {
+  /** What the process reported when it was ready. */
+  ready: Record<string, string | undefined>;
+}
+
+/** Starts the API or a worker and waits until it is ready. It stops by itself if this process dies. */
+export async function startRole(
+  role: 'api' | 'worker',
+  env: NodeJS.ProcessEnv,
+  log: Writable,
+): Promise<RoostProcess> {
+  const child = fork(packagePath('dist/apps', role, 'main.js'), {
+    env,
+    detached: true,
+    silent: true,
+    execArgv: [],
+  });
+  child.stdout?.pipe(log, { end: false });
+  child.stderr?.pipe(log, { end: false });
+  let complaints = '';
+  const collect = (chunk: Buffer): void => void (complaints += chunk.toString());
+  child.stderr?.on('data', collect);
+
+  const service = asService(child, 'SIGTERM');
+  const [message] = await Promise.race([once(child, 'message'), once(child, 'close')]);
+  child.stderr?.off('data', collect);
+  const ready = (message as Pick<RoostProcess, 'ready'> | null)?.ready;
+  if (ready) return { ...service, ready };
+  throw unavailable(
+    'service_failed',
+    `The ${role} did not start:\n${complaints.trim()}`,
+    'Mend that, then start again.',
+  );
+}

@@ -1,0 +1,7 @@
+export { Clock } from './clock.ts';
+export { Extends, type ExtensionPoint, extensionPoint, Extensions } from './extensions.ts';
+export { Log, nestLogger } from './log.ts';
+export { PlatformModule } from './platform.module.ts';
+export { runProcess } from './process.ts';
+export { SecretBox, type SecretContext } from './secret-box.ts';
+export { commaList, Settings } from './settings.ts';

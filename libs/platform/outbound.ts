@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { Guard } from '#net';
+import type { Settings } from './settings.ts';
+
+const Outbound = z.object({
+  ROOST_CA_FILE: z.string().optional(),
+  HTTP_PROXY: z.string().optional(),
+  HTTPS_PROXY: z.string().optional(),
+  NO_PROXY: z.string().optional(),
+});
+
+/**
+ * The installation's guard. It allows no private address: code that serves connections widens it
+ * with `with({ privateHosts })`, so that bots' shells and browsers never inherit that allowance.
+ */
+export function createGuard(settings: Settings): Guard {
+  const { ROOST_CA_FILE, HTTP_PROXY, HTTPS_PROXY, NO_PROXY } = settings.read(Outbound);
+  return new Guard({
+    extraCa: ROOST_CA_FILE && readFileSync(ROOST_CA_FILE, 'utf8'),
+    proxy: { http: HTTP_PROXY, https: HTTPS_PROXY, noProxy: NO_PROXY },
+  });
+}

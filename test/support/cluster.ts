@@ -1,0 +1,106 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import pg from 'pg';
+import { inject } from 'vitest';
+import { freePort, type RoostProcess, startRole, startValkey } from '#local-services';
+import { ensureServicePrograms } from '#toolchain';
+
+export interface ClusterOptions {
+  env?: Record<string, string>;
+  /** One by default. Tests that wake no bot start faster with none. */
+  workers?: number;
+}
+
+/** The built API and workers as real processes, on a fresh database and their own Valkey. */
+export async function startCluster({ env: extraEnv = {}, workers: workerCount = 1 }: ClusterOptions = {}) {
+  const folder = await mkdtemp(join(tmpdir(), 'roost-world-'));
+  const database = await createDatabase();
+  const valkey = await startValkey({
+    prefix: await ensureServicePrograms(console.error),
+    password: randomBytes(16).toString('hex'),
+  });
+  const port = await freePort();
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^ROOST_(?!CACHE_DIR)|_PROXY$/i.test(name),
+  );
+  const env: Record<string, string | undefined> = {
+    ...Object.fromEntries(inherited),
+    ROOST_DATABASE_URL: database.url,
+    ROOST_VALKEY_URL: valkey.url,
+    ROOST_MASTER_KEY: randomBytes(32).toString('base64'),
+    ROOST_DATA_DIR: folder,
+    ROOST_PORT: String(port),
+    ...extraEnv,
+  };
+
+  let logged = '';
+  const log = new PassThrough().setMaxListeners(0).on('data', (chunk) => {
+    logged += chunk;
+    if (process.env.SHOW_LOG || /"level":50/.test(chunk)) process.stderr.write(chunk);
+  });
+  const processes: RoostProcess[] = [];
+  const start = async (role: 'api' | 'worker', more: Record<string, string> = {}) => {
+    const started = await startRole(role, { ...env, ...more }, log);
+    processes.push(started);
+    return started;
+  };
+  const workerFolder = (index: number) => join(folder, `worker-${index}`);
+
+  const cluster = {
+    url: `http://127.0.0.1:${port}`,
+    folder,
+    env,
+    api: undefined as unknown as RoostProcess,
+    workers: [] as RoostProcess[],
+    workerFolder,
+    /** Everything that the processes have logged. Set SHOW_LOG=1 to watch it. */
+    log: () => logged,
+    /** As the superuser, so past row-level security. */
+    sql: async (text: string, values?: unknown[]) => (await database.admin.query(text, values)).rows,
+    startApi: async (more?: Record<string, string>) => (cluster.api = await start('api', more)),
+    startWorker: async (index = 0, more: Record<string, string> = {}) =>
+      (cluster.workers[index] = await start('worker', { ROOST_DATA_DIR: workerFolder(index), ...more })),
+    async kill(target: RoostProcess) {
+      process.kill(target.pid, 'SIGKILL');
+      await target.exited;
+    },
+    async restart() {
+      await Promise.all(processes.map((running) => running.stop()));
+      await startAll();
+    },
+    async close() {
+      await Promise.all(processes.map((running) => running.stop()));
+      await Promise.all([valkey.stop(), database.drop()]);
+      await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+  const startAll = () =>
+    Promise.all([
+      cluster.startApi(),
+      ...Array.from({ length: workerCount }, (_, index) => cluster.startWorker(index)),
+    ]);
+  await startAll();
+  return cluster;
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+export async function createDatabase() {
+  const { url, adminUrl } = inject('postgres');
+  const name = `test_${randomBytes(8).toString('hex')}`;
+  const server = new pg.Pool({ connectionString: adminUrl, max: 1 });
+  await server.query(`CREATE DATABASE ${name} OWNER roost`);
+  const admin = new pg.Pool({ connectionString: new URL(name, adminUrl).href, max: 2 }).on('error', () => {});
+  return {
+    url: new URL(name, url).href,
+    admin,
+    async drop() {
+      await admin.end();
+      await server.query(`DROP DATABASE ${name} WITH (FORCE)`);
+      await server.end();
+    },
+  };
+}
