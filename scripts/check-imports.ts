@@ -14,7 +14,7 @@ const STANDALONE = [
   'api-client',
   'contracts',
 ];
-const FOUNDATIONS = [...STANDALONE, 'local-services', 'platform', 'db', 'queue', 'http', 'helper'];
+const FOUNDATIONS = [...STANDALONE, 'local-services', 'platform', 'db', 'queue', 'http', 'leases', 'helper'];
 
 const problems: string[] = [];
 const edges = new Map<string, Set<string>>();

@@ -1,5 +1,8 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { BotsApiModule } from '#bots';
+import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
+import { LeasesModule } from '#leases';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
 import { HealthController } from './health.controller.ts';
@@ -14,7 +17,10 @@ export class ApiModule {
         PlatformModule.for(settings, log),
         DbModule,
         QueueModule,
+        LeasesModule,
         // Features
+        BotsApiModule,
+        ConversationsApiModule,
       ],
     };
   }

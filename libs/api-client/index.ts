@@ -1,2 +1,3 @@
 export { type Api, createApi, dataOf, type Schemas } from './client.ts';
 export { readEvents } from './events.ts';
+export { fileBody } from './upload.ts';

@@ -5,7 +5,7 @@ import {
   SerializeOptions,
   SetMetadata,
 } from '@nestjs/common';
-import { ApiExtension, ApiResponse, ApiSecurity } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiExtension, ApiResponse, ApiSecurity } from '@nestjs/swagger';
 import type { z } from 'zod';
 import { ErrorBody } from '#contracts/common';
 import type { Scope } from '#contracts/scopes';
@@ -58,6 +58,14 @@ export function ReturnsNothing(): MethodDecorator {
 export function ReturnsStream(contentType: string, description: string): MethodDecorator {
   const content = { [contentType]: { schema: { type: 'string', format: 'binary' } } };
   return applyDecorators(HttpCode(200), ApiResponse({ status: 200, description, content }));
+}
+
+/** The request's body is one file: read it with `readBody`. */
+export function AcceptsFile(): MethodDecorator {
+  return applyDecorators(
+    ApiConsumes('application/octet-stream'),
+    ApiBody({ schema: { type: 'string', format: 'binary' } }),
+  );
 }
 
 export const CurrentActor = createParamDecorator(

@@ -2,6 +2,7 @@ export { AccessGuard, type Relation, type ResourceAccess, resourceAccess } from 
 export { type Actor, Authenticator, type Member, type RoostRequest } from './actor.ts';
 export { readBody } from './body.ts';
 export {
+  AcceptsFile,
   CurrentActor,
   CurrentMember,
   Public,

@@ -1,0 +1,29 @@
+import type { z } from 'zod';
+import { extensionPoint, type SecretBox } from '#platform';
+import type { HeldBot } from './held-bot.ts';
+
+/** A question to a bot's worker whose answer the caller waits for. Work that must not be lost is a job instead. */
+export interface BotCall<Input = unknown, Output = unknown> {
+  name: string;
+  input: z.ZodType<Input>;
+  output: z.ZodType<Output>;
+}
+
+export interface BotCallHandler<Input = unknown, Output = unknown> {
+  readonly call: BotCall<Input, Output>;
+  handle(bot: HeldBot, input: Input): Promise<Output>;
+}
+
+export const botCallHandlers = extensionPoint<BotCallHandler>();
+
+export function defineBotCall<Input, Output>(
+  name: string,
+  input: z.ZodType<Input>,
+  output: z.ZodType<Output>,
+): BotCall<Input, Output> {
+  return { name, input, output };
+}
+
+export function internalAuthorization(secrets: SecretBox): string {
+  return `Bearer ${secrets.signingKey('worker port').toString('base64url')}`;
+}

@@ -1,0 +1,75 @@
+import {
+  type BeforeApplicationShutdown,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { SystemDb } from '#db';
+import { extensionPoint, Extensions, Log } from '#platform';
+import { InternalServer } from './internal-server.ts';
+import { LeaseStore } from './lease-store.ts';
+import { Leases } from './leases.ts';
+import { WorkerIdentity } from './worker-identity.ts';
+
+/** Ends one kind of work on a worker that is stopping. Leases are renewed until every step is done. */
+export interface ShutdownStep {
+  finishWork(): Promise<void>;
+}
+
+export const shutdownSteps = extensionPoint<ShutdownStep>();
+
+const BEATS_PER_LEASE = 10;
+
+/** Keeps this worker's row and its leases alive, and takes it out of service in order. */
+@Injectable()
+export class WorkerPresence implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown {
+  /** It takes on no further work. */
+  draining = false;
+  private url = '';
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly db: SystemDb,
+    private readonly worker: WorkerIdentity,
+    private readonly store: LeaseStore,
+    private readonly leases: Leases,
+    private readonly server: InternalServer,
+    private readonly extensions: Extensions,
+    private readonly log: Log,
+  ) {}
+
+  onModuleInit(): Promise<void> {
+    return this.store.releaseAll();
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    this.url = await this.server.listen();
+    await this.beat();
+    const everyMs = (this.store.seconds * 1000) / BEATS_PER_LEASE;
+    this.timer = setInterval(() => this.log.background('the heartbeat', this.beat()), everyMs);
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.draining = true;
+    this.log.background('the heartbeat', this.beat());
+    await Promise.allSettled(this.extensions.of(shutdownSteps).map((step) => step.finishWork()));
+    this.server.close();
+    await this.leases.released();
+    clearInterval(this.timer);
+    await this.record(0).catch((error: unknown) => this.log.warn('could not sign off', { error }));
+  }
+
+  private async beat(): Promise<void> {
+    await Promise.all([this.leases.renew(), this.record(this.store.seconds)]);
+  }
+
+  private async record(aliveSeconds: number): Promise<void> {
+    const freeMegabytes = Math.round(process.availableMemory() / 2 ** 20);
+    await this.db.installation.$executeRaw`
+      INSERT INTO workers (id, url, alive_until, draining, free_megabytes, held_bots)
+      VALUES (${this.worker.id}::uuid, ${this.url}, now() + make_interval(secs => ${aliveSeconds}),
+        ${this.draining}, ${freeMegabytes}, ${this.leases.count})
+      ON CONFLICT (id) DO UPDATE SET url = excluded.url, alive_until = excluded.alive_until,
+        draining = excluded.draining, free_megabytes = excluded.free_megabytes, held_bots = excluded.held_bots`;
+  }
+}
