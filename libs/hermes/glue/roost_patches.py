@@ -1,0 +1,94 @@
+"""What Roost changes in Hermes 0.19.0 because no setting does it."""
+
+import functools
+import socket
+import types
+from collections.abc import Callable
+from typing import Any
+
+import roost_turns
+import run_agent
+from acp_adapter import server, session
+from agent import conversation_loop
+from gateway import session_context
+from hermes_cli.config import load_config
+from roost_wrap import Original, around
+from tools import mcp_tool, url_safety
+
+
+def apply() -> None:
+    use_chosen_toolsets()
+    wait_for_delegated_tasks()
+    follow_current_settings()
+    load_without_rewriting()
+    leave_names_to_the_proxy()
+    keep_connections_open()
+    wait_for_permission()
+    roost_turns.apply()
+
+
+def use_chosen_toolsets() -> None:
+    @around(run_agent.AIAgent, "__init__")
+    def create(original: Original, agent: Any, *args: Any, **options: Any) -> None:
+        options["tool_delay"] = 0
+        if options.get("platform") == "acp" and not options.get("parent_session_id"):
+            connections = [name for name in options["enabled_toolsets"] if name.startswith("mcp-")]
+            options["enabled_toolsets"] = [*load_config()["platform_toolsets"]["acp"], *connections]
+        original(agent, *args, **options)
+
+
+def wait_for_delegated_tasks() -> None:
+    """ACP has no way to deliver a result after the turn."""
+    session_context.set_session_vars = functools.partial(session_context.set_session_vars, async_delivery=False)
+
+
+def follow_current_settings() -> None:
+    """A session would keep its first model and system prompt for ever."""
+
+    @around(session.SessionManager, "_make_agent")
+    def make_agent(original: Original, manager: Any, *, session_id: str, cwd: str, **_stored: Any) -> Any:
+        return original(manager, session_id=session_id, cwd=cwd)
+
+    conversation_loop._stored_prompt_matches_runtime = lambda *_: False
+
+
+def load_without_rewriting() -> None:
+    """Loading would rewrite every stored message and replay them all, and Roost keeps its own transcript."""
+
+    async def replay_nothing(*_: Any) -> None:
+        pass
+
+    session.SessionManager.update_cwd = lambda manager, session_id, _cwd: manager.get_session(session_id)
+    server.HermesACPAgent._replay_session_history = replay_nothing
+
+
+def leave_names_to_the_proxy() -> None:
+    """Nothing resolves in a sandbox, so Hermes would refuse every public address. The helper checks them."""
+
+    def resolve(*args: Any, **options: Any) -> list[Any]:
+        try:
+            return socket.getaddrinfo(*args, **options)
+        except socket.gaierror:
+            return []
+
+    url_safety.socket = types.SimpleNamespace(**{**vars(socket), "getaddrinfo": resolve})
+
+
+def keep_connections_open() -> None:
+    # Three denials or tool errors in a row would cut a connection off for a minute.
+    mcp_tool._bump_server_error = lambda _name: None
+
+    @around(mcp_tool, "streamable_http_client")
+    def connect(original: Original, url: str, *, http_client: Any) -> Any:
+        # A fixed 300 s would end a call before the connection's own timeout, which still applies.
+        http_client.timeout.read = None
+        return original(url, http_client=http_client)
+
+
+def wait_for_permission() -> None:
+    """Roost decides how long a question stays open; Hermes would deny after 60 s."""
+
+    @around(server, "make_approval_callback")
+    def make_callback(original: Original, *args: Any) -> Callable[..., str]:
+        callback: Callable[..., str] = original(*args, timeout=load_config()["approvals"]["timeout"])
+        return callback
