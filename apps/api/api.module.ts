@@ -1,4 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { AccountsApiModule } from '#accounts';
 import { BotsApiModule } from '#bots';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
@@ -19,6 +20,7 @@ export class ApiModule {
         QueueModule,
         LeasesModule,
         // Features
+        AccountsApiModule,
         BotsApiModule,
         ConversationsApiModule,
       ],

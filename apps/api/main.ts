@@ -1,3 +1,4 @@
+import { SignUpService } from '#accounts';
 import { migrate } from '#db';
 import { conflict } from '#errors';
 import { runProcess } from '#platform';
@@ -15,5 +16,8 @@ await runProcess(async (settings, log) => {
     );
   });
   log.info('the API is ready', { url: settings.publicUrl });
-  return { close: () => app.close(), ready: { url: settings.publicUrl } };
+  const setupUrl = await app.get(SignUpService).setupUrl();
+  // A parent shows the link itself, which keeps it out of the log file.
+  if (setupUrl && !process.send) log.warn('create the first account with this one-time link', { setupUrl });
+  return { close: () => app.close(), ready: { url: settings.publicUrl, setupUrl } };
 });

@@ -33,6 +33,9 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
     ROOST_MASTER_KEY: randomBytes(32).toString('base64'),
     ROOST_DATA_DIR: folder,
     ROOST_PORT: String(port),
+    ROOST_SIGNUP: 'open',
+    // Everyone in a test comes from 127.0.0.1.
+    ROOST_ATTEMPTS_PER_ADDRESS: '100000',
     ...extraEnv,
   };
 

@@ -1,0 +1,50 @@
+import { Module } from '@nestjs/common';
+import { AccessGuard, Authenticator } from '#http';
+import { MailerModule } from '#mailer';
+import { Attempts } from './attempts.ts';
+import { AuthController } from './auth.controller.ts';
+import { CredentialService } from './credential.service.ts';
+import { InvitationController } from './invitation.controller.ts';
+import { InvitationAccess, InvitationService } from './invitation.service.ts';
+import { MeController } from './me.controller.ts';
+import { MemberAccess, MemberService } from './member.service.ts';
+import { PasswordResetService } from './password-reset.service.ts';
+import { PasswordService } from './password.service.ts';
+import { ProfileService } from './profile.service.ts';
+import { SessionService } from './session.service.ts';
+import { SignUpService } from './sign-up.service.ts';
+import { BearerStrategy, CookieStrategy, LocalStrategy, PassportAuthenticator } from './strategies.ts';
+import { TokenService } from './token.service.ts';
+import { WorkspaceController } from './workspace.controller.ts';
+import { WorkspaceService } from './workspace.service.ts';
+
+const services = [
+  CredentialService,
+  InvitationService,
+  MemberService,
+  PasswordResetService,
+  PasswordService,
+  ProfileService,
+  SessionService,
+  SignUpService,
+  TokenService,
+  WorkspaceService,
+];
+
+@Module({ imports: [MailerModule], providers: [Attempts, ...services], exports: services })
+export class AccountsModule {}
+
+@Module({
+  imports: [AccountsModule],
+  controllers: [AuthController, MeController, WorkspaceController, InvitationController],
+  providers: [
+    { provide: Authenticator, useClass: PassportAuthenticator },
+    AccessGuard,
+    BearerStrategy,
+    CookieStrategy,
+    LocalStrategy,
+    InvitationAccess,
+    MemberAccess,
+  ],
+})
+export class AccountsApiModule {}

@@ -1,0 +1,1 @@
+export { type Mail, Mailer, MailerModule } from './mailer.ts';
