@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
+const fromSource = { resolve: { conditions: ['source'] } };
+
 export default defineConfig({
-  ssr: { resolve: { conditions: ['source'] } },
+  ssr: fromSource,
+  // The global set-up runs in this one.
+  environments: { __vitest__: fromSource },
   test: {
     include: ['{apps,libs,test}/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],

@@ -60,16 +60,10 @@ async function asServiceUser(folder: string): Promise<{ command: string[]; folde
   const mountPoint = join(cacheDir(), 'postgres-mount');
   await mkdir(mountPoint, { recursive: true });
   await chown(folder, user.uid, user.gid);
-  const mount = [
-    'unshare',
-    '--mount',
-    'sh',
-    '-c',
-    'mount --bind "$1" "$2" && shift 2 && exec "$@"',
-    'sh',
-    folder,
-    mountPoint,
-  ];
+  // initdb insists that its user has a name, which this one has only here.
+  await writeFile(join(folder, 'passwd'), `postgres:x:${user.uid}:${user.gid}::/:/bin/false\n`);
+  const script = 'mount --bind "$1" "$2" && mount --bind "$1/passwd" /etc/passwd && shift 2 && exec "$@"';
+  const mount = ['unshare', '--mount', 'sh', '-c', script, 'sh', folder, mountPoint];
   const drop = [`--reuid=${user.uid}`, `--regid=${user.gid}`, '--clear-groups'];
   return { command: [...mount, ...DIE_WITH_PARENT, ...drop], folder: mountPoint };
 }

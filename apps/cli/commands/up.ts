@@ -26,6 +26,8 @@ export function register(program: Command): void {
 }
 
 async function up(options: UpOptions): Promise<void> {
+  // The service user must be able to read what is installed. Secrets get their own, narrower modes.
+  process.umask(0o022);
   const { dataDir, secrets } = await openInstallation(options.data);
   const { services: prefix } = await ensureToolchain(console.error);
   const logFile = join(dataDir, 'roost.log');
