@@ -69,6 +69,10 @@ export class HeldBot implements BotRef {
     return performance.now() < this.trustedUntil;
   }
 
+  requireCurrent(): void {
+    if (!this.isCurrent()) throw leaseLost();
+  }
+
   sawRevision(revision: number): void {
     if (revision <= this.revision) return;
     this.revision = revision;

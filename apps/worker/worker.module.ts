@@ -1,0 +1,28 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { BotsWorkerModule } from '#bots';
+import { DbModule } from '#db';
+import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
+import { type Log, PlatformModule, type Settings } from '#platform';
+import { QueueModule, QueueWorkerModule } from '#queue';
+import { RunsWorkerModule } from '#runs';
+
+@Module({})
+export class WorkerModule {
+  static for(settings: Settings, log: Log, identity: WorkerIdentity): DynamicModule {
+    return {
+      module: WorkerModule,
+      imports: [
+        // Foundations
+        PlatformModule.for(settings, log),
+        DbModule,
+        QueueModule,
+        QueueWorkerModule.for(identity.id),
+        LeasesModule,
+        LeasesWorkerModule.for(identity),
+        // Features
+        BotsWorkerModule,
+        RunsWorkerModule,
+      ],
+    };
+  }
+}

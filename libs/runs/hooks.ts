@@ -1,0 +1,38 @@
+import type { Run } from '#contracts/conversations';
+import type { Tx } from '#db';
+import type { Caller, CurrentRun, RunInfo } from '#helper';
+import type { PermissionRequest } from '#hermes';
+import type { HeldBot } from '#leases';
+import { extensionPoint } from '#platform';
+
+/** Runs before each turn, ahead of the wake, so keep it quick. Throw a RoostError to fail the run. */
+export interface TurnHook {
+  /** Returns notes to put before the message, for the bot to read. */
+  beforeTurn(bot: HeldBot, run: CurrentRun): Promise<string[]>;
+}
+
+/** A member's message that is exactly `/name`, which Roost answers without the model. */
+export interface ChatCommand {
+  readonly name: string;
+  run(bot: HeldBot, run: CurrentRun): Promise<string>;
+}
+
+/** Decides on a command that Hermes finds dangerous. Without one, such commands are denied. */
+export interface CommandApprover {
+  decide(caller: Caller, request: PermissionRequest): Promise<'allow' | 'deny'>;
+}
+
+export type EndedRun = Run & RunInfo;
+
+/** Hears of every run's end, also of one that a dead worker left behind. */
+export interface RunObserver {
+  /** In the transaction that ends the run: the place for follow-ups that must not be lost. */
+  ending?(tx: Tx, bot: HeldBot, run: EndedRun): Promise<void>;
+  /** After the commit. The lease is kept until it resolves; the next run does not wait for it. */
+  ended?(bot: HeldBot, run: EndedRun): Promise<void>;
+}
+
+export const turnHooks = extensionPoint<TurnHook>();
+export const chatCommands = extensionPoint<ChatCommand>();
+export const commandApprovers = extensionPoint<CommandApprover>();
+export const runObservers = extensionPoint<RunObserver>();

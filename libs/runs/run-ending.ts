@@ -1,0 +1,66 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { replyOf } from '#contracts/transcript';
+import { indexWords, toRun } from '#conversations';
+import { Prisma, storableJson, type Tx } from '#db';
+import { Leases } from '#leases';
+import { Extensions, Log } from '#platform';
+import type { ActiveRun, Outcome } from './active-run.ts';
+import { type EndedRun, runObservers } from './hooks.ts';
+
+const ATTEMPTS = 10;
+const RETRY_MS = 1000;
+
+/** Gives a run its final state, exactly once. */
+@Injectable()
+export class RunEnding {
+  constructor(
+    private readonly leases: Leases,
+    private readonly extensions: Extensions,
+    private readonly log: Log,
+  ) {}
+
+  async end(run: ActiveRun, outcome: Outcome): Promise<void> {
+    run.close();
+    run.transcript.closeCalls(outcome.status === 'cancelled' ? 'cancelled' : 'unknown');
+    const ended = await run.inTurn(() => this.commit(run, outcome));
+    if (!ended) return;
+
+    const { originRef: _, authorId: __, ...view } = ended;
+    run.announce({ type: 'run.finished', run: view });
+    const fields = { botId: run.bot.botId, runId: ended.id };
+    this.log.info('a run ended', { ...fields, status: ended.status, reason: ended.reason?.code });
+    for (const observer of this.extensions.of(runObservers)) {
+      if (!observer.ended) continue;
+      const release = this.leases.retain(run.bot);
+      this.log.background("a run's follow-up", observer.ended(run.bot, ended).finally(release), fields);
+    }
+  }
+
+  /** A finished answer is worth keeping through a restart of Postgres. If this gives up, the run is found interrupted. */
+  private async commit(run: ActiveRun, outcome: Outcome): Promise<EndedRun | undefined> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await run.bot.fenced((tx) => this.store(tx, run, outcome));
+      } catch (error) {
+        if (attempt === ATTEMPTS || run.bot.signal.aborted) throw error;
+        await delay(RETRY_MS);
+      }
+    }
+  }
+
+  private async store(tx: Tx, run: ActiveRun, { status, reason }: Outcome): Promise<EndedRun | undefined> {
+    const [row] = await tx.run.updateManyAndReturn({
+      where: { id: run.info.id, finishedAt: null },
+      data: { status, reason: reason ? storableJson(reason) : Prisma.DbNull, demo: run.demo, finishedAt: new Date() },
+    });
+    // Its conversation was deleted meanwhile.
+    if (!row) return undefined;
+
+    await run.transcript.save(tx);
+    const ended = { ...toRun(row, run.transcript.parts), originRef: row.originRef, authorId: row.authorId };
+    await indexWords(tx, { ...row, id: row.conversationId }, `${row.text} ${replyOf(ended)}`);
+    for (const observer of this.extensions.of(runObservers)) await observer.ending?.(tx, run.bot, ended);
+    return ended;
+  }
+}
