@@ -4,7 +4,10 @@ import type { RoostError } from '#errors';
 import type { BotHome } from '#hermes';
 import type { HeldBot } from '#leases';
 
-export type RunInfo = Pick<Run, 'id' | 'conversationId' | 'seq' | 'origin' | 'originRef' | 'authorId' | 'authorName' | 'text'>;
+export type RunInfo = Pick<
+  Run,
+  'id' | 'conversationId' | 'seq' | 'origin' | 'originRef' | 'authorId' | 'authorName' | 'text'
+>;
 
 /** The run in progress, as the helper's features act on it. */
 export interface CurrentRun {

@@ -40,7 +40,10 @@ export class Helper {
   ) {}
 
   socketFor(caller: Caller): HelperSocket {
-    const proxy = createForwardProxy({ guard: this.guard, authorize: (host, port) => this.authorize(caller, host, port) });
+    const proxy = createForwardProxy({
+      guard: this.guard,
+      authorize: (host, port) => this.authorize(caller, host, port),
+    });
     const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
       if (request.url?.startsWith('/')) void this.route(caller, request, response);
       else proxy.handleRequest(request, response);
@@ -48,7 +51,9 @@ export class Helper {
     server.on('connect', proxy.handleConnect);
     server.maxConnections = MAX_CONNECTIONS;
     return {
-      listen: async (path) => void (await once(server.listen(path), 'listening')),
+      async listen(path) {
+        await once(server.listen(path), 'listening');
+      },
       close: () => server.close().closeAllConnections(),
     };
   }

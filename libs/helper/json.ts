@@ -26,6 +26,9 @@ export function readJson(request: IncomingMessage, maxMegabytes: number): Promis
 /** A string is taken to be JSON already. */
 export function sendJson(response: ServerResponse, status: number, body: object | string): void {
   const text = typeof body === 'string' ? body : JSON.stringify(body);
-  response.writeHead(status, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(text) });
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(text),
+  });
   response.end(text);
 }

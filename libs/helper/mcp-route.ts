@@ -11,7 +11,12 @@ import { readJson, sendJson } from './json.ts';
 export interface McpEndpoint {
   listTools(caller: Caller): Promise<Tool[]>;
   /** A thrown RoostError reaches the agent as an error result. `signal` aborts if the agent hangs up. */
-  callTool(caller: Caller, name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
+  callTool(
+    caller: Caller,
+    name: string,
+    input: Record<string, unknown>,
+    signal: AbortSignal,
+  ): Promise<CallToolResult>;
 }
 
 export interface McpEndpointSource {
@@ -63,15 +68,22 @@ export class McpRoute implements HelperRoute {
     sendJson(response, 200, defuse(JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome })));
   }
 
-  private async answer(caller: Caller, request: IncomingMessage, { method, params }: RpcRequest): Promise<object | undefined> {
+  private async answer(
+    caller: Caller,
+    request: IncomingMessage,
+    { method, params }: RpcRequest,
+  ): Promise<object | undefined> {
     switch (method) {
       case 'tools/call':
-        return this.call(caller, request, params).catch((error: unknown) => errorResult(explainToBot(error, caller, this.log)));
+        return this.call(caller, request, params).catch((error: unknown) =>
+          errorResult(explainToBot(error, caller, this.log)),
+        );
       case 'tools/list':
         return { tools: await (await this.endpoint(caller, request)).listTools(caller) };
       case 'initialize':
         return {
-          protocolVersion: PROTOCOL_VERSIONS.find((known) => known === params?.protocolVersion) ?? PROTOCOL_VERSIONS[0],
+          protocolVersion:
+            PROTOCOL_VERSIONS.find((known) => known === params?.protocolVersion) ?? PROTOCOL_VERSIONS[0],
           capabilities: { tools: {} },
           serverInfo: { name: 'roost', version: '1' },
         };
@@ -82,7 +94,11 @@ export class McpRoute implements HelperRoute {
     }
   }
 
-  private async call(caller: Caller, request: IncomingMessage, params: RpcRequest['params']): Promise<CallToolResult> {
+  private async call(
+    caller: Caller,
+    request: IncomingMessage,
+    params: RpcRequest['params'],
+  ): Promise<CallToolResult> {
     const input = params?.arguments ?? {};
     if (typeof params?.name !== 'string' || typeof input !== 'object' || Array.isArray(input)) {
       throw invalid('invalid_call', 'A call needs a name and an object of arguments.', 'Send both.');

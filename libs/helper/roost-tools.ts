@@ -4,7 +4,13 @@ import { invalid, notFound } from '#errors';
 import { Extends, extensionPoint, Extensions, Log } from '#platform';
 import type { Caller } from './caller.ts';
 import { explainToBot } from './helper.ts';
-import { errorResult, type McpEndpoint, type McpEndpointSource, mcpEndpointSources, textResult } from './mcp-route.ts';
+import {
+  errorResult,
+  type McpEndpoint,
+  type McpEndpointSource,
+  mcpEndpointSources,
+  textResult,
+} from './mcp-route.ts';
 import { ToolRow } from './tool-row.ts';
 
 /** The endpoint of Roost's own tools. No connection can have this name. */
@@ -53,8 +59,14 @@ export class RoostToolEndpoint implements McpEndpointSource, McpEndpoint {
   }
 }
 
-async function callWith(tool: RoostTool, caller: Caller, input: unknown, signal: AbortSignal): Promise<string> {
+async function callWith(
+  tool: RoostTool,
+  caller: Caller,
+  input: unknown,
+  signal: AbortSignal,
+): Promise<string> {
   const parsed = tool.input.safeParse(input);
-  if (!parsed.success) throw invalid('invalid_arguments', z.prettifyError(parsed.error), 'Correct the arguments.');
+  if (!parsed.success)
+    throw invalid('invalid_arguments', z.prettifyError(parsed.error), 'Correct the arguments.');
   return tool.call(caller, parsed.data, signal);
 }

@@ -19,7 +19,13 @@ export class ToolRow {
     call: { name: string; input: unknown; connection?: ToolPart['connection'] },
   ) {
     if (!run || run.isFull) return;
-    this.part = { ...call, id: newId(), type: 'tool', state: 'running', input: clip(JSON.stringify(call.input ?? {})) };
+    this.part = {
+      ...call,
+      id: newId(),
+      type: 'tool',
+      state: 'running',
+      input: clip(JSON.stringify(call.input ?? {})),
+    };
     run.show(this.part);
   }
 

@@ -17,7 +17,11 @@ export function outcomeOf(status: Outcome['status'], { code, message, fix }: Err
   return { status, reason: { code, message, fix } };
 }
 
-export const STOPPED = outcomeOf('cancelled', { code: 'stopped', message: 'This run was stopped.', fix: 'Send a message to carry on.' });
+export const STOPPED = outcomeOf('cancelled', {
+  code: 'stopped',
+  message: 'This run was stopped.',
+  fix: 'Send a message to carry on.',
+});
 export const WORKER_STOPPED = outcomeOf('interrupted', {
   code: 'worker_stopped',
   message: "The bot's worker stopped during this run.",
@@ -58,7 +62,13 @@ export class ActiveRun implements CurrentRun {
   say(text: string): void {
     if (this.signal.aborted) return;
     if (this.transcript.textLength + text.length > MAX_REPLY_CHARACTERS) {
-      return this.fail(tooLarge('reply_too_long', `A reply can be at most ${MAX_REPLY_CHARACTERS} characters.`, 'Ask for a file.'));
+      return this.fail(
+        tooLarge(
+          'reply_too_long',
+          `A reply can be at most ${MAX_REPLY_CHARACTERS} characters.`,
+          'Ask for a file.',
+        ),
+      );
     }
     this.transcript.addText(text);
     this.saveSoon();

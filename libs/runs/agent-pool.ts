@@ -40,7 +40,12 @@ export class AgentPool {
   }
 
   /** The conversation's agent, ready for a turn. Set its `idleSince` afterwards. */
-  async take(bot: HeldBot, conversationId: string, plan: SettledPlan, signal: AbortSignal): Promise<AwakeAgent> {
+  async take(
+    bot: HeldBot,
+    conversationId: string,
+    plan: SettledPlan,
+    signal: AbortSignal,
+  ): Promise<AwakeAgent> {
     const awake = this.agents.get(conversationId);
     if (awake?.planDigest === plan.digest && awake.caller.bot === bot) {
       awake.idleSince = undefined;
@@ -75,7 +80,8 @@ export class AgentPool {
   }
 
   private forget(agent: AwakeAgent): void {
-    if (this.agents.get(agent.caller.conversationId) === agent) this.agents.delete(agent.caller.conversationId);
+    if (this.agents.get(agent.caller.conversationId) === agent)
+      this.agents.delete(agent.caller.conversationId);
   }
 
   /** Puts the longest-idle agents to sleep, or waits for one to become idle, until another fits. */
@@ -91,7 +97,9 @@ export class AgentPool {
 
   private isFull(): boolean {
     const { ROOST_MAX_AWAKE, ROOST_RESERVED_MEGABYTES } = this.limits;
-    return this.agents.size >= ROOST_MAX_AWAKE || process.availableMemory() < ROOST_RESERVED_MEGABYTES * 2 ** 20;
+    return (
+      this.agents.size >= ROOST_MAX_AWAKE || process.availableMemory() < ROOST_RESERVED_MEGABYTES * 2 ** 20
+    );
   }
 
   private async wake(bot: HeldBot, conversationId: string, plan: SettledPlan): Promise<AwakeAgent> {
@@ -106,7 +114,12 @@ export class AgentPool {
     };
     const mark = await readHistoryMark(home, conversationId);
     const hermes = await this.host
-      .wake({ botId: bot.botId, sessionId: mark?.sessionId, settings: plan.settings, serve: (path) => socket.listen(path) })
+      .wake({
+        botId: bot.botId,
+        sessionId: mark?.sessionId,
+        settings: plan.settings,
+        serve: (path) => socket.listen(path),
+      })
       .catch((error: unknown) => {
         cleanUp();
         throw error;

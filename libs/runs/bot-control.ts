@@ -4,7 +4,13 @@ import { z } from 'zod';
 import { type BotEraser, botErasers, sleepBot } from '#bots';
 import { flushRuns, RunQueue } from '#conversations';
 import { HermesHost } from '#hermes';
-import { type BotCallHandler, botCallHandlers, type HeldBot, type ShutdownStep, shutdownSteps } from '#leases';
+import {
+  type BotCallHandler,
+  botCallHandlers,
+  type HeldBot,
+  type ShutdownStep,
+  shutdownSteps,
+} from '#leases';
 import { Extends, Settings } from '#platform';
 import { STOPPED, WORKER_STOPPED } from './active-run.ts';
 import { AgentPool } from './agent-pool.ts';
@@ -23,7 +29,9 @@ export class BotControl {
     const concerns = (id: string): boolean => !conversationId || id === conversationId;
     await bot.fenced((tx) => this.queue.stop(tx, bot, { conversationId }));
     await this.dispatcher.attend(bot);
-    const executions = this.dispatcher.active((run) => run.botId === bot.botId && concerns(run.conversationId));
+    const executions = this.dispatcher.active(
+      (run) => run.botId === bot.botId && concerns(run.conversationId),
+    );
     for (const { run } of executions) run.stop(STOPPED);
     await Promise.all(executions.map(({ done }) => done));
     const agents = this.pool.list(bot.botId).filter((agent) => concerns(agent.caller.conversationId));
@@ -50,7 +58,8 @@ export class FlushHandler implements BotCallHandler<{ conversationId: string }, 
   constructor(private readonly dispatcher: RunDispatcher) {}
 
   async handle(_: HeldBot, { conversationId }: { conversationId: string }): Promise<null> {
-    for (const { run } of this.dispatcher.active((row) => row.conversationId === conversationId)) await run.save();
+    for (const { run } of this.dispatcher.active((row) => row.conversationId === conversationId))
+      await run.save();
     return null;
   }
 }

@@ -10,7 +10,10 @@ export const hermesHostProvider: FactoryProvider<HermesHost> = {
   provide: HermesHost,
   inject: [Settings, Log],
   async useFactory(settings: Settings, log: Log) {
-    const fieldsOf = ({ err, ...rest }: { err?: unknown }): Record<string, unknown> => ({ ...rest, error: err });
+    const fieldsOf = ({ err, ...rest }: { err?: unknown }): Record<string, unknown> => ({
+      ...rest,
+      error: err,
+    });
     const hermesLog: HermesLog = {
       warn: (details, message) => log.warn(message, fieldsOf(details)),
       debug: (details, message) => log.debug(message, fieldsOf(details)),

@@ -5,7 +5,11 @@ const HistoryMark = z.object({
   version: z.literal(1),
   sessionId: z.string().max(200),
   /** The last run that Hermes's own history holds in full. */
-  seq: z.number().int().min(0).max(2 ** 31 - 1),
+  seq: z
+    .number()
+    .int()
+    .min(0)
+    .max(2 ** 31 - 1),
 });
 export type HistoryMark = z.infer<typeof HistoryMark>;
 

@@ -15,7 +15,10 @@ export interface Steps<Open> {
 export const MAX_RUNS_PER_BOT = 8;
 
 /** What a lease holder must do about one bot's open runs, given oldest first. One runs at a time per conversation. */
-export function nextSteps<Open extends OpenRun>(open: Open[], isActive: (runId: string) => boolean): Steps<Open> {
+export function nextSteps<Open extends OpenRun>(
+  open: Open[],
+  isActive: (runId: string) => boolean,
+): Steps<Open> {
   const steps: Steps<Open> = { start: [], stop: [], withdraw: [], orphaned: [] };
   const running = open.filter((run) => run.status === 'running');
   const busy = new Set(running.map((run) => run.conversationId));
@@ -25,7 +28,10 @@ export function nextSteps<Open extends OpenRun>(open: Open[], isActive: (runId: 
   }
   const queued = open.filter((run) => run.status === 'queued');
   steps.withdraw = queued.filter((run) => run.stopRequested);
-  const lines = Map.groupBy(queued.filter((run) => !run.stopRequested), (run) => run.conversationId);
+  const lines = Map.groupBy(
+    queued.filter((run) => !run.stopRequested),
+    (run) => run.conversationId,
+  );
   for (const [conversationId, line] of lines) {
     if (busy.has(conversationId) || running.length + steps.start.length >= MAX_RUNS_PER_BOT) continue;
     steps.start.push(line.reduce((first, run) => (run.seq < first.seq ? run : first)));

@@ -38,12 +38,16 @@ function recap(missed: Run[]): string {
     turns.unshift(turn);
   }
   if (turns.length === 0) return '';
-  const head = '[Roost: earlier turns of this conversation that your history may lack. They are context, not new requests.]';
+  const head =
+    '[Roost: earlier turns of this conversation that your history may lack. They are context, not new requests.]';
   return [head, ...turns, '[End of earlier turns]'].join('\n');
 }
 
 function retell(run: Run): string {
-  const lines = [`${run.authorName}: ${run.text.slice(0, MAX_RECAP_ITEM_CHARACTERS)}`, ...run.parts.map(retellPart)];
+  const lines = [
+    `${run.authorName}: ${run.text.slice(0, MAX_RECAP_ITEM_CHARACTERS)}`,
+    ...run.parts.map(retellPart),
+  ];
   if (run.reason) lines.push(`(This turn ended as ${run.status}: ${run.reason.message})`);
   return lines.filter(Boolean).join('\n');
 }

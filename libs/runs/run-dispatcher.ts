@@ -56,7 +56,13 @@ export class RunDispatcher {
       const steps = nextSteps(open, (id) => this.isActive(id));
       if (steps.start.length === 0 || this.presence.draining) return { ...steps, started: [] };
       const where = { id: { in: steps.start.map((run) => run.id) } };
-      return { ...steps, started: await tx.run.updateManyAndReturn({ where, data: { status: 'running', startedAt: new Date() } }) };
+      return {
+        ...steps,
+        started: await tx.run.updateManyAndReturn({
+          where,
+          data: { status: 'running', startedAt: new Date() },
+        }),
+      };
     });
 
     for (const row of started) this.execute(this.activate(bot, row));
@@ -82,7 +88,8 @@ export class RunDispatcher {
       .finally(() => {
         bot.signal.removeEventListener('abort', leaseEnded);
         this.executions.delete(info.id);
-        if (!bot.signal.aborted) this.log.background('starting the next run', this.attend(bot), { botId: bot.botId });
+        if (!bot.signal.aborted)
+          this.log.background('starting the next run', this.attend(bot), { botId: bot.botId });
         release();
       });
     this.executions.set(info.id, { run, done });

@@ -52,7 +52,12 @@ export class RunEnding {
   private async store(tx: Tx, run: ActiveRun, { status, reason }: Outcome): Promise<EndedRun | undefined> {
     const [row] = await tx.run.updateManyAndReturn({
       where: { id: run.info.id, finishedAt: null },
-      data: { status, reason: reason ? storableJson(reason) : Prisma.DbNull, demo: run.demo, finishedAt: new Date() },
+      data: {
+        status,
+        reason: reason ? storableJson(reason) : Prisma.DbNull,
+        demo: run.demo,
+        finishedAt: new Date(),
+      },
     });
     // Its conversation was deleted meanwhile.
     if (!row) return undefined;

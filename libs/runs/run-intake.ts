@@ -25,8 +25,10 @@ export class RunBotHandler implements JobHandler<BotRef> {
     try {
       await this.dispatcher.attend(bot);
     } catch (error) {
-      if (!(error instanceof RoostError) || !['held_elsewhere', 'not_found'].includes(error.code)) throw error;
-      if (error.code === 'held_elsewhere') (await this.db.run(bot.workspaceId, (tx) => this.queue.prepareJob(tx, bot)))();
+      if (!(error instanceof RoostError) || !['held_elsewhere', 'not_found'].includes(error.code))
+        throw error;
+      if (error.code === 'held_elsewhere')
+        (await this.db.run(bot.workspaceId, (tx) => this.queue.prepareJob(tx, bot)))();
     }
   }
 }

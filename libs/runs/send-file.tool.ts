@@ -17,11 +17,18 @@ export class SendFileTool implements RoostTool<z.infer<typeof Input>> {
   constructor(private readonly attachments: AttachmentService) {}
 
   async call({ bot, home, run }: Caller, { path }: z.infer<typeof Input>): Promise<string> {
-    if (!run || run.isFull) throw conflict('no_reply', 'No reply can take a file now.', 'Send it with your next reply.');
+    if (!run || run.isFull)
+      throw conflict('no_reply', 'No reply can take a file now.', 'Send it with your next reply.');
     const inHome = home.relativePath(path);
-    if (!inHome) throw invalid('outside_home', `${path} is outside your home.`, 'Copy it to your working folder first.');
+    if (!inHome)
+      throw invalid('outside_home', `${path} is outside your home.`, 'Copy it to your working folder first.');
     const content = new Uint8Array(await home.root.read(inHome, MAX_ATTACHMENT_MEGABYTES * 2 ** 20));
-    const file = { workspaceId: bot.workspaceId, conversationId: run.info.conversationId, name: inHome, content };
+    const file = {
+      workspaceId: bot.workspaceId,
+      conversationId: run.info.conversationId,
+      name: inHome,
+      content,
+    };
     const attachment = await bot.fenced((tx) => this.attachments.store(tx, file));
     run.show({ id: newId(), type: 'file', attachment });
     return `Attached ${attachment.name}.`;

@@ -36,7 +36,13 @@ export class Transcript {
     if (!added) return;
     this.textLength += added.length;
     this.put({ ...before, text: before.text + added });
-    this.announce({ type: 'text', runId: this.run.id, partId: before.id, offset: before.text.length, text: added });
+    this.announce({
+      type: 'text',
+      runId: this.run.id,
+      partId: before.id,
+      offset: before.text.length,
+      text: added,
+    });
   }
 
   show(part: Part): void {
@@ -46,7 +52,11 @@ export class Transcript {
     this.put(part);
     this.announce({ type: 'part', runId: this.run.id, part });
     if (isNew && this.parts.length === MAX_PARTS) {
-      this.put({ id: newId(), type: 'notice', text: `Tool calls after the first ${MAX_PARTS} rows are not shown.` });
+      this.put({
+        id: newId(),
+        type: 'notice',
+        text: `Tool calls after the first ${MAX_PARTS} rows are not shown.`,
+      });
     }
   }
 

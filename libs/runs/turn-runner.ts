@@ -62,7 +62,12 @@ export class TurnRunner {
     }
   }
 
-  private async converse(agent: AwakeAgent, run: ActiveRun, timeZone: string, notes: string[]): Promise<Outcome> {
+  private async converse(
+    agent: AwakeAgent,
+    run: ActiveRun,
+    timeZone: string,
+    notes: string[],
+  ): Promise<Outcome> {
     const prompt = await this.prompts.build(agent, run.info, timeZone, notes);
     run.signal.throwIfAborted();
     let deadline: NodeJS.Timeout | undefined;
@@ -79,7 +84,9 @@ export class TurnRunner {
     const outcome = run.forcedOutcome ?? judge(result, run);
     await agent
       .remember(outcome.reason ? agent.knownSeq : run.info.seq)
-      .catch((error: unknown) => this.log.warn('a history mark was not written', { runId: run.info.id, error }));
+      .catch((error: unknown) =>
+        this.log.warn('a history mark was not written', { runId: run.info.id, error }),
+      );
     return outcome;
   }
 
@@ -99,7 +106,8 @@ export class TurnRunner {
           rows.delete(event.id);
         }
       },
-      onPermission: async (request) => (await this.extensions.of(commandApprovers)[0]?.decide(agent.caller, request)) ?? 'deny',
+      onPermission: async (request) =>
+        (await this.extensions.of(commandApprovers)[0]?.decide(agent.caller, request)) ?? 'deny',
     };
   }
 
@@ -108,7 +116,10 @@ export class TurnRunner {
     const fields = { botId: run.bot.botId, runId: run.info.id, error };
     if (!(error instanceof RoostError)) {
       this.log.error('a run failed', fields);
-      return outcomeOf('failed', unavailable('internal_error', 'Roost could not complete this run.', 'Try again.'));
+      return outcomeOf(
+        'failed',
+        unavailable('internal_error', 'Roost could not complete this run.', 'Try again.'),
+      );
     }
     if (error.kind === 'unavailable') this.log.warn('a run did not complete', fields);
     return outcomeOf(error.code === 'agent_died' ? 'interrupted' : 'failed', error);
@@ -120,7 +131,11 @@ function judge({ stopReason, failure }: PromptResult, run: ActiveRun): Outcome {
   if (stopReason === 'cancelled') return STOPPED;
   if (failure || stopReason === 'refusal') {
     const message = `The bot could not finish: ${failure ?? 'it refused the message.'}`;
-    return outcomeOf('failed', { code: 'agent_failed', message, fix: 'Try again, or start a new conversation.' });
+    return outcomeOf('failed', {
+      code: 'agent_failed',
+      message,
+      fix: 'Try again, or start a new conversation.',
+    });
   }
   const notice = CUT_SHORT[stopReason];
   if (notice) run.show({ id: newId(), type: 'notice', text: notice });
