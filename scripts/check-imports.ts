@@ -12,6 +12,7 @@ const STANDALONE = [
   'sandbox',
   'hermes',
   'api-client',
+  'chat-platforms',
   'contracts',
 ];
 const FOUNDATIONS = [...STANDALONE, 'local-services', 'platform', 'db', 'queue', 'http', 'leases', 'helper'];

@@ -1,0 +1,11 @@
+export { ChatError, type Outcome } from './chat-error.ts';
+export { openChatPlatform } from './open.ts';
+export {
+  type CredentialField,
+  PLATFORM_NAMES,
+  readCredentials,
+  type SetupGuide,
+  setupGuide,
+} from './setup.ts';
+export { codeBlock, commandOf } from './text.ts';
+export type * from './types.ts';
