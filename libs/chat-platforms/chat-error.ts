@@ -32,8 +32,8 @@ export function refused(code: string, message: string, fix: string): ChatError {
   return new ChatError('refused', code, message, fix);
 }
 
-export function isRefusal(error: unknown, code?: string): boolean {
-  return error instanceof ChatError && error.outcome === 'refused' && (!code || error.code === code);
+export function isRefusal(error: unknown): error is ChatError {
+  return error instanceof ChatError && error.outcome === 'refused';
 }
 
 export function rateLimited(platform: string, seconds: number): ChatError {
@@ -109,9 +109,9 @@ export function createCaller(platform: string, classify: (error: unknown) => Cha
   return { once: (request) => call(request, false), repeatable: (request) => call(request, true) };
 }
 
-/** A `catch` handler that lets a refusal pass: any refusal, or only the one named. */
-export function ignoreRefusal(code?: string): (error: unknown) => undefined {
+/** A `catch` handler that lets a refusal pass: one with any of these codes. */
+export function ignoreRefusal(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
-    if (!isRefusal(error, code)) throw error;
+    if (!isRefusal(error) || !codes.includes(error.code)) throw error;
   };
 }

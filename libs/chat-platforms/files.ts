@@ -1,3 +1,5 @@
+import { RoostError } from '#errors';
+import { readLimited } from '#net';
 import { type ChatError, httpFailure, refused } from './chat-error.ts';
 import type { IncomingFile, OutgoingFile } from './types.ts';
 
@@ -53,12 +55,7 @@ export async function downloadFile({ platform, url, origin, headers, maxBytes }:
       'Send the file again. If that fails too, test the account.',
     );
   }
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  for await (const part of response.body ?? []) {
-    size += part.length;
-    if (size > maxBytes) throw fileTooLarge(maxBytes);
-    parts.push(part);
-  }
-  return Buffer.concat(parts);
+  return readLimited(response.body, maxBytes).catch((error: unknown) => {
+    throw error instanceof RoostError ? fileTooLarge(maxBytes) : error;
+  });
 }

@@ -18,7 +18,7 @@ export async function patiently<T>(request: () => Promise<T>, signal?: AbortSign
   }
 }
 
-/** Reads each place once. One that the bot has lost access to does not cost the others. */
+/** Reads each place once. One that the bot has left, or that has no history, does not cost the others. */
 export async function readPlaces(
   places: Place[],
   read: (place: Place) => Promise<ChatMessage[]>,
@@ -26,7 +26,7 @@ export async function readPlaces(
   const all = places.flatMap((place): Place[] => [{ chat: place.chat }, place]);
   const found = new Map<string, ChatMessage>();
   for (const place of new Map(all.map((one) => [`${one.chat}/${one.thread ?? ''}`, one])).values()) {
-    const messages = await read(place).catch(ignoreRefusal('chat_no_access'));
+    const messages = await read(place).catch(ignoreRefusal('chat_no_access', 'chat_rejected'));
     for (const message of messages ?? []) found.set(message.id, message);
   }
   return [...found.values()].sort(

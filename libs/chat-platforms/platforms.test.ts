@@ -14,10 +14,17 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
 
   test('the check names the bot, and explains a bad token without showing it', async () => {
     const { emulator, platform } = await open();
-    const pasted = Object.fromEntries(Object.entries(emulator.credentials).map(([key, value]) => [key, ` "${value}"\u200b\r\n`]));
+    const pasted = Object.fromEntries(
+      Object.entries(emulator.credentials).map(([key, value]) => [key, ` "${value}"\u200b\r\n`]),
+    );
     const same = await openChatPlatform(name, pasted, { apiBase: `${emulator.apiBase}/` });
-    expect(await same.check()).toMatchObject({ name: expect.stringContaining('roost'), link: expect.stringMatching(/^https:/) });
-    await expect(openChatPlatform(name, { ...pasted, botToken: 'a/b' }, emulator)).rejects.toMatchObject({ code: 'chat_bad_credentials' });
+    expect(await same.check()).toMatchObject({
+      name: expect.stringContaining('roost'),
+      link: expect.stringMatching(/^https:/),
+    });
+    await expect(openChatPlatform(name, { ...pasted, botToken: 'a/b' }, emulator)).rejects.toMatchObject({
+      code: 'chat_bad_credentials',
+    });
 
     emulator.revoked = true;
     const refusal = await platform.check().catch((error) => error);
@@ -34,14 +41,21 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     emulator.write({ text: 'Is 1 < 2 & is https://example.com/a?b=1&c=2 up?\0' });
     await heard('Is 1 < 2 & is https://example.com/a?b=1&c=2 up?');
     const [question] = events();
-    expect(question).toMatchObject({ ...emulator.privateChat(), private: true, addressed: true, sender: { id: emulator.userId('owner'), name: 'owner' } });
+    expect(question).toMatchObject({
+      ...emulator.privateChat(),
+      private: true,
+      addressed: true,
+      sender: { id: emulator.userId('owner'), name: 'owner' },
+    });
 
     await platform.typing(question);
     expect(emulator.typing).toHaveLength(name === 'slack' ? 0 : 1);
     const draft = await platform.send(chunk('**Ye'), question);
     await platform.edit(draft, chunk('**Yes**:\n```sh\ntest 1 -lt 2\n```'));
     await platform.edit(draft, chunk('**Yes**:\n```sh\ntest 1 -lt 2\n```'));
-    expect(emulator.delivered()).toMatchObject([{ ...draft, text: 'Yes:\n\ntest 1 -lt 2', codeBlocks: ['test 1 -lt 2'] }]);
+    expect(emulator.delivered()).toMatchObject([
+      { ...draft, text: 'Yes:\n\ntest 1 -lt 2', codeBlocks: ['test 1 -lt 2'] },
+    ]);
 
     await platform.remove(draft);
     await platform.remove(draft);
@@ -59,7 +73,9 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     emulator.write({ in: emulator.group, replyTo: notice, text: 'thanks' });
     emulator.write({ in: thread, mention: true, text: 'sum this up' });
     await heard('lunch?', 'thanks', 'sum this up');
-    expect(events()).toMatchObject([false, true, true].map((addressed) => ({ ...emulator.group, private: false, addressed })));
+    expect(events()).toMatchObject(
+      [false, true, true].map((addressed) => ({ ...emulator.group, private: false, addressed })),
+    );
 
     await platform.send(chunk('Welcome'), events()[1]);
     await platform.send(chunk('In short'), events()[2]);
@@ -75,14 +91,20 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     emulator.write({ file: { name: 'voice.ogg', mimeType: 'audio/ogg', data, voice: true } });
     await heard('read this', '', '');
     const files = events().flatMap((event) => event.files);
-    expect(files).toMatchObject([{ kind: 'file', name: 'report.pdf', size: 6 }, { kind: 'image' }, { kind: 'voice' }]);
+    expect(files).toMatchObject([
+      { kind: 'file', name: 'report.pdf', size: 6 },
+      { kind: 'image' },
+      { kind: 'voice' },
+    ]);
     for (const file of files) expect(await platform.download(file, 6)).toEqual(data);
     await expect(platform.download(files[0], 5)).rejects.toMatchObject({ code: 'chat_file_too_large' });
 
     const thread = emulator.startThread();
-    await platform.sendFile({ name: 'résumé "1"\r\n.bin', data }, thread);
-    expect(emulator.delivered(thread)).toMatchObject([{ file: { name: 'résumé _1___.bin', data } }]);
-    await expect(platform.sendFile({ name: 'a', data: Buffer.alloc(0) }, thread)).rejects.toMatchObject({ code: 'chat_file_empty' });
+    await platform.sendFile({ name: 'résumé"1"\r\n.bin', data }, thread);
+    expect(emulator.delivered(thread)).toMatchObject([{ file: { name: 'résumé_1___.bin', data } }]);
+    await expect(platform.sendFile({ name: 'a', data: Buffer.alloc(0) }, thread)).rejects.toMatchObject({
+      code: 'chat_file_empty',
+    });
   });
 
   test('an approval: buttons, a press, a private note, and the buttons go', async () => {
@@ -92,7 +114,12 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     const request = await platform.send(chunk('Send the mail?'), { ...thread, buttons: BUTTONS });
     emulator.press(emulator.delivered()[0]!, 'Allow', 'colleague');
     await heard('allow:1');
-    expect(events()[0]).toMatchObject({ type: 'button', ...request, private: false, sender: { id: emulator.userId('colleague') } });
+    expect(events()[0]).toMatchObject({
+      type: 'button',
+      ...request,
+      private: false,
+      sender: { id: emulator.userId('colleague') },
+    });
     await expect.poll(() => emulator.unacknowledged).toBe(0);
 
     await platform.answerPress(events()[0], 'Allowed *once*');
@@ -100,16 +127,25 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     expect(emulator.pressAnswers).toEqual(['Allowed *once*']);
     expect(emulator.delivered()).toMatchObject([{ text: 'Allowed', buttons: [] }]);
     const buttons = [{ label: 'Long', value: 'é'.repeat(33) }];
-    await expect(platform.send(chunk('?'), { ...thread, buttons })).rejects.toMatchObject({ code: 'chat_bad_buttons' });
+    await expect(platform.send(chunk('?'), { ...thread, buttons })).rejects.toMatchObject({
+      code: 'chat_bad_buttons',
+    });
   });
 
   test("a model's text pings nobody and unfurls nothing, sent or edited", async () => {
     const { emulator, platform, chunk } = await open();
-    const text = chunk('@everyone x@here <!channel> <@600000000000000000> <b>hi</b> [you](tg://user?id=1) ![x](https://example.com/?a=secret) https://example.com/b');
+    const text = chunk(
+      '@everyone x@here <!channel> <@600000000000000000> <b>hi</b> [you](tg://user?id=1) ![x](https://example.com/?a=secret) https://example.com/b',
+    );
     const sent = await platform.send(text, emulator.group);
-    expect(emulator.delivered()).toMatchObject([{ text: text.text, links: ['https://example.com/?a=secret', 'https://example.com/b'] }]);
+    expect(emulator.delivered()).toMatchObject([
+      { text: text.text, links: ['https://example.com/?a=secret', 'https://example.com/b'] },
+    ]);
     await platform.edit(await platform.send(chunk('…'), sent), text);
-    expect(emulator.delivered()).toMatchObject([{ pings: [], previews: [] }, { pings: [], previews: [], edits: 1 }]);
+    expect(emulator.delivered()).toMatchObject([
+      { pings: [], previews: [] },
+      { pings: [], previews: [], edits: 1 },
+    ]);
     expect(text.editable).toBe(emulator.delivered()[1]!.links.length > 0);
   });
 
@@ -120,7 +156,9 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     await expect(send('a')).rejects.toMatchObject({ outcome: 'refused', code: 'chat_no_access' });
     await expect(send('b')).rejects.toMatchObject({ outcome: 'unknown' });
     await expect(send('c')).rejects.toMatchObject({ outcome: 'unknown' });
-    await expect(platform.sendFile({ name: 'd', data: Buffer.from('d') }, emulator.group)).rejects.toMatchObject({ outcome: 'unknown' });
+    await expect(
+      platform.sendFile({ name: 'd', data: Buffer.from('d') }, emulator.group),
+    ).rejects.toMatchObject({ outcome: 'unknown' });
     const limited = await send('e').catch((error) => error);
     expect(limited.outcome).toBe('rate_limited');
     expect(limited.retryAfterSeconds).toBeOneOf([1, 2]);
@@ -128,8 +166,13 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     await expect(send('f')).rejects.toMatchObject({ outcome: 'not_sent' });
     await emulator.recover();
     await send('f');
-    if (platform.limits.safeResendMs > 0) expect((await send('c')).messageId).toBe(emulator.delivered()[0]!.messageId);
-    expect(emulator.delivered().map((message) => message.file?.name ?? message.text)).toEqual(['c', 'd', 'f']);
+    if (platform.limits.safeResendMs > 0)
+      expect((await send('c')).messageId).toBe(emulator.delivered()[0]!.messageId);
+    expect(emulator.delivered().map((message) => message.file?.name ?? message.text)).toEqual([
+      'c',
+      'd',
+      'f',
+    ]);
   });
 
   test('nothing is lost to an outage, a restart or a revoked token, and repeats keep their id', async () => {

@@ -21,7 +21,9 @@ describe('Telegram', () => {
     emulator.webhookUrl = 'https://example.com/hook';
     await expect(platform.check()).rejects.toMatchObject({ code: 'chat_webhook_set' });
     start();
-    await expect.poll(() => state.status).toMatchObject({ state: 'blocked', error: { code: 'chat_webhook_set' } });
+    await expect
+      .poll(() => state.status)
+      .toMatchObject({ state: 'blocked', error: { code: 'chat_webhook_set' } });
   });
 
   test("a command counts as a mention only when it carries this bot's name", async () => {
@@ -39,7 +41,15 @@ describe('Telegram', () => {
   ])('a cursor %s skips nothing', async (_, change) => {
     const { emulator, listen, heard } = await open();
     emulator.write({ text: 'hello' });
-    await listen({ cursor: JSON.stringify({ version: 1, bot: String(emulator.bot.id), at: Date.now(), offset: 1e9, ...change }) });
+    await listen({
+      cursor: JSON.stringify({
+        version: 1,
+        bot: String(emulator.bot.id),
+        at: Date.now(),
+        offset: 1e9,
+        ...change,
+      }),
+    });
     await heard('hello');
   });
 });
@@ -52,7 +62,10 @@ describe('Slack', () => {
     emulator.scopes = JSON.parse(setupGuide('slack').steps[0]!.copy!).oauth_config.scopes.bot;
     await platform.check();
     emulator.scopes = emulator.scopes.filter((scope) => scope !== 'im:history');
-    await expect(platform.check()).rejects.toMatchObject({ code: 'chat_missing_scope', message: expect.stringContaining('im:history') });
+    await expect(platform.check()).rejects.toMatchObject({
+      code: 'chat_missing_scope',
+      message: expect.stringContaining('im:history'),
+    });
   });
 
   test('a refresh loses nothing, in old threads or new ones', async () => {
@@ -73,7 +86,12 @@ describe('Slack', () => {
   test('the token is not sent to a file store other than its own', async () => {
     const { platform } = await open();
     const { emulator: elsewhere } = await open();
-    const file = { kind: 'file' as const, name: 'a', mimeType: 'text/plain', ref: `${elsewhere.apiBase}/files-pri/F0` };
+    const file = {
+      kind: 'file' as const,
+      name: 'a',
+      mimeType: 'text/plain',
+      ref: `${elsewhere.apiBase}/files-pri/F0`,
+    };
     await expect(platform.download(file, 10)).rejects.toMatchObject({ code: 'chat_file_external' });
   });
 });
@@ -86,7 +104,9 @@ describe('Discord', () => {
     emulator.messageContentIntent = false;
     await expect(platform.check()).rejects.toMatchObject({ code: 'chat_missing_intent' });
     start();
-    await expect.poll(() => state.status).toMatchObject({ state: 'blocked', error: { code: 'chat_missing_intent' } });
+    await expect
+      .poll(() => state.status)
+      .toMatchObject({ state: 'blocked', error: { code: 'chat_missing_intent' } });
   });
 
   test('a session is resumed while it lasts, and history fills the gap after that', async () => {
@@ -115,19 +135,29 @@ describe('Discord', () => {
 
   test('a press can be answered before it is acknowledged', async () => {
     const { emulator, platform, listen, chunk } = await open();
-    await listen({ onEvent: (event) => (event.type === 'button' ? platform.answerPress(event, 'Not yours') : undefined) });
-    await platform.send(chunk('Sure?'), { ...emulator.privateChat(), buttons: [{ label: 'Yes', value: 'y' }] });
+    await listen({
+      onEvent: (event) => (event.type === 'button' ? platform.answerPress(event, 'Not yours') : undefined),
+    });
+    await platform.send(chunk('Sure?'), {
+      ...emulator.privateChat(),
+      buttons: [{ label: 'Yes', value: 'y' }],
+    });
     emulator.press(emulator.delivered()[0]!, 'Yes');
     await expect.poll(() => emulator.pressAnswers).toEqual(['Not yours']);
   });
 });
 
-test.each(['slack', 'discord'] as const)('catching up on %s reads page after page, and nothing older', async (name) => {
-  const { emulator, platform } = await openAccount(startChatEmulator(name));
-  emulator.write({ text: 'old' });
-  const since = new Date(Date.now() + 2);
-  await expect.poll(() => Date.now()).toBeGreaterThan(since.getTime());
-  const texts = Array.from({ length: 250 }, (_, index) => String(index));
-  for (const text of texts) emulator.write({ text });
-  expect((await platform.catchUp([emulator.privateChat()], since)).map((message) => message.text)).toEqual(texts);
-});
+test.each(['slack', 'discord'] as const)(
+  'catching up on %s reads page after page, and nothing older',
+  async (name) => {
+    const { emulator, platform } = await openAccount(startChatEmulator(name));
+    emulator.write({ text: 'old' });
+    const since = new Date(Date.now() + 2);
+    await expect.poll(() => Date.now()).toBeGreaterThan(since.getTime());
+    const texts = Array.from({ length: 250 }, (_, index) => String(index));
+    for (const text of texts) emulator.write({ text });
+    expect((await platform.catchUp([emulator.privateChat()], since)).map((message) => message.text)).toEqual(
+      texts,
+    );
+  },
+);

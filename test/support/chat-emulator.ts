@@ -42,8 +42,18 @@ export interface Delivered extends SentMessage {
   previews: string[];
 }
 
-export type Content = Pick<Delivered, 'text' | 'codeBlocks' | 'links' | 'buttons' | 'file' | 'pings' | 'previews'>;
-export const NO_CONTENT: Content = { text: '', codeBlocks: [], links: [], buttons: [], pings: [], previews: [] };
+export type Content = Pick<
+  Delivered,
+  'text' | 'codeBlocks' | 'links' | 'buttons' | 'file' | 'pings' | 'previews'
+>;
+export const NO_CONTENT: Content = {
+  text: '',
+  codeBlocks: [],
+  links: [],
+  buttons: [],
+  pings: [],
+  previews: [],
+};
 
 /** `lost_reply` delivers the message and then cuts the connection; the others deliver nothing. */
 export type Fault = 'rate_limit' | 'server_error' | 'no_access' | 'lost_reply';
@@ -114,7 +124,8 @@ export abstract class ChatEmulator {
   /** Oldest first; everywhere, or in one chat and its threads, or in one thread. */
   delivered(place?: Place): Delivered[] {
     return this.messages.filter(
-      (message) => !place || (message.chat === place.chat && (!place.thread || message.thread === place.thread)),
+      (message) =>
+        !place || (message.chat === place.chat && (!place.thread || message.thread === place.thread)),
     );
   }
 

@@ -2,11 +2,24 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import type { Place } from '#chat-platforms';
-import { addressesIn, type Call, ChatEmulator, type Content, type Delivered, NO_CONTENT, PEOPLE, type Person, Refusal, type Reply, type Writing } from './chat-emulator.ts';
+import {
+  addressesIn,
+  type Call,
+  ChatEmulator,
+  type Content,
+  type Delivered,
+  NO_CONTENT,
+  PEOPLE,
+  type Person,
+  Refusal,
+  type Reply,
+  type Writing,
+} from './chat-emulator.ts';
 import { DiscordGateway } from './discord-gateway-emulator.ts';
 import { readForm } from './multipart.ts';
 
-const failure = (status: number, code: number, message: string) => new Refusal({ status, body: { code, message } });
+const failure = (status: number, code: number, message: string) =>
+  new Refusal({ status, body: { code, message } });
 const invalidForm = () => failure(400, 50035, 'Invalid Form Body');
 
 const GUILD = '900000000000000001';
@@ -15,10 +28,21 @@ const MARKUP =
   /\\(?<escaped>[^\w\s]|_)|```(?:[\w+.-]*\n)?(?<block>[^]+?)\n?```|`` (?<wide>[^]+?) ``|`(?<code>[^`]+)`|\[(?<label>(?:\\.|[^\]\\])+)\]\(<(?<target>[^\s>]+)>\)|<(?<bare>https?:[^\s>]+)>|(?<ping>@everyone|@here|<@[!&]?\d+>)|(?<=^|\n)(?:> |-?#+ )|[*_]|~~|\|\|/g;
 
 /** Reads a message's Markdown about as Discord's apps do: whatever is markup disappears from the text. */
-export function readDiscordMessage({ content = '', allowed_mentions: allowed, flags = 0, components = [] }: any): Content {
+export function readDiscordMessage({
+  content = '',
+  allowed_mentions: allowed,
+  flags = 0,
+  components = [],
+}: any): Content {
   const buttons = components.flatMap((row: any) => row.components);
-  if (content.length > 2000 || components.length > 5 || components.some((row: any) => row.components.length > 5)) throw invalidForm();
-  if (buttons.some((button: any) => button.label.length > 80 || button.custom_id.length > 100)) throw invalidForm();
+  if (
+    content.length > 2000 ||
+    components.length > 5 ||
+    components.some((row: any) => row.components.length > 5)
+  )
+    throw invalidForm();
+  if (buttons.some((button: any) => button.label.length > 80 || button.custom_id.length > 100))
+    throw invalidForm();
   const read: Content = structuredClone(NO_CONTENT);
   const text = content.replace(MARKUP, (...match: any[]) => {
     const { escaped, block, wide, code, label, target, bare, ping } = match.at(-1);
@@ -38,7 +62,9 @@ export function readDiscordMessage({ content = '', allowed_mentions: allowed, fl
 export class DiscordEmulator extends ChatEmulator {
   readonly name = 'discord';
   readonly bot = { id: `8000${randomInt(1e13, 1e14)}`, username: 'roost', bot: true };
-  readonly credentials = { botToken: `${Buffer.from(this.bot.id).toString('base64url')}.test.${randomUUID()}` };
+  readonly credentials = {
+    botToken: `${Buffer.from(this.bot.id).toString('base64url')}.test.${randomUUID()}`,
+  };
   readonly group = { chat: '700000000000000099' };
   messageContentIntent = true;
   readonly gateway = new DiscordGateway({
@@ -77,7 +103,13 @@ export class DiscordEmulator extends ChatEmulator {
     const attachments = (file ? [file] : []).map(({ name, mimeType, data }) => {
       const path = `/attachments/${randomUUID()}`;
       this.files.set(path, data);
-      return { id: this.nextId(), filename: name, content_type: mimeType, size: data.length, url: this.apiBase + path };
+      return {
+        id: this.nextId(),
+        filename: name,
+        content_type: mimeType,
+        size: data.length,
+        url: this.apiBase + path,
+      };
     });
     const { id } = this.append(place, {
       author: this.user(from),
@@ -85,7 +117,10 @@ export class DiscordEmulator extends ChatEmulator {
       mentions: mention ? [this.bot] : [],
       attachments,
       flags: file?.voice ? VOICE_MESSAGE : 0,
-      ...(replyTo && { type: 19, referenced_message: this.history.find((message) => message.id === replyTo.messageId) }),
+      ...(replyTo && {
+        type: 19,
+        referenced_message: this.history.find((message) => message.id === replyTo.messageId),
+      }),
     });
     return { chat: place.chat, thread: place.thread, messageId: id };
   }
@@ -125,12 +160,15 @@ export class DiscordEmulator extends ChatEmulator {
 
   protected async answer(call: Call): Promise<Reply> {
     const path = decodeURIComponent(call.url.pathname);
-    if (path.startsWith('/attachments/')) return this.files.has(path) ? { body: this.files.get(path) } : { status: 404 };
+    if (path.startsWith('/attachments/'))
+      return this.files.has(path) ? { body: this.files.get(path) } : { status: 404 };
     const [, , resource, id = '', part = '', messageId] = path.split('/');
     const { fields, files } = await readForm(call);
     const body = fields.payload_json ? JSON.parse(fields.payload_json) : fields;
-    if (resource === 'interactions' || resource === 'webhooks') return this.respond(part, resource === 'webhooks', body);
-    if (call.headers.authorization !== `Bot ${this.credentials.botToken}` || this.revoked) throw failure(401, 0, '401: Unauthorized');
+    if (resource === 'interactions' || resource === 'webhooks')
+      return this.respond(part, resource === 'webhooks', body);
+    if (call.headers.authorization !== `Bot ${this.credentials.botToken}` || this.revoked)
+      throw failure(401, 0, '401: Unauthorized');
 
     switch (`${call.method} ${path.replace(/\d{17,}/g, 'ID')}`) {
       case 'GET /v10/users/@me':
@@ -138,7 +176,12 @@ export class DiscordEmulator extends ChatEmulator {
       case 'GET /v10/applications/@me':
         return { body: { id: this.bot.id, flags: this.messageContentIntent ? CONTENT_INTENT : 0 } };
       case 'GET /v10/gateway/bot': {
-        const limit = { total: 1000, remaining: 1000 - this.gateway.counts.identifies, reset_after: 3600_000, max_concurrency: 1 };
+        const limit = {
+          total: 1000,
+          remaining: 1000 - this.gateway.counts.identifies,
+          reset_after: 3600_000,
+          max_concurrency: 1,
+        };
         return { body: { url: this.socketBase, shards: 1, session_start_limit: limit } };
       }
       case 'GET /v10/channels/ID':
@@ -180,7 +223,11 @@ export class DiscordEmulator extends ChatEmulator {
     return this.posting(() => {
       const earlier = body.enforce_nonce && this.history.find((message) => message.nonce === body.nonce);
       if (earlier) return { body: earlier };
-      const message = this.append(place, { author: this.bot, content: body.content ?? '', nonce: body.nonce });
+      const message = this.append(place, {
+        author: this.bot,
+        content: body.content ?? '',
+        nonce: body.nonce,
+      });
       this.record({ ...place, messageId: message.id }, content);
       return { body: message };
     });
@@ -189,7 +236,9 @@ export class DiscordEmulator extends ChatEmulator {
   private readHistory(channel: string, query: URLSearchParams) {
     const [limit, before] = [Number(query.get('limit') ?? 50), query.get('before')];
     if (limit > 100) throw invalidForm();
-    const found = this.history.filter((message) => message.channel_id === channel && (!before || BigInt(message.id) < BigInt(before)));
+    const found = this.history.filter(
+      (message) => message.channel_id === channel && (!before || BigInt(message.id) < BigInt(before)),
+    );
     return found.toReversed().slice(0, limit);
   }
 
@@ -197,7 +246,15 @@ export class DiscordEmulator extends ChatEmulator {
   private append(place: Place, fields: object) {
     const channel = this.channel(place.thread ?? place.chat);
     const timestamp = new Date().toISOString().replace('Z', '000+00:00');
-    const message = { id: this.nextId(), channel_id: channel.id, type: 0, timestamp, mentions: [], attachments: [], ...fields };
+    const message = {
+      id: this.nextId(),
+      channel_id: channel.id,
+      type: 0,
+      timestamp,
+      mentions: [],
+      attachments: [],
+      ...fields,
+    };
     this.history.push(message);
     this.emit('MESSAGE_CREATE', { ...message, guild_id: channel.guild_id });
     return message;
@@ -217,11 +274,15 @@ export class DiscordEmulator extends ChatEmulator {
   }
 
   private place(channel: string): Place {
-    return this.channel(channel).type === 11 ? { ...this.group, thread: channel } : { chat: channel, thread: undefined };
+    return this.channel(channel).type === 11
+      ? { ...this.group, thread: channel }
+      : { chat: channel, thread: undefined };
   }
 
   private find(channel: string, messageId?: string) {
-    const message = this.messages.find((sent) => (sent.thread ?? sent.chat) === channel && sent.messageId === messageId);
+    const message = this.messages.find(
+      (sent) => (sent.thread ?? sent.chat) === channel && sent.messageId === messageId,
+    );
     if (!message) throw failure(404, 10008, 'Unknown Message');
     return message;
   }

@@ -2,7 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 
-const [DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, INVALID_SESSION, HELLO, HEARTBEAT_ACK] = [0, 1, 2, 6, 7, 9, 10, 11];
+const [DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, INVALID_SESSION, HELLO, HEARTBEAT_ACK] = [
+  0, 1, 2, 6, 7, 9, 10, 11,
+];
 const MESSAGE_CONTENT = 1 << 15;
 const GUILD_MESSAGES = 1 << 9;
 const DIRECT_MESSAGES = 1 << 12;

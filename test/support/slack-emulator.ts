@@ -2,7 +2,19 @@
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import type { Place } from '#chat-platforms';
-import { addressesIn, type Call, ChatEmulator, type Content, type Delivered, NO_CONTENT, PEOPLE, type Person, Refusal, type Reply, type Writing } from './chat-emulator.ts';
+import {
+  addressesIn,
+  type Call,
+  ChatEmulator,
+  type Content,
+  type Delivered,
+  NO_CONTENT,
+  PEOPLE,
+  type Person,
+  Refusal,
+  type Reply,
+  type Writing,
+} from './chat-emulator.ts';
 
 const failure = (error: string, more?: object) => new Refusal({ body: { ok: false, error, ...more } });
 const ok = (result: object = {}) => ({ body: { ok: true, ...result } });
@@ -21,16 +33,23 @@ const SCOPE_OF: Record<string, string> = {
 };
 
 /** Reads a message's blocks, and the mentions and addresses that Slack finds in its notification text. */
-export function readSlackMessage({ text = '', blocks }: { text?: string; blocks: any[] }, unfurl: boolean): Content {
+export function readSlackMessage(
+  { text = '', blocks }: { text?: string; blocks: any[] },
+  unfurl: boolean,
+): Content {
   if (blocks.length > 50) throw failure('invalid_blocks');
   if (text.length > 4000) throw failure('msg_too_long');
-  const of = (type: string): any[] => blocks.filter((block) => block.type === type).flatMap((block) => block.elements);
+  const of = (type: string): any[] =>
+    blocks.filter((block) => block.type === type).flatMap((block) => block.elements);
   const sections = of('rich_text');
   const elements = sections.flatMap((section) => section.elements);
-  if (sections.length === 0 || elements.some((element) => element.type === 'text' && !element.text)) throw failure('invalid_blocks');
+  if (sections.length === 0 || elements.some((element) => element.type === 'text' && !element.text))
+    throw failure('invalid_blocks');
   const buttons = of('actions').map((button) => ({ label: button.text.text, value: button.value }));
-  if (buttons.length > 25 || buttons.some((button) => button.label.length > 75)) throw failure('invalid_blocks');
-  const textOf = (section: any): string => section.elements.map((element: any) => element.text ?? element.url).join('');
+  if (buttons.length > 25 || buttons.some((button) => button.label.length > 75))
+    throw failure('invalid_blocks');
+  const textOf = (section: any): string =>
+    section.elements.map((element: any) => element.text ?? element.url).join('');
   const links = elements.filter((element) => element.type === 'link').map((element) => element.url);
   const mentions = elements.filter((element) => ['user', 'usergroup', 'broadcast'].includes(element.type));
   return {
@@ -48,7 +67,16 @@ export class SlackEmulator extends ChatEmulator {
   readonly botUser = `U${randomUUID().slice(0, 8).toUpperCase()}`;
   readonly credentials = { botToken: `xoxb-${randomUUID()}`, appToken: `xapp-1-${APP}-${randomUUID()}` };
   readonly group = { chat: 'C0GROUP' };
-  scopes = ['chat:write', 'files:read', 'files:write', 'users:read', 'im:history', 'mpim:history', 'channels:history', 'groups:history'];
+  scopes = [
+    'chat:write',
+    'files:read',
+    'files:write',
+    'users:read',
+    'im:history',
+    'mpim:history',
+    'channels:history',
+    'groups:history',
+  ];
 
   private readonly history: any[] = [];
   private readonly tickets = new Set<string>();
@@ -67,7 +95,13 @@ export class SlackEmulator extends ChatEmulator {
 
   startThread() {
     const ts = this.nextTs();
-    this.history.push({ type: 'message', subtype: 'channel_topic', channel: this.group.chat, ts, user: this.userId('owner') });
+    this.history.push({
+      type: 'message',
+      subtype: 'channel_topic',
+      channel: this.group.chat,
+      ts,
+      user: this.userId('owner'),
+    });
     return { ...this.group, thread: ts };
   }
 
@@ -76,20 +110,33 @@ export class SlackEmulator extends ChatEmulator {
   }
 
   write({ from = 'owner', in: place = this.privateChat(from), text = '', mention, replyTo, file }: Writing) {
-    const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replace(/https?:\/\/\S+/g, '<$&>');
-    const message: any = { user: this.userId(from), text: mention ? `<@${this.botUser}> ${escaped}` : escaped };
+    const escaped = text
+      .replaceAll('&', '&amp;')
+      .replaceAll('<', '&lt;')
+      .replaceAll('>', '&gt;')
+      .replace(/https?:\/\/\S+/g, '<$&>');
+    const message: any = {
+      user: this.userId(from),
+      text: mention ? `<@${this.botUser}> ${escaped}` : escaped,
+    };
     if (from === 'other-bot') message.bot_id = 'B0OTHER';
     if (file) {
       const id = this.addFile(file);
       const url = `${this.apiBase}/files-pri/${id}`;
       const subtype = file.voice ? 'slack_audio' : undefined;
       message.subtype = 'file_share';
-      message.files = [{ id, name: file.name, mimetype: file.mimeType, size: file.data.length, url_private: url, subtype }];
+      message.files = [
+        { id, name: file.name, mimetype: file.mimeType, size: file.data.length, url_private: url, subtype },
+      ];
     }
     const thread = replyTo ? (replyTo.thread ?? replyTo.messageId) : place.thread;
     const messageId = this.append({ chat: place.chat, thread }, message);
     // The place where an answer belongs, which in a channel is the thread under the message.
-    return { chat: place.chat, thread: thread ?? (place.chat === this.group.chat ? messageId : undefined), messageId };
+    return {
+      chat: place.chat,
+      thread: thread ?? (place.chat === this.group.chat ? messageId : undefined),
+      messageId,
+    };
   }
 
   redeliver() {
@@ -98,7 +145,8 @@ export class SlackEmulator extends ChatEmulator {
 
   /** Slack replaces every connection after a few hours. */
   requestRefresh() {
-    for (const socket of this.sockets.clients) socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+    for (const socket of this.sockets.clients)
+      socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
   }
 
   override close() {
@@ -128,7 +176,13 @@ export class SlackEmulator extends ChatEmulator {
       clearTimeout(this.waiting.get(id));
       this.waiting.delete(id);
     });
-    socket.send(JSON.stringify({ type: 'hello', num_connections: this.sockets.clients.size, connection_info: { app_id: APP } }));
+    socket.send(
+      JSON.stringify({
+        type: 'hello',
+        num_connections: this.sockets.clients.size,
+        connection_info: { app_id: APP },
+      }),
+    );
   }
 
   protected answer({ url, headers, body }: Call): Reply {
@@ -143,7 +197,8 @@ export class SlackEmulator extends ChatEmulator {
       return allowed ? { body: this.files.get(id)?.data } : { status: 302, headers: { location: '/signin' } };
     }
     if (!Object.values(this.credentials).includes(token!)) throw failure('invalid_auth');
-    if ((method === 'apps.connections.open') !== (token === this.credentials.appToken)) throw failure('not_allowed_token_type');
+    if ((method === 'apps.connections.open') !== (token === this.credentials.appToken))
+      throw failure('not_allowed_token_type');
     const needed = SCOPE_OF[method];
     if (needed && !this.scopes.includes(needed)) throw failure('missing_scope', { needed });
     const reply = this.callMethod(method, Object.fromEntries(new URLSearchParams(body.toString())));
@@ -151,21 +206,28 @@ export class SlackEmulator extends ChatEmulator {
   }
 
   private callMethod(method: string, args: any): Reply {
-    const content = (unfurl: boolean) => readSlackMessage({ text: args.text, blocks: JSON.parse(args.blocks ?? '[]') }, unfurl);
+    const content = (unfurl: boolean) =>
+      readSlackMessage({ text: args.text, blocks: JSON.parse(args.blocks ?? '[]') }, unfurl);
     switch (method) {
       case 'auth.test':
         return ok({ user: 'roost', user_id: this.botUser, bot_id: 'B0ROOST', team_id: 'T0TEAM' });
       case 'bots.info':
         return ok({ bot: { id: args.bot, app_id: APP } });
       case 'users.info':
-        return ok({ user: { id: args.user, real_name: PEOPLE.find((person) => this.userId(person) === args.user) } });
+        return ok({
+          user: { id: args.user, real_name: PEOPLE.find((person) => this.userId(person) === args.user) },
+        });
       case 'apps.connections.open': {
         const ticket = randomUUID();
         this.tickets.add(ticket);
         return ok({ url: `${this.socketBase}/link?ticket=${ticket}` });
       }
       case 'chat.postMessage':
-        return this.post(args.channel, args.thread_ts, content(args.unfurl_links !== 'false' || args.unfurl_media !== 'false'));
+        return this.post(
+          args.channel,
+          args.thread_ts,
+          content(args.unfurl_links !== 'false' || args.unfurl_media !== 'false'),
+        );
       case 'chat.update':
         // The method has no unfurl arguments, and nothing promises that those of the first post still hold.
         this.revise(this.find(args), content(true));
@@ -203,7 +265,11 @@ export class SlackEmulator extends ChatEmulator {
       const replies = all.filter((other) => other.thread_ts === message.ts).length;
       return replies > 0 ? { ...message, thread_ts: message.ts, reply_count: replies } : message;
     });
-    return ok({ messages, has_more: end < found.length, response_metadata: { next_cursor: end < found.length ? String(end) : '' } });
+    return ok({
+      messages,
+      has_more: end < found.length,
+      response_metadata: { next_cursor: end < found.length ? String(end) : '' },
+    });
   }
 
   private post(chat: string, thread: string | undefined, content: Content) {
@@ -218,7 +284,14 @@ export class SlackEmulator extends ChatEmulator {
   /** Adds a message to the history and tells the app, which hears its own messages too. */
   private append({ chat, thread }: Place, fields: any) {
     const parent = this.history.find((message) => message.ts === thread);
-    const event = { ...fields, type: 'message', channel: chat, ts: this.nextTs(), thread_ts: thread, parent_user_id: parent?.user };
+    const event = {
+      ...fields,
+      type: 'message',
+      channel: chat,
+      ts: this.nextTs(),
+      thread_ts: thread,
+      parent_user_id: parent?.user,
+    };
     this.history.push(event);
     this.emit('events_api', { type: 'event_callback', event_id: `Ev${event.ts}`, event });
     return event.ts;
@@ -230,7 +303,15 @@ export class SlackEmulator extends ChatEmulator {
     const socket = [...this.sockets.clients].findLast((client) => client.readyState === client.OPEN);
     if (!socket) return;
     const id = randomUUID();
-    socket.send(JSON.stringify({ envelope_id: id, type, payload, accepts_response_payload: false, retry_attempt: attempt }));
+    socket.send(
+      JSON.stringify({
+        envelope_id: id,
+        type,
+        payload,
+        accepts_response_payload: false,
+        retry_attempt: attempt,
+      }),
+    );
     const retry = () => {
       if (type !== 'events_api' || attempt === 3) return;
       this.waiting.delete(id);
@@ -240,7 +321,8 @@ export class SlackEmulator extends ChatEmulator {
   }
 
   private checkChannel(chat: string) {
-    if (chat !== this.group.chat && !PEOPLE.some((person) => this.privateChat(person).chat === chat)) throw failure('channel_not_found');
+    if (chat !== this.group.chat && !PEOPLE.some((person) => this.privateChat(person).chat === chat))
+      throw failure('channel_not_found');
   }
 
   private find({ channel, ts }: any) {

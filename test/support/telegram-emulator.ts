@@ -1,7 +1,19 @@
 // The parts of the Telegram Bot API that Roost uses, written from its documentation.
 import { randomInt, randomUUID } from 'node:crypto';
 import type { Place } from '#chat-platforms';
-import { addressesIn, type Call, ChatEmulator, type Content, type Delivered, NO_CONTENT, PEOPLE, type Person, Refusal, unescapeHtml, type Writing } from './chat-emulator.ts';
+import {
+  addressesIn,
+  type Call,
+  ChatEmulator,
+  type Content,
+  type Delivered,
+  NO_CONTENT,
+  PEOPLE,
+  type Person,
+  Refusal,
+  unescapeHtml,
+  type Writing,
+} from './chat-emulator.ts';
 import { readForm } from './multipart.ts';
 
 const failure = (status: number, description: string, parameters?: object) => ({
@@ -18,7 +30,9 @@ export function readTelegramHtml(html: string): Content {
   const content: Content = structuredClone(NO_CONTENT);
   const open: string[] = [];
   let entities = 0;
-  for (const [token, closing, tag = '', attributes = ''] of html.matchAll(/<(\/?)([^\s<>]*)([^<>]*)>|<|[^<]+/g)) {
+  for (const [token, closing, tag = '', attributes = ''] of html.matchAll(
+    /<(\/?)([^\s<>]*)([^<>]*)>|<|[^<]+/g,
+  )) {
     if (!token.startsWith('<')) {
       const text = unescapeHtml(token);
       content.text += text;
@@ -38,7 +52,8 @@ export function readTelegramHtml(html: string): Content {
       if (href) (href.startsWith('tg://user') ? content.pings : content.links).push(unescapeHtml(href));
     }
   }
-  if (open.length > 0) throw badRequest(`can't parse entities: Can't find end tag corresponding to start tag "${open[0]}"`);
+  if (open.length > 0)
+    throw badRequest(`can't parse entities: Can't find end tag corresponding to start tag "${open[0]}"`);
   if (!content.text.trim()) throw badRequest('message text is empty');
   if (content.text.length > 4096) throw badRequest('message is too long');
   return content;
@@ -97,7 +112,9 @@ export class TelegramEmulator extends ChatEmulator {
       else message.document = { ...stored, file_name: file.name, mime_type: file.mimeType };
     }
     if (replyTo) {
-      const author = this.messages.some((sent) => sent.messageId === replyTo.messageId) ? this.bot : this.user('owner');
+      const author = this.messages.some((sent) => sent.messageId === replyTo.messageId)
+        ? this.bot
+        : this.user('owner');
       message.reply_to_message = { ...this.envelope(replyTo, replyTo.messageId), from: author };
       message.message_thread_id ??= Number(replyTo.messageId);
     }
@@ -112,7 +129,9 @@ export class TelegramEmulator extends ChatEmulator {
   protected pressButton(message: Delivered, data: string, from: Person) {
     const id = String(randomInt(1e12));
     this.openPresses.add(id);
-    this.push({ callback_query: { id, from: this.user(from), message: this.envelope(message, message.messageId), data } });
+    this.push({
+      callback_query: { id, from: this.user(from), message: this.envelope(message, message.messageId), data },
+    });
   }
 
   protected faultReply(fault: string) {
@@ -124,7 +143,8 @@ export class TelegramEmulator extends ChatEmulator {
   protected async answer(call: Call) {
     const [, download, token, method = ''] = /^(\/file)?\/bot([^/]+)\/(.+)$/.exec(call.url.pathname) ?? [];
     if (token !== this.credentials.botToken || this.revoked) return failure(401, 'Unauthorized');
-    if (download) return this.files.has(method) ? { body: this.files.get(method) } : failure(404, 'Not Found');
+    if (download)
+      return this.files.has(method) ? { body: this.files.get(method) } : failure(404, 'Not Found');
     const { fields, files } = await readForm(call);
     switch (method) {
       case 'getMe':
@@ -193,7 +213,10 @@ export class TelegramEmulator extends ChatEmulator {
     const place = this.place(fields);
     return this.posting(() => {
       const message = this.envelope(place);
-      this.sources.set(this.record({ ...place, messageId: String(message.message_id) }, content), this.source(fields));
+      this.sources.set(
+        this.record({ ...place, messageId: String(message.message_id) }, content),
+        this.source(fields),
+      );
       return ok({ ...message, from: this.bot });
     });
   }
@@ -206,21 +229,29 @@ export class TelegramEmulator extends ChatEmulator {
     if (fields.parse_mode !== 'HTML') throw badRequest('the emulator reads only the HTML parse mode');
     const content = readTelegramHtml(fields.text);
     const keys: any[] = fields.reply_markup?.inline_keyboard.flat() ?? [];
-    if (keys.some((key) => Buffer.byteLength(key.callback_data) > 64)) throw badRequest('BUTTON_DATA_INVALID');
+    if (keys.some((key) => Buffer.byteLength(key.callback_data) > 64))
+      throw badRequest('BUTTON_DATA_INVALID');
     const buttons = keys.map((key) => ({ label: key.text, value: key.callback_data }));
-    return { ...content, buttons, previews: fields.link_preview_options?.is_disabled ? [] : content.links.slice(0, 1) };
+    return {
+      ...content,
+      buttons,
+      previews: fields.link_preview_options?.is_disabled ? [] : content.links.slice(0, 1),
+    };
   }
 
   private place(fields: any): Place {
     const chat = String(fields.chat_id);
     const thread = fields.message_thread_id?.toString();
-    if (chat !== this.group.chat && !PEOPLE.some((person) => this.userId(person) === chat)) throw badRequest('chat not found');
+    if (chat !== this.group.chat && !PEOPLE.some((person) => this.userId(person) === chat))
+      throw badRequest('chat not found');
     if (thread && !this.topics.has(thread)) throw badRequest('message thread not found');
     return { chat, thread };
   }
 
   private find(fields: any, verb: string) {
-    const message = this.delivered(this.place(fields)).find((sent) => sent.messageId === String(fields.message_id));
+    const message = this.delivered(this.place(fields)).find(
+      (sent) => sent.messageId === String(fields.message_id),
+    );
     if (!message) throw badRequest(`message to ${verb} not found`);
     return message;
   }

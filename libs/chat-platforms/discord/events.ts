@@ -79,7 +79,7 @@ export class DiscordReader {
 
     const lookUp = (): Promise<Location | undefined> =>
       call.repeatable(() => this.channels.fetch(raw.channel_id));
-    const location = await patiently(lookUp, signal).catch(ignoreRefusal('chat_no_access'));
+    const location = await patiently(lookUp, signal).catch(ignoreRefusal('chat_no_access', 'chat_rejected'));
     if (!location) return undefined;
     const voice = ((raw.flags ?? 0) & MessageFlags.IsVoiceMessage) !== 0;
     return {
@@ -118,9 +118,8 @@ export class DiscordReader {
       const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(before && { before }) });
       const read = (): Promise<APIMessage[]> =>
         this.request('Get', Routes.channelMessages(channel), { query });
-      // A forum has threads but no messages of its own, and says so with a plain refusal.
-      const page = await patiently(() => call.repeatable(read), signal).catch(ignoreRefusal('chat_rejected'));
-      const recent = (page ?? []).filter((raw) => BigInt(raw.id) >= oldest);
+      const page = await patiently(() => call.repeatable(read), signal);
+      const recent = page.filter((raw) => BigInt(raw.id) >= oldest);
       found.push(...recent);
       more = recent.length === PAGE_SIZE;
     }

@@ -12,8 +12,8 @@ const breakBackticks = (code: string): string => code.replace(/`(?=`)/g, `\`${ZE
 
 function styled(text: string, span: Span): string {
   if (span.href) {
-    const address = `<${span.href.replaceAll('(', '%28').replaceAll(')', '%29')}>`;
-    return text === span.href ? address : `[${escape(text)}](${address})`;
+    if (text === span.href) return `<${text}>`;
+    return `[${escape(text)}](<${span.href.replaceAll('(', '%28').replaceAll(')', '%29')}>)`;
   }
   if (span.code) return text.includes('`') ? `\`\` ${breakBackticks(text)} \`\`` : `\`${text}\``;
   const stars = (span.bold ? '**' : '') + (span.italic ? '*' : '');
@@ -38,7 +38,7 @@ function blockMarkdown({ kind, language = '', spans }: Block): string {
   if (kind === 'quote') return `> ${inline(spans).replaceAll('\n', '\n> ')}`;
   const code = textOf(spans).replace(/`{3,}/g, breakBackticks);
   // Discord takes a first line with any other character as part of the code.
-  return `\`\`\`${language.replace('#', 's')}\n${code}\n\`\`\``;
+  return `\`\`\`${language.replaceAll('#', 's')}\n${code}\n\`\`\``;
 }
 
 export const toMarkdown = (blocks: Block[]): string => blocks.map(blockMarkdown).join('\n\n');

@@ -4,7 +4,7 @@ import type { Block, Span } from '../types.ts';
 const MAX_LINK_LENGTH = 1000;
 /** The parser drops whatever is nested deeper than 100 levels. */
 const MAX_DEPTH = 90;
-const MENTION = /((?<![\p{L}\p{N}_])@\w+)/u;
+const MENTION = /((?<![\p{L}\p{N}_])@\w[\w@]*)/u;
 
 const parser = new MarkdownIt({ html: false, linkify: true });
 // Otherwise a file name such as notes.md becomes a link.
@@ -87,6 +87,7 @@ class Flattener {
         if (!opens) this.gap = ' | ';
         return;
       case 'tr':
+      case 'thead':
         if (!opens) this.gap = '\n';
         return;
       default:

@@ -12,25 +12,55 @@ import { plainText, renderChunks } from './render.ts';
 
 // Each reader is the emulator's, which throws whatever the platform would refuse.
 const PLATFORMS = [
-  { name: 'Telegram', capacity: telegram.capacity, read: (blocks) => readTelegramHtml(telegram.toHtml(blocks)) },
-  { name: 'Slack', capacity: slack.capacity, read: (blocks) => readSlackMessage(slack.toContent(blocks), false) },
+  {
+    name: 'Telegram',
+    capacity: telegram.capacity,
+    read: (blocks) => readTelegramHtml(telegram.toHtml(blocks)),
+  },
+  {
+    name: 'Slack',
+    capacity: slack.capacity,
+    read: (blocks) => readSlackMessage(slack.toContent(blocks), false),
+  },
   {
     name: 'Discord',
     capacity: discord.capacity,
-    read: (blocks) => readDiscordMessage({ content: discord.toMarkdown(blocks), allowed_mentions: { parse: [] } }),
+    read: (blocks) =>
+      readDiscordMessage({ content: discord.toMarkdown(blocks), allowed_mentions: { parse: [] } }),
   },
 ];
 
 const fragment = fc.constantFrom(
-  ...'word 語 👩‍👩‍👧 é * ** _ __ ~~ ` `` ``` \\ < > & &amp; " | || [ ] ( ) # - 1. <b> </pre> <!channel> <@123> @everyone'.split(' '),
-  ...[' ', ' ', '\n', '\n\n', '\n> ', '\n- ', '\n  - ', '\n# ', '\n```js\n', '\n```\n', '\n| a | b |\n|-|-|\n', '\n-# '],
-  ...['**bold** ', '*it*', ' https://example.com/a_(b)?c=1&d=2 ', '[la*bel](https://example.com)', '[x](tg://user?id=1)'],
+  ...'word 語 👩‍👩‍👧 é * ** _ __ ~~ ` `` ``` \\ < > & &amp; " | || [ ] ( ) # - 1. <b> </pre> <!channel> <@123> @everyone'.split(
+    ' ',
+  ),
+  ...[
+    ' ',
+    ' ',
+    '\n',
+    '\n\n',
+    '\n> ',
+    '\n- ',
+    '\n  - ',
+    '\n# ',
+    '\n```js\n',
+    '\n```\n',
+    '\n| a | b |\n|-|-|\n',
+    '\n-# ',
+  ],
+  ...[
+    '**bold** ',
+    '*it*',
+    ' https://example.com/a_(b)?c=1&d=2 ',
+    '[la*bel](https://example.com)',
+    '[x](tg://user?id=1)',
+  ],
 );
 const phrase = fc.array(fragment, { maxLength: 12 }).map((parts) => parts.join(''));
 const document = fc
   .array(fc.tuple(phrase, fc.constantFrom(1, 1, 1, 3, 150)), { maxLength: 8 })
   .map((runs) => runs.map(([text, times]) => text.repeat(times)).join(''));
-const settings = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 60) };
+const settings = { seed: 7, numRuns: 200 };
 const squeeze = (text) => text.replace(/\s/g, '');
 
 describe.each(PLATFORMS)('$name', ({ capacity, read }) => {
@@ -40,7 +70,9 @@ describe.each(PLATFORMS)('$name', ({ capacity, read }) => {
     fc.assert(
       fc.property(document, (markdown) => {
         const messages = shown(markdown);
-        expect(squeeze(messages.map((message) => message.text).join(''))).toBe(squeeze(plainText(parseMarkdown(markdown))));
+        expect(squeeze(messages.map((message) => message.text).join(''))).toBe(
+          squeeze(plainText(parseMarkdown(markdown))),
+        );
         for (const { text, pings, links } of messages) {
           expect(text.trim() !== '' && text.isWellFormed() && text.length <= capacity.limit).toBe(true);
           expect([...pings, ...links.filter((link) => !link.startsWith('https://'))]).toEqual([]);
@@ -64,13 +96,16 @@ describe.each(PLATFORMS)('$name', ({ capacity, read }) => {
 
   test('cuts fall between paragraphs, and never inside an emoji', () => {
     const paragraph = 'Some words here. '.repeat(40).trim();
-    const paragraphs = shown(Array(20).fill(paragraph).join('\n\n')).flatMap(({ text }) => text.split('\n\n'));
+    const paragraphs = shown(Array(20).fill(paragraph).join('\n\n')).flatMap(({ text }) =>
+      text.split('\n\n'),
+    );
     expect(paragraphs).toEqual(Array(20).fill(paragraph));
     for (const { text } of shown('👩‍👩‍👧'.repeat(900))) expect(text.replaceAll('👩‍👩‍👧', '')).toBe('');
   });
 });
 
-const SAMPLE = '# Plan\n\n1. **a** *b*\n   - `c`\n2. [d](https://example.com) notes.md\n\n> e < f\n\n| g | h |\n|-|-|\n| 1 | 2 |';
+const SAMPLE =
+  '# Plan\n\n1. **a** *b*\n   - `c`\n2. [d](https://example.com) notes.md\n\n> e < f\n\n| g | h |\n|-|-|\n| 1 | 2 |';
 
 test('headings, lists, quotes and tables take the nearest form', () => {
   const [{ blocks }] = renderChunks(SAMPLE, telegram.capacity);

@@ -5,9 +5,18 @@ import { type ChatEvent, type ListenOptions, type ListenStatus, openChatPlatform
 /** A bot account on an emulator, with a store that keeps events by id as the hosted feature does. */
 export async function openAccount<T extends ChatEmulator>(starting: Promise<T>) {
   const emulator = await starting;
-  const platform = await openChatPlatform(emulator.name, emulator.credentials, { apiBase: emulator.apiBase, retryDelayMs: 10 });
+  const platform = await openChatPlatform(emulator.name, emulator.credentials, {
+    apiBase: emulator.apiBase,
+    retryDelayMs: 10,
+  });
   const stored = new Map<string, ChatEvent>();
-  const state = { cursor: undefined as string | undefined, status: undefined as ListenStatus | undefined, arrivals: 0, failures: 0, storeDown: false };
+  const state = {
+    cursor: undefined as string | undefined,
+    status: undefined as ListenStatus | undefined,
+    arrivals: 0,
+    failures: 0,
+    storeDown: false,
+  };
   let stop = async () => {};
   onTestFinished(() => stop().then(() => emulator.close()));
 
@@ -41,7 +50,8 @@ export async function openAccount<T extends ChatEmulator>(starting: Promise<T>) 
     start,
     stop: () => stop(),
     listen: (overrides?: Partial<ListenOptions>) => (start(overrides), status('connected')),
-    heard: (...texts: string[]) => expect.poll(() => events().map((event) => event.text ?? event.value)).toEqual(texts),
+    heard: (...texts: string[]) =>
+      expect.poll(() => events().map((event) => event.text ?? event.value)).toEqual(texts),
     chunk: (markdown: string) => platform.render(markdown)[0]!,
   };
 }
