@@ -15,7 +15,7 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
   test('the check names the bot, and explains a bad token without showing it', async () => {
     const { emulator, platform } = await open();
     const pasted = Object.fromEntries(
-      Object.entries(emulator.credentials).map(([key, value]) => [key, ` "${value}"\u200b\r\n`]),
+      Object.entries<string>(emulator.credentials).map(([key, value]) => [key, ` "${value}"\u200b\r\n`]),
     );
     const same = await openChatPlatform(name, pasted, { apiBase: `${emulator.apiBase}/` });
     expect(await same.check()).toMatchObject({

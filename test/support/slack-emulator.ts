@@ -261,7 +261,8 @@ export class SlackEmulator extends ChatEmulator {
     const recent = all.filter((message) => message.thread_ts === ts && Number(message.ts) > Number(oldest));
     const found = ts ? [...all.filter((message) => message.ts === ts), ...recent] : recent.toReversed();
     const end = Number(cursor) + Number(limit);
-    const messages = found.slice(Number(cursor), end).map(({ channel: _, ...message }) => {
+    const messages = found.slice(Number(cursor), end).map((stored) => {
+      const message = { ...stored, channel: undefined };
       const replies = all.filter((other) => other.thread_ts === message.ts).length;
       return replies > 0 ? { ...message, thread_ts: message.ts, reply_count: replies } : message;
     });

@@ -195,7 +195,7 @@ export class TelegramEmulator extends ChatEmulator {
     if (this.updates.length === 0 && timeout > 0) {
       const woken = Promise.withResolvers<boolean>();
       this.wakePoll = woken.resolve;
-      const timer = setTimeout(woken.resolve, timeout * 1000, false);
+      const timer = setTimeout(() => woken.resolve(false), timeout * 1000);
       const conflict = await Promise.race([woken.promise, call.closed]);
       clearTimeout(timer);
       if (conflict) return failure(409, 'Conflict: terminated by other getUpdates request');

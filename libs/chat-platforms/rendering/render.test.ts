@@ -30,32 +30,12 @@ const PLATFORMS = [
   },
 ];
 
-const fragment = fc.constantFrom(
-  ...'word 語 👩‍👩‍👧 é * ** _ __ ~~ ` `` ``` \\ < > & &amp; " | || [ ] ( ) # - 1. <b> </pre> <!channel> <@123> @everyone'.split(
-    ' ',
-  ),
-  ...[
-    ' ',
-    ' ',
-    '\n',
-    '\n\n',
-    '\n> ',
-    '\n- ',
-    '\n  - ',
-    '\n# ',
-    '\n```js\n',
-    '\n```\n',
-    '\n| a | b |\n|-|-|\n',
-    '\n-# ',
-  ],
-  ...[
-    '**bold** ',
-    '*it*',
-    ' https://example.com/a_(b)?c=1&d=2 ',
-    '[la*bel](https://example.com)',
-    '[x](tg://user?id=1)',
-  ],
-);
+const WORDS = 'word 語 👩‍👩‍👧 é * ** _ __ ~~ ` `` ``` \\ < > & &amp; " | || [ ] ( ) # - 1. <b> </pre>';
+const MENTIONS = ['<!channel>', '<@123>', '@everyone', '[x](tg://user?id=1)'];
+const BREAKS = [' ', '\n', '\n\n', '\n> ', '\n- ', '\n  - ', '\n# ', '\n-# '];
+const BLOCKS = ['\n```js\n', '\n```\n', '\n| a | b |\n|-|-|\n'];
+const INLINES = ['**bold** ', '*it*', ' https://example.com/a_(b)?c=1&d=2 ', '[la*bel](https://example.com)'];
+const fragment = fc.constantFrom(...WORDS.split(' '), ...MENTIONS, ...BREAKS, ...BLOCKS, ...INLINES);
 const phrase = fc.array(fragment, { maxLength: 12 }).map((parts) => parts.join(''));
 const document = fc
   .array(fc.tuple(phrase, fc.constantFrom(1, 1, 1, 3, 150)), { maxLength: 8 })
