@@ -46,6 +46,12 @@ const steps: Step[] = [
     outputs: ['dist/cli'],
     commands: [['rolldown', '-c', 'apps/cli/rolldown.config.ts']],
   },
+  {
+    name: 'web',
+    inputs: ['libs/{api-client,contracts,errors}/*.ts', 'apps/web/**/*.*'],
+    outputs: ['dist/web'],
+    commands: [['vite', 'build', 'apps/web']],
+  },
 ];
 
 const env = {

@@ -1,0 +1,44 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+import { readEvents } from '#api-client';
+import { noticeSignOut } from './api.ts';
+
+export interface StreamState {
+  /** The server refused the stream, and it has ended. */
+  error?: unknown;
+  reconnecting?: boolean;
+}
+
+/** Follows a stream while the component is shown. It starts again when `key` changes, and waits while that is null. */
+export function useEvents<Event>(
+  key: string | null,
+  open: (options: { signal: AbortSignal; parseAs: 'stream' }) => Promise<{ response: Response }>,
+  onEvent: (event: Event) => void,
+): StreamState {
+  const [state, setState] = useState<StreamState>({});
+  const connect = useEffectEvent(open);
+  const deliver = useEffectEvent(onEvent);
+
+  useEffect(() => {
+    if (key === null) return;
+    const left = new AbortController();
+    async function attempt(signal: AbortSignal): Promise<{ response: Response }> {
+      let reconnecting = true;
+      try {
+        const reply = await connect({ signal, parseAs: 'stream' });
+        reconnecting = false;
+        return reply;
+      } finally {
+        if (!signal.aborted) setState({ reconnecting });
+      }
+    }
+    async function follow(): Promise<void> {
+      for await (const event of readEvents<Event>(attempt, left.signal)) deliver(event);
+    }
+    follow().catch((error: unknown) => {
+      noticeSignOut(error);
+      setState({ error });
+    });
+    return () => left.abort();
+  }, [key]);
+  return state;
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { MAX_PERSONA_LENGTH } from '#contracts/bots';
+import { Field, type FormValues, Input, Select, Textarea } from '../../components/index.ts';
+
+interface Values {
+  name: string;
+  persona: string;
+  timeZone: string;
+}
+
+export function BotFields({ name, persona, timeZone }: Values): ReactNode {
+  const zones = [...new Set([timeZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort();
+  return (
+    <>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <Field label="Name">
+          <Input name="name" defaultValue={name} maxLength={60} autoComplete="off" required />
+        </Field>
+        <Field label="Time zone">
+          <Select name="timeZone" defaultValue={timeZone}>
+            {zones.map((zone) => (
+              <option key={zone} value={zone}>
+                {zone.replaceAll('_', ' ')}
+              </option>
+            ))}
+          </Select>
+        </Field>
+      </div>
+      <Field label="Persona" hint="Who it is and how it works, in your own words.">
+        <Textarea
+          name="persona"
+          defaultValue={persona}
+          maxLength={MAX_PERSONA_LENGTH}
+          placeholder="You are a careful assistant who answers briefly."
+        />
+      </Field>
+    </>
+  );
+}
+
+export function botValues(form: FormValues): Values {
+  return { name: form.text('name'), persona: form.text('persona'), timeZone: form.text('timeZone') };
+}

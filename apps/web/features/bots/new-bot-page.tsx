@@ -1,0 +1,60 @@
+import { type ReactNode, useState } from 'react';
+import {
+  Card,
+  ChoiceCards,
+  Form,
+  type FormValues,
+  IconTile,
+  Page,
+  PageHeader,
+  Section,
+  Submit,
+} from '../../components/index.ts';
+import { api, dataOf, useGo, useWorkspace } from '../../core/index.ts';
+import { BotFields, botValues } from './bot-fields.tsx';
+import { BLANK, TEMPLATES } from './templates.ts';
+
+const OPTIONS = TEMPLATES.map(({ label, hint, icon }) => ({
+  value: label,
+  label,
+  hint,
+  icon: <IconTile icon={icon} />,
+}));
+
+export function NewBotPage(): ReactNode {
+  const path = { workspaceId: useWorkspace().id };
+  const go = useGo();
+  const [chosen, setChosen] = useState(BLANK.label);
+  const template = TEMPLATES.find(({ label }) => label === chosen) ?? BLANK;
+
+  async function create(form: FormValues): Promise<void> {
+    const bot = await dataOf(
+      api.POST('/api/workspaces/{workspaceId}/bots', { params: { path }, body: botValues(form) }),
+    );
+    await go(`/bots/${bot.id}`);
+  }
+  return (
+    <Page>
+      <PageHeader
+        title="New bot"
+        description="It gets its own memory and files, and stays private to you until you share it."
+      />
+      <Section title="What is it for?">
+        <ChoiceCards label="Template" value={chosen} onChange={setChosen} options={OPTIONS} />
+      </Section>
+      <Section title="Make it yours" description="You can change all of this later.">
+        <Card>
+          <Form onSubmit={create}>
+            <BotFields
+              key={chosen}
+              name={template.name}
+              persona={template.persona}
+              timeZone={Intl.DateTimeFormat().resolvedOptions().timeZone}
+            />
+            <Submit>Create bot</Submit>
+          </Form>
+        </Card>
+      </Section>
+    </Page>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { cn, Page, PageHeader } from '../../components/index.ts';
+import { useMe } from '../../core/index.ts';
+import { Contained, contentsOf, useVisible } from '../../shell/slots.tsx';
+import { Onboarding } from './onboarding.tsx';
+
+const CARDS = contentsOf('homeCards');
+
+function greeting(hour: number): string {
+  if (hour < 5 || hour >= 18) return 'Good evening';
+  return hour < 12 ? 'Good morning' : 'Good afternoon';
+}
+
+export function HomePage(): ReactNode {
+  const now = new Date();
+  return (
+    <Page>
+      <PageHeader
+        title={`${greeting(now.getHours())}, ${useMe().user.name}`}
+        description={now.toLocaleDateString('en', { weekday: 'long', month: 'long', day: 'numeric' })}
+      />
+      <Onboarding />
+      <div className="grid grid-cols-1 gap-x-6 gap-y-8 lg:grid-cols-2">
+        {useVisible(CARDS).map((card) => (
+          <div key={CARDS.indexOf(card)} className={cn('empty:hidden', card.wide && 'col-span-full')}>
+            <Contained component={card.component} props={{}} />
+          </div>
+        ))}
+      </div>
+    </Page>
+  );
+}

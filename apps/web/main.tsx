@@ -1,0 +1,13 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { RouterProvider } from '@tanstack/react-router';
+import { createRoot } from 'react-dom/client';
+import { Toaster } from 'sonner';
+import { queryClient } from './core/api.ts';
+import { router } from './shell/router.tsx';
+
+createRoot(document.getElementById('root')!).render(
+  <QueryClientProvider client={queryClient}>
+    <RouterProvider router={router} />
+    <Toaster position="top-center" />
+  </QueryClientProvider>,
+);

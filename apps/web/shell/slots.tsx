@@ -1,0 +1,55 @@
+import { type FunctionComponent, type ReactNode, Suspense, use } from 'react';
+import { ErrorBoundary } from 'react-error-boundary';
+import { ErrorNotice } from '../components/index.ts';
+import type { Feature, Placed, Widget } from '../core/feature.ts';
+import { BotContext, useMe, useWorkspace } from '../core/session.ts';
+
+export const features = Object.values(
+  import.meta.glob<Feature>('../features/*/feature.tsx', { eager: true, import: 'default' }),
+);
+
+type Slot = {
+  [Name in keyof Feature]-?: Required<Feature>[Name] extends Placed[] ? Name : never;
+}[keyof Feature];
+
+/** What all the features put in a slot, in order. */
+export function contentsOf<Name extends Slot>(slot: Name): Required<Feature>[Name] {
+  const contents = features.flatMap((feature): Placed[] => feature[slot] ?? []);
+  return contents.sort((a, b) => a.order - b.order) as Required<Feature>[Name];
+}
+
+export function useVisible<Item extends Placed>(items: Item[]): Item[] {
+  const viewer = { me: useMe(), workspace: useWorkspace(), bot: use(BotContext) };
+  return items.filter((item) => item.when?.(viewer) ?? true);
+}
+
+export function Widgets<Props extends object>({
+  of,
+  props,
+}: {
+  of: Widget<Props>[];
+  props: Props;
+}): ReactNode {
+  return useVisible(of).map((widget) => (
+    <Contained key={of.indexOf(widget)} component={widget.component} props={props} />
+  ));
+}
+
+/** One feature's slow or broken component leaves the rest of the page working. */
+export function Contained<Props extends object>({
+  component: Component,
+  props,
+}: {
+  component: FunctionComponent<Props>;
+  props: Props;
+}): ReactNode {
+  return (
+    <ErrorBoundary FallbackComponent={Broken}>
+      <Suspense>
+        <Component {...props} />
+      </Suspense>
+    </ErrorBoundary>
+  );
+}
+
+const Broken = ({ error }: { error: unknown }): ReactNode => <ErrorNotice error={error} />;
