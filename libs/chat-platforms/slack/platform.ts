@@ -19,12 +19,12 @@ const limits = {
   maxUploadBytes: 100 * MEGABYTE,
 };
 
-async function check(web: WebClient, appToken: string): Promise<BotIdentity> {
+async function check(web: WebClient, appToken: string, apiBase?: string): Promise<BotIdentity> {
   const auth = await web.auth.test();
   const missing = SLACK_SCOPES.filter((scope) => !auth.response_metadata?.scopes?.includes(scope));
   if (missing.length > 0) throw missingScope(missing.join(', '));
-  // Asks for an address and leaves it unused.
-  await web.apps.connections.open({ token: appToken });
+  // Asks for an address and leaves it unused. A client of its own keeps the token in the header alone.
+  await new WebClient(appToken, clientOptions(apiBase)).apps.connections.open({});
   const app = (await web.bots.info({ bot: auth.bot_id })).bot?.app_id;
   const appOfToken = /^xapp-\d+-(A\w+)-/.exec(appToken)?.[1];
   if (app && appOfToken && app !== appOfToken) {
@@ -59,7 +59,7 @@ export function openSlack(botToken: string, appToken: string, options: PlatformO
   return {
     name: 'slack',
     limits,
-    check: () => call.repeatable(() => check(web, appToken)),
+    check: () => call.repeatable(() => check(web, appToken, options.apiBase)),
     listen(listenOptions) {
       const listener = new Listener('Slack', listenOptions, options.retryDelayMs);
       return listener.run(() => connect(appToken, clientOptions(options.apiBase), reader, listener));
