@@ -2,7 +2,19 @@ import type { Command } from 'commander';
 
 type CommandModule = () => Promise<{ register(program: Command): void }>;
 
+const login: CommandModule = () => import('./login.ts');
+
 /** Only the module of the command that was typed is loaded. */
 export const commandModules: Record<string, CommandModule> = {
   up: () => import('./up.ts'),
+  login,
+  logout: login,
+  whoami: login,
+  workspaces: () => import('./workspaces.ts'),
+  members: () => import('./members.ts'),
+  tokens: () => import('./tokens.ts'),
+  bots: () => import('./bots.ts'),
+  chat: () => import('./chat.ts'),
+  conversations: () => import('./conversations.ts'),
+  admin: () => import('./admin.ts'),
 };

@@ -1,0 +1,131 @@
+import type { Command } from 'commander';
+import { dataOf } from '#api-client';
+import type { Bot, BotChange } from '#contracts/bots';
+import { findBot, listBots } from '../find-bot.ts';
+import { confirmed, readStandardInput } from '../input.ts';
+import { type JsonOption, printList, printResult } from '../output.ts';
+import { inWorkspace, loadSession } from '../session.ts';
+import { findMember } from './members.ts';
+
+const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
+
+export function register(program: Command): void {
+  const bots = program.command('bots').description('Create and manage bots');
+  const command = (usage: string, description: string): Command =>
+    bots.command(usage).description(description).option('--json', 'print JSON');
+  command('create <name>', 'Make a bot')
+    .option('--persona <text>', 'who it is and how it works')
+    .action(create);
+  command('list', 'List your bots, and those shared with you').action(list);
+  command('show [name]', 'Show a bot').action(show);
+  command('rename <name> <new-name>', 'Rename a bot').action(rename);
+  command('persona <name> [text]', "Print a bot's persona, or set it (- reads standard input)").action(
+    persona,
+  );
+  command('share <name> [email]', 'Share a bot with a member, or list who has it')
+    .option('--remove', 'stop sharing it with them')
+    .option('-y, --yes', 'do not ask')
+    .action(share);
+  command('sleep [name]', "End a bot's processes until its next message").action(sleep);
+  command('delete <name>', 'Delete a bot, with its conversations, memory and files')
+    .option('-y, --yes', 'do not ask')
+    .action(remove);
+}
+
+async function create(name: string, options: JsonOption & { persona?: string }): Promise<void> {
+  const session = await loadSession();
+  const body = { name, persona: options.persona, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  const params = inWorkspace(session);
+  const bot = await dataOf(session.api.POST('/api/workspaces/{workspaceId}/bots', { params, body }));
+  printResult(options, bot, `Made ${bot.name}. Talk to it with \`roost chat\`.`);
+}
+
+async function list(options: JsonOption): Promise<void> {
+  printList(
+    options,
+    await listBots(await loadSession()),
+    {
+      name: ({ name }) => name,
+      state: stateOf,
+      owner: ({ mine, owner }) => (mine ? 'you' : owner.name),
+      id: ({ id }) => id,
+    },
+    'You have no bots. Make one with `roost bots create NAME`.',
+  );
+}
+
+async function show(typed: string | undefined, options: JsonOption): Promise<void> {
+  const bot = await findBot(await loadSession(), typed);
+  const facts = [
+    `${bot.name} (${stateOf(bot)})`,
+    `Id: ${bot.id}`,
+    `Owner: ${bot.owner.name}`,
+    `Time zone: ${bot.timeZone}`,
+  ];
+  printResult(options, bot, [...facts, `Persona: ${bot.persona || 'none'}`].join('\n'));
+}
+
+async function rename(typed: string, name: string, options: JsonOption): Promise<void> {
+  const bot = await change(typed, { name });
+  printResult(options, bot, `The bot is now ${bot.name}.`);
+}
+
+async function persona(typed: string, text: string | undefined, options: JsonOption): Promise<void> {
+  if (text === undefined) {
+    const bot = await findBot(await loadSession(), typed);
+    return printResult(options, bot, bot.persona);
+  }
+  const bot = await change(typed, { persona: text === '-' ? await readStandardInput() : text });
+  printResult(options, bot, `${bot.name} has the new persona from its next message.`);
+}
+
+async function share(
+  typed: string,
+  email: string | undefined,
+  options: JsonOption & { remove?: boolean; yes?: boolean },
+): Promise<void> {
+  const session = await loadSession();
+  const { id: botId, name } = await findBot(session, typed);
+  if (email === undefined) {
+    const { items } = await dataOf(
+      session.api.GET(`${BOT}/shares`, { params: inWorkspace(session, { botId }) }),
+    );
+    const columns = { name: (to: { name: string }) => to.name, email: (to: { email: string }) => to.email };
+    return printList(options, items, columns, `${name} is shared with nobody.`);
+  }
+  const member = await findMember(session, email);
+  const params = inWorkspace(session, { botId, userId: member.id });
+  if (options.remove) {
+    await session.api.DELETE(`${BOT}/shares/{userId}`, { params });
+    return printResult(options, member, `${name} is no longer shared with ${member.email}.`);
+  }
+  const exposure = `Through ${name}, ${member.email} can reach its memory, history, files and connections.`;
+  if (!(await confirmed(`${exposure} Share it?`, options))) return;
+  await session.api.PUT(`${BOT}/shares/{userId}`, { params });
+  printResult(options, member, `Shared. ${exposure}`);
+}
+
+async function sleep(typed: string | undefined, options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const bot = await findBot(session, typed);
+  await session.api.POST(`${BOT}/sleep`, { params: inWorkspace(session, { botId: bot.id }) });
+  printResult(options, { ...bot, awake: false }, `${bot.name} is asleep.`);
+}
+
+async function remove(typed: string, options: JsonOption & { yes?: boolean }): Promise<void> {
+  const session = await loadSession();
+  const bot = await findBot(session, typed);
+  if (!(await confirmed(`Delete ${bot.name}, with its conversations, memory and files?`, options))) return;
+  await session.api.DELETE(BOT, { params: inWorkspace(session, { botId: bot.id }) });
+  printResult(options, bot, `Deleted ${bot.name}.`);
+}
+
+async function change(typed: string, body: BotChange): Promise<Bot> {
+  const session = await loadSession();
+  const { id: botId } = await findBot(session, typed);
+  return dataOf(session.api.PATCH(BOT, { params: inWorkspace(session, { botId }), body }));
+}
+
+function stateOf(bot: Bot): string {
+  return bot.awake ? 'awake' : 'asleep';
+}

@@ -1,0 +1,33 @@
+import { dataOf } from '#api-client';
+import type { Bot } from '#contracts/bots';
+import { Id } from '#contracts/common';
+import { invalid } from '#errors';
+import { pickOne, readPages, sameName } from './lookup.ts';
+import { inWorkspace, type Session } from './session.ts';
+
+export function listBots(session: Session): Promise<Bot[]> {
+  return readPages((query) =>
+    session.api.GET('/api/workspaces/{workspaceId}/bots', { params: { ...inWorkspace(session), query } }),
+  );
+}
+
+/** Someone with one bot need not name it. Your own bot wins over a shared one of the same name. */
+export async function findBot(session: Session, nameOrId?: string): Promise<Bot> {
+  const { data: botId } = Id.safeParse(nameOrId);
+  if (botId) {
+    const params = inWorkspace(session, { botId });
+    return dataOf(session.api.GET('/api/workspaces/{workspaceId}/bots/{botId}', { params }));
+  }
+  const bots = await listBots(session);
+  if (nameOrId !== undefined) {
+    return (
+      bots.find(({ mine, name }) => mine && sameName(name, nameOrId)) ??
+      pickOne(bots, nameOrId, { noun: 'bot', command: 'roost bots list', nameOf: ({ name }) => name })
+    );
+  }
+  const [only, ...others] = bots;
+  if (!only) throw invalid('bot_needed', 'You have no bot.', 'Make one with `roost bots create NAME`.');
+  if (others.length > 0)
+    throw invalid('bot_needed', 'You have several bots.', 'Name one: see `roost bots list`.');
+  return only;
+}
