@@ -1,6 +1,14 @@
 import { type ErrorKind, messageOf, RoostError } from '#errors';
 
-export const STAGES = ['configuration', 'reach', 'tls', 'preflight', 'sign-in', 'handshake', 'tools'] as const;
+export const STAGES = [
+  'configuration',
+  'reach',
+  'tls',
+  'preflight',
+  'sign-in',
+  'handshake',
+  'tools',
+] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** `not_run` is a promise: sending the call again cannot repeat a side effect. */
@@ -44,7 +52,11 @@ export class ConnectionError extends RoostError {
 }
 
 /** A port's `RoostError` keeps its code, message and fix. */
-export function asConnectionError(error: unknown, stage: Stage, redact: (text: string) => string): ConnectionError {
+export function asConnectionError(
+  error: unknown,
+  stage: Stage,
+  redact: (text: string) => string,
+): ConnectionError {
   if (error instanceof ConnectionError) return error;
   if (error instanceof RoostError) {
     const { kind, code, fix, retryAfterSeconds } = error;
@@ -59,7 +71,13 @@ export function asConnectionError(error: unknown, stage: Stage, redact: (text: s
 }
 
 export function badEntry(message: string, fix: string): ConnectionError {
-  return new ConnectionError({ kind: 'invalid', code: 'invalid_entry', message, fix, stage: 'configuration' });
+  return new ConnectionError({
+    kind: 'invalid',
+    code: 'invalid_entry',
+    message,
+    fix,
+    stage: 'configuration',
+  });
 }
 
 export function missingPort(what: string): ConnectionError {

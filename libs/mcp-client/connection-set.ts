@@ -62,7 +62,12 @@ export class ConnectionSet extends EventEmitter<{ tools: [] }> {
   async reload(entries: Readonly<Record<string, ServerEntry>>): Promise<ReloadReport> {
     const wanted = new Map(Object.entries(entries).filter(([, entry]) => entry.enabled !== false));
     const aliases = serverAliases(wanted.keys());
-    const diff: Omit<ReloadReport, 'failed' | 'summary'> = { added: [], changed: [], removed: [], unchanged: [] };
+    const diff: Omit<ReloadReport, 'failed' | 'summary'> = {
+      added: [],
+      changed: [],
+      removed: [],
+      unchanged: [],
+    };
     diff.removed = [...this.byName.keys()].filter((name) => !wanted.has(name));
     for (const name of diff.removed) this.remove(name);
     const attempts = [...wanted].map(([name, entry]) => {
@@ -89,7 +94,9 @@ export class ConnectionSet extends EventEmitter<{ tools: [] }> {
 
   /** Waits at most `waitMs` for every tool list, and resolves to the names of the servers that still have none. */
   async ready(waitMs: number): Promise<string[]> {
-    const missing = await Promise.all(this.connections.map(async (each) => ((await each.ready(waitMs)) ? [] : [each.name])));
+    const missing = await Promise.all(
+      this.connections.map(async (each) => ((await each.ready(waitMs)) ? [] : [each.name])),
+    );
     return missing.flat();
   }
 

@@ -12,12 +12,27 @@ import type { ElicitHandler } from './session/requests.ts';
 import type { ServerInfo, Session } from './session/session.ts';
 import { ToolList } from './session/tool-list.ts';
 import { Upkeep } from './session/upkeep.ts';
-import { RETRY_DELAYS, retryDelay, type RetryDelays, settleWithin, STABLE_MS, toMs, unlessAborted } from './timing.ts';
+import {
+  RETRY_DELAYS,
+  retryDelay,
+  type RetryDelays,
+  settleWithin,
+  STABLE_MS,
+  toMs,
+  unlessAborted,
+} from './timing.ts';
 import type { Callable, McpTool } from './tools/catalog.ts';
 import { serverAlias, toolsetName } from './tools/names.ts';
 
 /** `idle` has no session and needs none until the next call. `failed` and `needs_sign_in` are retried for ever. */
-export type ConnectionState = 'disabled' | 'idle' | 'connecting' | 'connected' | 'failed' | 'needs_sign_in' | 'closed';
+export type ConnectionState =
+  | 'disabled'
+  | 'idle'
+  | 'connecting'
+  | 'connected'
+  | 'failed'
+  | 'needs_sign_in'
+  | 'closed';
 
 export interface ConnectionOptions extends QuestionOptions {
   retry?: RetryDelays;
@@ -154,7 +169,9 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
         return result;
       } catch (thrown) {
         const error =
-          thrown instanceof ConnectionError ? thrown : asConnectionError(thrown, 'tools', this.redact).with({ outcome: 'unknown' });
+          thrown instanceof ConnectionError
+            ? thrown
+            : asConnectionError(thrown, 'tools', this.redact).with({ outcome: 'unknown' });
         if (error.code === 'sign_in_required') this.setState('needs_sign_in', error);
         if (error.endsSession) this.drop(live.session, error);
         if (resent || !error.endsSession || error.outcome !== 'not_run') throw error;
@@ -192,11 +209,23 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
     const callable = this.list.catalog?.find(name);
     if (!callable) {
       const message = `${this.name} has no tool named ${this.redactor.excerpt(name)}, or its filter hides it.`;
-      throw new ConnectionError({ kind: 'not_found', code: 'unknown_tool', message, fix: 'List its tools.', stage: 'tools' });
+      throw new ConnectionError({
+        kind: 'not_found',
+        code: 'unknown_tool',
+        message,
+        fix: 'List its tools.',
+        stage: 'tools',
+      });
     }
     if (fingerprint === undefined || fingerprint === callable.tool.fingerprint) return callable;
     const message = `The definition of ${this.redactor.excerpt(name)} has changed since it was reviewed.`;
-    throw new ConnectionError({ kind: 'conflict', code: 'tool_changed', message, fix: 'Review it again.', stage: 'tools' });
+    throw new ConnectionError({
+      kind: 'conflict',
+      code: 'tool_changed',
+      message,
+      fix: 'Review it again.',
+      stage: 'tools',
+    });
   }
 
   private async connectInBackground(): Promise<void> {
@@ -217,7 +246,8 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
     await this.loadSaved();
     if (!this.error) this.setState('connecting');
     // Two copies of one program could fight over its files or its port.
-    if (this.entry.transport === 'stdio') await Promise.all([...this.retiring].map((session) => session.released));
+    if (this.entry.transport === 'stdio')
+      await Promise.all([...this.retiring].map((session) => session.released));
     const accept = this.list.beginListing();
     const { elicitation, onSample } = this.options;
     const { entry, ports, redactor } = this;

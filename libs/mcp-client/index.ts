@@ -1,6 +1,11 @@
 export type * from './ports.ts';
 export * from './server-entry.ts';
-export { type CallOptions, type ConnectionOptions, type ConnectionState, McpConnection } from './connection.ts';
+export {
+  type CallOptions,
+  type ConnectionOptions,
+  type ConnectionState,
+  McpConnection,
+} from './connection.ts';
 export { ConnectionError, type Outcome, type Stage, STAGES } from './connection-error.ts';
 export { ConnectionSet, type ConnectionSetOptions, type ReloadReport } from './connection-set.ts';
 export { diagnose, type DiagnoseOptions, type Diagnosis, type DiagnosisStep } from './diagnosis/diagnose.ts';

@@ -54,12 +54,18 @@ function withoutScheme(value: string): string {
 function writtenForms(secrets: string[]): string[] {
   const forms = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [secret, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1)]);
+    .flatMap((secret) => [
+      secret,
+      encodeURIComponent(secret.toWellFormed()),
+      JSON.stringify(secret).slice(1, -1),
+    ]);
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 
 function secretValues(pairs: Iterable<readonly [string, string]>): string[] {
-  return [...pairs].filter(([name, value]) => SECRET_NAME.test(name) || TOKEN_LIKE.test(value)).map(([, value]) => value);
+  return [...pairs]
+    .filter(([name, value]) => SECRET_NAME.test(name) || TOKEN_LIKE.test(value))
+    .map(([, value]) => value);
 }
 
 function secretsOf(entry: ServerEntry): string[] {

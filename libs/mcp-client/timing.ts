@@ -26,11 +26,11 @@ export function retryDelay(failures: number, delays: RetryDelays): number {
 export function settleWithin(ms: number, promise: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, ms);
-    const done = (): void => {
+    const stopWaiting = (): void => {
       clearTimeout(timer);
       resolve();
     };
-    promise.then(done, done);
+    promise.then(stopWaiting, stopWaiting);
   });
 }
 

@@ -70,7 +70,11 @@ class Examination {
   ) {
     this.redactor = new Redactor(entry);
     this.probeMs = Math.min(PROBE_MS, connectTimeoutMs(entry) / 4);
-    const skips: Stage[] = !isRemote(entry) ? ['tls', 'preflight', 'sign-in'] : /^\s*https:/i.test(entry.url) ? [] : ['tls'];
+    const skips: Stage[] = !isRemote(entry)
+      ? ['tls', 'preflight', 'sign-in']
+      : /^\s*https:/i.test(entry.url)
+        ? []
+        : ['tls'];
     this.remaining = STAGES.filter((stage) => !skips.includes(stage));
   }
 
@@ -98,7 +102,9 @@ class Examination {
   private async approach(entry: RemoteEntry, url: URL): Promise<void> {
     const { ports, redactor, probeMs } = this;
     const [chain, probe] = await Promise.all([
-      url.protocol === 'https:' && ports.network ? readChain(ports.network, url, entry.tls ?? {}, probeMs) : [],
+      url.protocol === 'https:' && ports.network
+        ? readChain(ports.network, url, entry.tls ?? {}, probeMs)
+        : [],
       entry.skipPreflight ? undefined : preflight(entry, ports, redactor, probeMs),
     ]);
     this.chain = chain.map((line) => redactor.excerpt(line));
@@ -126,48 +132,76 @@ class Examination {
     const remote = isRemote(entry) ? entry : undefined;
     const ok = (summary: string): Report => ({ status: 'ok', summary });
     if (stage === 'configuration') {
-      const place = url ? redactor.address(url) : redactor.excerpt(entry.transport === 'stdio' ? entry.command : this.name);
+      const place = url
+        ? redactor.address(url)
+        : redactor.excerpt(entry.transport === 'stdio' ? entry.command : this.name);
       const details = [
         ...this.unsetVariables(),
-        ...(entry.enabled === false ? ['It is switched off (enabled: false), so an agent gets none of its tools.'] : []),
+        ...(entry.enabled === false
+          ? ['It is switched off (enabled: false), so an agent gets none of its tools.']
+          : []),
       ];
-      return { status: details.length > 0 ? 'warning' : 'ok', summary: `${TRANSPORT_NAMES[entry.transport]}: ${place}`, details };
+      return {
+        status: details.length > 0 ? 'warning' : 'ok',
+        summary: `${TRANSPORT_NAMES[entry.transport]}: ${place}`,
+        details,
+      };
     }
     if (stage === 'reach') return ok(url ? `Reached ${redactor.redact(url.host)}.` : 'The server started.');
     if (stage === 'tls') {
       if (remote?.tls?.verify !== false) return { ...ok('The certificate is trusted.'), details: this.chain };
-      const summary = 'The certificate is not verified (ssl_verify: false), so anyone on the path can pose as this server.';
+      const summary =
+        'The certificate is not verified (ssl_verify: false), so anyone on the path can pose as this server.';
       return { status: 'warning', summary, details: this.chain, fix: 'Give its CA bundle instead.' };
     }
     if (stage === 'preflight') {
       if (remote?.skipPreflight) return { status: 'skipped', summary: 'Skipped (skip_preflight).' };
-      return ok(this.webPage ? 'It shows browsers a web page; carrying on over POST.' : 'It is not a web page.');
+      return ok(
+        this.webPage ? 'It shows browsers a web page; carrying on over POST.' : 'It is not a web page.',
+      );
     }
     const offered = remote?.oauth ?? this.ports.credentials ?? Object.keys(remote?.headers ?? {})[0];
     return ok(offered ? 'The server did not refuse the request.' : 'No credential was asked for.');
   }
 
   private unsetVariables(): string[] {
-    return (this.entry.unsetVariables ?? []).map((name) => `The variable ${name} is not set, so \${${name}} was left as it is.`);
+    return (this.entry.unsetVariables ?? []).map(
+      (name) => `The variable ${name} is not set, so \${${name}} was left as it is.`,
+    );
   }
 
   private reportHandshake(session: Session): void {
     this.passUpTo('handshake');
-    const { name = 'An unnamed server', version = '', protocolVersion } = (this.diagnosis.server = session.server);
+    const {
+      name = 'An unnamed server',
+      version = '',
+      protocolVersion,
+    } = (this.diagnosis.server = session.server);
     const summary = this.redactor.excerpt(`${`${name} ${version}`.trim()}, protocol ${protocolVersion}.`);
-    this.report('handshake', { status: 'ok', summary, details: session.noise().filter((line) => line.startsWith('stdout')) });
+    this.report('handshake', {
+      status: 'ok',
+      summary,
+      details: session.noise().filter((line) => line.startsWith('stdout')),
+    });
   }
 
   private reportTools({ offer, skipped }: Listing): void {
     const { all, exposed, notes } = new Catalog(serverAlias(this.name), offer, this.entry.tools);
     Object.assign(this.diagnosis, { tools: exposed, allTools: all });
     const details = [...skipped, ...notes];
-    if (all.length === 0) return this.report('tools', { status: 'warning', summary: 'The server offers no tools.', details });
+    if (all.length === 0)
+      return this.report('tools', { status: 'warning', summary: 'The server offers no tools.', details });
     if (exposed.length === 0) {
       const summary = `The filter hides all of the server's tools (${all.length}).`;
-      return this.report('tools', { status: 'warning', summary, details, fix: 'Change tools.include or tools.exclude.' });
+      return this.report('tools', {
+        status: 'warning',
+        summary,
+        details,
+        fix: 'Change tools.include or tools.exclude.',
+      });
     }
-    const hidden = all.length > exposed.length ? `; the filter hides ${all.length - exposed.length} more` : '';
+    const hidden =
+      all.length > exposed.length ? `; the filter hides ${all.length - exposed.length} more` : '';
     const summary = `${exposed.length} ${exposed.length === 1 ? 'tool' : 'tools'}${hidden}.`;
     this.report('tools', { status: details.length > 0 ? 'warning' : 'ok', summary, details });
   }
@@ -182,7 +216,10 @@ class Examination {
     // A sign-in can fail before anything is sent, which proves nothing about the steps before it.
     if (error.stage !== 'sign-in' || error.status !== undefined || steps.length > 1) this.passUpTo(name);
     const [summary = '', ...lines] = error.message.split('\n');
-    const expected = name === 'tls' ? [`Expected host name: ${this.redactor.redact(this.url!.hostname)}`, ...this.chain] : [];
+    const expected =
+      name === 'tls'
+        ? [`Expected host name: ${this.redactor.redact(this.url!.hostname)}`, ...this.chain]
+        : [];
     const details = [...lines, ...expected, ...this.unsetVariables()];
     this.report(name, { status: 'failed', summary, details, code: error.code, fix: error.fix });
   }
@@ -194,18 +231,30 @@ class Examination {
     const other = entry.transport === 'http' ? 'sse' : 'http';
     if ([400, 404, 405, 406].includes(error.status) && (await this.works({ ...entry, transport: other }))) {
       this.diagnosis.worksWith = other;
-      const fix = other === 'sse' ? 'Set transport: sse, which works.' : 'Remove transport: sse; Streamable HTTP works.';
+      const fix =
+        other === 'sse'
+          ? 'Set transport: sse, which works.'
+          : 'Remove transport: sse; Streamable HTTP works.';
       return error.with({ code: 'wrong_transport', stage: 'handshake', fix });
     }
     if (entry.skipPreflight) return error.with({ stage: 'handshake' });
     if (!this.webPage || error.code === 'web_page') return error;
     const message = `${error.message} That address serves a web page (HTML), not MCP.`;
-    return error.with({ code: 'web_page', stage: 'preflight', message, fix: "Use the server's MCP address, which often ends in /mcp." });
+    return error.with({
+      code: 'web_page',
+      stage: 'preflight',
+      message,
+      fix: "Use the server's MCP address, which often ends in /mcp.",
+    });
   }
 
   private async works(entry: RemoteEntry): Promise<boolean> {
     const connectTimeoutSeconds = Math.min(connectTimeoutMs(entry) / 1000, 10);
-    const options = { entry: { ...entry, connectTimeoutSeconds }, ports: this.ports, redactor: this.redactor };
+    const options = {
+      entry: { ...entry, connectTimeoutSeconds },
+      ports: this.ports,
+      redactor: this.redactor,
+    };
     const found = await discover(options, this.options.signal).catch(() => undefined);
     await found?.session.close();
     return found !== undefined;

@@ -17,7 +17,12 @@ export interface Preflight {
 }
 
 /** A quick GET that reads no more of a successful reply than its headers. */
-export async function preflight(entry: RemoteEntry, ports: Ports, redactor: Redactor, timeoutMs: number): Promise<Preflight> {
+export async function preflight(
+  entry: RemoteEntry,
+  ports: Ports,
+  redactor: Redactor,
+  timeoutMs: number,
+): Promise<Preflight> {
   const endpoint = new Endpoint(entry, ports, redactor);
   const flight: Flight = {};
   let found: Preflight = { answered: false, webPage: false };
@@ -28,7 +33,8 @@ export async function preflight(entry: RemoteEntry, ports: Ports, redactor: Reda
   const headers = { accept: `${EVENT_STREAM}, application/json, text/html` };
   const asking = endpoint.request({ method: 'GET', headers, optional: true }, flight, { onHeaders });
   const onFailure = (failure: ConnectionError): void => {
-    const unreachable = failure.stage === 'tls' || (failure.stage === 'reach' && failure.outcome === 'not_run');
+    const unreachable =
+      failure.stage === 'tls' || (failure.stage === 'reach' && failure.outcome === 'not_run');
     if (!found.answered && unreachable) found = { ...found, failure };
   };
   await settleWithin(timeoutMs, asking.then(onHeaders, onFailure));

@@ -28,7 +28,9 @@ export async function localNetwork(env: NodeJS.ProcessEnv = process.env): Promis
         factory(origin) {
           const proxy = proxyFor(new URL(origin), env);
           // Many proxies allow tunnels only to port 443, so plain HTTP is forwarded instead.
-          return proxy ? new ProxyAgent({ uri: proxy.href, requestTls: tls, proxyTunnel: false }) : new Pool(origin, { connect: tls });
+          return proxy
+            ? new ProxyAgent({ uri: proxy.href, requestTls: tls, proxyTunnel: false })
+            : new Pool(origin, { connect: tls });
         },
       });
     },

@@ -29,20 +29,33 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {
   const variable = secure ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const proxy = setting(variable);
   const host = url.hostname.replace(/^\[|\]$/g, '');
-  const rules = setting('NO_PROXY').toLowerCase().split(/[\s,]+/);
-  if (!proxy || rules.some((rule) => bypasses(rule, host, url.port || (secure ? '443' : '80')))) return undefined;
+  const rules = setting('NO_PROXY')
+    .toLowerCase()
+    .split(/[\s,]+/);
+  if (!proxy || rules.some((rule) => bypasses(rule, host, url.port || (secure ? '443' : '80'))))
+    return undefined;
   const parsed = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
   if (parsed && /^https?:$/.test(parsed.protocol)) return parsed;
-  throw invalid('invalid_proxy', `${variable} is not an HTTP or HTTPS address.`, 'Write it as http://host:port.');
+  throw invalid(
+    'invalid_proxy',
+    `${variable} is not an HTTP or HTTPS address.`,
+    'Write it as http://host:port.',
+  );
 }
 
 export async function tunnel(proxy: URL, authority: string, signal: AbortSignal): Promise<Duplex> {
   const login = Buffer.from(unescape(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { host: authority, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
   const client = proxy.protocol === 'https:' ? https : http;
-  const request = client.request(proxy.origin, { method: 'CONNECT', path: authority, headers, agent: false, signal }).end();
+  const request = client
+    .request(proxy.origin, { method: 'CONNECT', path: authority, headers, agent: false, signal })
+    .end();
   const [response, socket] = (await once(request, 'connect')) as [http.IncomingMessage, Duplex];
   if (response.statusCode === 200) return socket;
   socket.destroy();
-  throw unavailable('proxy_refused', `The proxy answered HTTP ${response.statusCode}.`, 'Check HTTPS_PROXY and NO_PROXY.');
+  throw unavailable(
+    'proxy_refused',
+    `The proxy answered HTTP ${response.statusCode}.`,
+    'Check HTTPS_PROXY and NO_PROXY.',
+  );
 }

@@ -38,7 +38,11 @@ export function localSpawn(options: LocalSpawnOptions = {}): Spawn {
   return async (command, args, ownEnv, cwd) => {
     // Node would report this as a missing program.
     if (cwd !== undefined && !existsSync(cwd)) {
-      throw invalid('folder_not_found', `The working folder ${cwd} does not exist.`, 'Create it, or correct cwd.');
+      throw invalid(
+        'folder_not_found',
+        `The working folder ${cwd} does not exist.`,
+        'Create it, or correct cwd.',
+      );
     }
     const env = { ...baselineEnvironment(options.env ?? process.env), ...options.extraEnv, ...ownEnv };
     // A group of its own, because launchers such as npx leave the real server as a grandchild.

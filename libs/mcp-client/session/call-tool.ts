@@ -43,7 +43,14 @@ export async function callTool(
 
 /** Keeps whatever a server sent in place of a list of blocks. */
 function looseContent(result: JsonObject): unknown[] {
-  const { content, structuredContent: _structured, isError: _failed, resultType: _type, _meta, ...rest } = result;
+  const {
+    content,
+    structuredContent: _structured,
+    isError: _failed,
+    resultType: _type,
+    _meta,
+    ...rest
+  } = result;
   return [content ?? [], Object.keys(rest).length > 0 ? rest : []].flat();
 }
 
@@ -56,7 +63,8 @@ async function isRefusedForSession(session: Session, error: RpcError): Promise<b
 }
 
 function describe({ code, message, data }: RpcError): string {
-  const links = code === URL_ELICITATION_REQUIRED && isObject(data) ? listOf(data.elicitations).filter(isObject) : [];
+  const links =
+    code === URL_ELICITATION_REQUIRED && isObject(data) ? listOf(data.elicitations).filter(isObject) : [];
   const steps = links.map((link) => `${textOf(link.message) ?? 'Open'}: ${textOf(link.url) ?? ''}`);
   return [`The server answered with error ${code}: ${message}`, ...steps].join('\n');
 }

@@ -23,7 +23,11 @@ export function connectTimeoutMs(entry: ServerEntry): number {
 }
 
 export function originOf(entry: ServerEntry): string {
-  const place = isRemote(entry) ? entry.url : entry.transport === 'stdio' ? [entry.command, entry.args ?? []] : entry.app;
+  const place = isRemote(entry)
+    ? entry.url
+    : entry.transport === 'stdio'
+      ? [entry.command, entry.args ?? []]
+      : entry.app;
   return createHash('sha256').update(JSON.stringify(place)).digest('hex');
 }
 
@@ -53,11 +57,13 @@ export async function discover(
   const timer = setTimeout(() => stop(connectTimeout(timeoutMs, stage, session?.noise() ?? [])), timeoutMs);
   try {
     // Older programs may exit or hang on any first message but `initialize`, so a process is probed only if it refuses that.
-    const opened = await open(entry.transport === 'http' ? 'auto' : 'legacy').catch(async (error: unknown) => {
-      if (entry.transport !== 'stdio' || !session?.refusedHandshake) throw error;
-      await session.close();
-      return open('auto');
-    });
+    const opened = await open(entry.transport === 'http' ? 'auto' : 'legacy').catch(
+      async (error: unknown) => {
+        if (entry.transport !== 'stdio' || !session?.refusedHandshake) throw error;
+        await session.close();
+        return open('auto');
+      },
+    );
     stage = 'tools';
     onHandshake?.(opened);
     return { session: opened, ...(await listTools(opened, entry, redactor)) };
@@ -82,8 +88,13 @@ export async function listTools(session: Session, entry: ServerEntry, redactor: 
   let bytes = 0;
   // Some servers have tools without declaring them, so those are asked too, and may refuse.
   while (!cursors.has(cursor) && (capabilities.tools || !session.stateless)) {
-    if (cursors.add(cursor).size > LIMITS.pages) throw pastLimit(`more than ${LIMITS.pages} pages of tools`, 'tools');
-    const { result, error } = await session.request('tools/list', { cursor }, { timeoutMs: connectTimeoutMs(entry) });
+    if (cursors.add(cursor).size > LIMITS.pages)
+      throw pastLimit(`more than ${LIMITS.pages} pages of tools`, 'tools');
+    const { result, error } = await session.request(
+      'tools/list',
+      { cursor },
+      { timeoutMs: connectTimeoutMs(entry) },
+    );
     if (error && (error.code === METHOD_NOT_FOUND || !capabilities.tools)) break;
     if (error) throw listingRefused(redactor.excerpt(error.message));
     for (const tool of listOf(result.tools)) {
@@ -92,7 +103,8 @@ export async function listTools(session: Session, entry: ServerEntry, redactor: 
       if (fault) skipped.push(redactor.excerpt(fault));
       else if (!tools.has((tool as Tool).name)) tools.set((tool as Tool).name, tool as Tool);
       bytes += fault ? 0 : JSON.stringify(tool).length;
-      if (bytes > LIMITS.frameBytes) throw pastLimit(`a tool list over ${LIMITS.frameBytes >> 20} MB`, 'tools');
+      if (bytes > LIMITS.frameBytes)
+        throw pastLimit(`a tool list over ${LIMITS.frameBytes >> 20} MB`, 'tools');
     }
     cursor = textOf(result.nextCursor) || undefined;
   }
@@ -101,11 +113,15 @@ export async function listTools(session: Session, entry: ServerEntry, redactor: 
 }
 
 function faultOf(tool: unknown, mirrorsHeaders: boolean): string | undefined {
-  if (!isObject(tool) || typeof tool.name !== 'string' || tool.name === '') return 'A tool was left out: it has no name.';
+  if (!isObject(tool) || typeof tool.name !== 'string' || tool.name === '')
+    return 'A tool was left out: it has no name.';
   const leftOut = `${tool.name.slice(0, 64)} was left out`;
-  if (tool.name.length > LIMITS.toolNameLength) return `${leftOut}: its name is over ${LIMITS.toolNameLength} characters.`;
-  if (isDeeperThan(tool, LIMITS.schemaDepth)) return `${leftOut}: its schema is over ${LIMITS.schemaDepth} levels deep.`;
-  if (mirrorsHeaders && !mirroredParameters(tool.inputSchema)) return `${leftOut}: its x-mcp-header marks are invalid.`;
+  if (tool.name.length > LIMITS.toolNameLength)
+    return `${leftOut}: its name is over ${LIMITS.toolNameLength} characters.`;
+  if (isDeeperThan(tool, LIMITS.schemaDepth))
+    return `${leftOut}: its schema is over ${LIMITS.schemaDepth} levels deep.`;
+  if (mirrorsHeaders && !mirroredParameters(tool.inputSchema))
+    return `${leftOut}: its x-mcp-header marks are invalid.`;
   return undefined;
 }
 
@@ -122,7 +138,9 @@ function connectTimeout(timeoutMs: number, stage: Stage, noise: string[]): Conne
   const missing = stage === 'tools' ? 'list its tools' : 'finish the handshake';
   return new ConnectionError({
     code: 'connect_timeout',
-    message: [`Timed out connecting: the server did not ${missing} in ${timeoutMs / 1000} s.`, ...noise].join('\n'),
+    message: [`Timed out connecting: the server did not ${missing} in ${timeoutMs / 1000} s.`, ...noise].join(
+      '\n',
+    ),
     fix: 'Check that it is running and speaks MCP. If it is only slow to start, raise connect_timeout.',
     stage,
   });

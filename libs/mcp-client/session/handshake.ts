@@ -49,9 +49,15 @@ export class SdkChannel implements Transport {
     try {
       await this.wire.send(message, flight);
     } catch (error) {
-      const heard = error instanceof ConnectionError && (error.status !== undefined || error.outcome === 'unknown');
-      if (!heard || error.stage === 'sign-in' || error.stage === 'tls' || error.kind === 'too_large') throw error;
-      this.onmessage?.({ jsonrpc: '2.0', id: message.id!, error: { code: METHOD_NOT_FOUND, message: error.message } });
+      const heard =
+        error instanceof ConnectionError && (error.status !== undefined || error.outcome === 'unknown');
+      if (!heard || error.stage === 'sign-in' || error.stage === 'tls' || error.kind === 'too_large')
+        throw error;
+      this.onmessage?.({
+        jsonrpc: '2.0',
+        id: message.id!,
+        error: { code: METHOD_NOT_FOUND, message: error.message },
+      });
     } finally {
       clearTimeout(timer);
     }
@@ -59,7 +65,11 @@ export class SdkChannel implements Transport {
 }
 
 /** Keeps a stateless server's change notifications coming. Resolves once the first attempt has settled. */
-export async function subscribe(client: Client, onGap: () => void, waitToRetry: () => Promise<boolean>): Promise<void> {
+export async function subscribe(
+  client: Client,
+  onGap: () => void,
+  waitToRetry: () => Promise<boolean>,
+): Promise<void> {
   const listen = () => client.listen({ toolsListChanged: true }, { timeout: 5000 }).catch(() => undefined);
   let subscription = await listen();
   void (async () => {

@@ -12,7 +12,10 @@ import { LIMITS } from '../limits.ts';
 import { pause, unlessAborted } from '../timing.ts';
 import { type Answer, callTimeout, type ElicitHandler, type RequestOptions } from './requests.ts';
 
-export type SampleHandler = (request: CreateMessageRequestParams, signal: AbortSignal) => Promise<CreateMessageResult>;
+export type SampleHandler = (
+  request: CreateMessageRequestParams,
+  signal: AbortSignal,
+) => Promise<CreateMessageResult>;
 
 export interface QuestionOptions {
   /** Tells servers that they may ask the user questions. Each goes to its call's `onElicit`, or is declined. */
@@ -57,7 +60,11 @@ async function answerQuestion(
   if (method === 'elicitation/create' && isSpecType.ElicitRequestParams(elicitation)) {
     return elicit(elicitation as ElicitRequestParams, call.onElicit, signal);
   }
-  if (method === 'sampling/createMessage' && options.onSample && isSpecType.CreateMessageRequestParams(params)) {
+  if (
+    method === 'sampling/createMessage' &&
+    options.onSample &&
+    isSpecType.CreateMessageRequestParams(params)
+  ) {
     return options.onSample(params as CreateMessageRequestParams, signal);
   }
   if (method === 'roots/list') return { roots: [] };
@@ -79,8 +86,13 @@ export async function answerUntilComplete(
     let result = first;
     for (let round = 0; round < LIMITS.inputRounds; round++) {
       const inputResponses: [string, unknown][] = [];
-      for (const [key, question] of Object.entries(isObject(result.inputRequests) ? result.inputRequests : {})) {
-        inputResponses.push([key, await unlessAborted(answerQuestion(question, call, options, signal), signal)]);
+      for (const [key, question] of Object.entries(
+        isObject(result.inputRequests) ? result.inputRequests : {},
+      )) {
+        inputResponses.push([
+          key,
+          await unlessAborted(answerQuestion(question, call, options, signal), signal),
+        ]);
       }
       if (inputResponses.length === 0) await pause(POLL_MS, signal);
       const additions = {
@@ -94,7 +106,12 @@ export async function answerUntilComplete(
     throw badReply(`asked for more input ${LIMITS.inputRounds} times in one call`);
   } catch (error) {
     const cause: unknown = signal.aborted ? signal.reason : error;
-    const failure = cause instanceof ConnectionError ? cause : signal.aborted ? cancelled() : badReply('got no answer to its question');
+    const failure =
+      cause instanceof ConnectionError
+        ? cause
+        : signal.aborted
+          ? cancelled()
+          : badReply('got no answer to its question');
     // The first round reached the tool, which may have done part of its work.
     throw failure.with({ outcome: 'unknown' });
   } finally {

@@ -62,7 +62,12 @@ export class Requests {
     return this.pending.size;
   }
 
-  send(method: string, params: JsonObject, meta: JsonObject | undefined, options: RequestOptions): Promise<Answer> {
+  send(
+    method: string,
+    params: JsonObject,
+    meta: JsonObject | undefined,
+    options: RequestOptions,
+  ): Promise<Answer> {
     return new Promise((resolve, reject) => {
       if (options.signal?.aborted) return reject(cancelled());
       if (this.pending.size >= LIMITS.requestsInFlight) return reject(tooManyRequests());
@@ -77,7 +82,9 @@ export class Requests {
       const _meta = options.onProgress ? { ...meta, progressToken: id } : meta;
       const fail = (error: unknown): void => this.fail(request, error);
       try {
-        this.host.send({ jsonrpc: '2.0', id, method, params: _meta ? { ...params, _meta } : params }, request)?.catch(fail);
+        this.host
+          .send({ jsonrpc: '2.0', id, method, params: _meta ? { ...params, _meta } : params }, request)
+          ?.catch(fail);
       } catch (error) {
         fail(error);
       }
@@ -105,8 +112,12 @@ export class Requests {
   /** The request that a server's question belongs to. With several candidates it is not guessed: they may be different people's. */
   askedDuring(id: RequestId | undefined): Pending | undefined {
     if (id !== undefined) return this.find(id);
-    const calls = [...this.pending.values()].filter(({ method }) => method !== 'ping' && !method.endsWith('/list'));
-    return calls.every((call) => call.options.onElicit === calls[0]!.options.onElicit) ? calls.at(-1) : undefined;
+    const calls = [...this.pending.values()].filter(
+      ({ method }) => method !== 'ping' && !method.endsWith('/list'),
+    );
+    return calls.every((call) => call.options.onElicit === calls[0]!.options.onElicit)
+      ? calls.at(-1)
+      : undefined;
   }
 
   failAll(error: ConnectionError): void {
@@ -121,7 +132,9 @@ export class Requests {
     if (!this.pending.has(request.id)) return;
     const failure = this.host.explain(error);
     // Only a wire can vouch that something which had left was not run.
-    request.reject(request.sent && !(error instanceof ConnectionError) ? failure.with({ outcome: 'unknown' }) : failure);
+    request.reject(
+      request.sent && !(error instanceof ConnectionError) ? failure.with({ outcome: 'unknown' }) : failure,
+    );
     this.finish(request);
   }
 

@@ -89,13 +89,17 @@ export class Session {
     try {
       await unlessAborted(this.handshake(era, timeoutMs), this.ending.signal);
     } catch (error) {
-      throw this.ending.signal.aborted ? this.ending.signal.reason : (this.channel?.failure ?? this.explain(error));
+      throw this.ending.signal.aborted
+        ? this.ending.signal.reason
+        : (this.channel?.failure ?? this.explain(error));
     }
   }
 
   request(method: string, params: JsonObject, options: RequestOptions): Promise<Answer> {
     if (this.ending.signal.aborted) {
-      return Promise.reject((this.ending.signal.reason as ConnectionError).with({ outcome: 'not_run', endsSession: true }));
+      return Promise.reject(
+        (this.ending.signal.reason as ConnectionError).with({ outcome: 'not_run', endsSession: true }),
+      );
     }
     const answer = this.requests.send(method, params, this.envelope, options);
     return this.envelope ? this.complete(answer, method, params, options) : answer;
@@ -161,7 +165,10 @@ export class Session {
 
   private serveQuestions(client: Client): void {
     const { elicitation, onSample } = this.options;
-    if (onSample) client.setRequestHandler('sampling/createMessage', ({ params }, { mcpReq }) => onSample(params, mcpReq.signal));
+    if (onSample)
+      client.setRequestHandler('sampling/createMessage', ({ params }, { mcpReq }) =>
+        onSample(params, mcpReq.signal),
+      );
     if (!elicitation) return;
     client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => {
       const call = this.requests.askedDuring(this.questionOrigins.get(mcpReq.id));
@@ -171,7 +178,12 @@ export class Session {
     });
   }
 
-  private async complete(first: Promise<Answer>, method: string, params: JsonObject, call: RequestOptions): Promise<Answer> {
+  private async complete(
+    first: Promise<Answer>,
+    method: string,
+    params: JsonObject,
+    call: RequestOptions,
+  ): Promise<Answer> {
     this.waitingForInput++;
     try {
       const answer = await first;
@@ -198,7 +210,10 @@ export class Session {
       }
       this.channel?.onmessage?.(message as JSONRPCMessage);
     } catch (error) {
-      this.options.ports.log?.('debug', `A message was not handled: ${this.options.redactor.excerpt(messageOf(error))}`);
+      this.options.ports.log?.(
+        'debug',
+        `A message was not handled: ${this.options.redactor.excerpt(messageOf(error))}`,
+      );
     }
   }
 
@@ -222,7 +237,11 @@ export class Session {
     this.ending.abort(error);
     this.requests.failAll(error.with({ endsSession: true }));
     void this.channel?.close();
-    this.release(this.wire.close().catch((failure: unknown) => this.options.ports.log?.('warn', this.explain(failure).message)));
+    this.release(
+      this.wire
+        .close()
+        .catch((failure: unknown) => this.options.ports.log?.('warn', this.explain(failure).message)),
+    );
     if (unexpected) this.options.onEnded?.(this, error);
   }
 }

@@ -110,6 +110,9 @@ export class ToolList {
   }
 
   private warn(verb: string, error: unknown): void {
-    this.host.ports.log?.('warn', `The saved tool list could not be ${verb}: ${this.host.redactor.excerpt(messageOf(error))}`);
+    this.host.ports.log?.(
+      'warn',
+      `The saved tool list could not be ${verb}: ${this.host.redactor.excerpt(messageOf(error))}`,
+    );
   }
 }

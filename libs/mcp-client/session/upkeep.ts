@@ -27,10 +27,12 @@ export class Upkeep {
     private readonly entry: ServerEntry,
     private readonly events: UpkeepEvents,
   ) {
-    const seconds = entry.transport === 'in-process' ? 0 : (entry.keepaliveSeconds ?? DEFAULTS.keepaliveSeconds);
+    const seconds =
+      entry.transport === 'in-process' ? 0 : (entry.keepaliveSeconds ?? DEFAULTS.keepaliveSeconds);
     if (seconds > 0) this.keepalive = setTimeout(() => void this.check(), toMs(seconds)).unref();
     if (entry.transport !== 'stdio') return;
-    if (entry.idleTimeoutSeconds) this.idle = setTimeout(() => this.recycle(), toMs(entry.idleTimeoutSeconds)).unref();
+    if (entry.idleTimeoutSeconds)
+      this.idle = setTimeout(() => this.recycle(), toMs(entry.idleTimeoutSeconds)).unref();
     if (entry.maxLifetimeSeconds) {
       this.lifetime = setTimeout(() => {
         this.old = true;
@@ -82,7 +84,11 @@ export class Upkeep {
       if (session.heard !== heard || this.started !== started || error.code === 'bad_reply') return undefined;
       if (error.code !== 'call_timeout') return error;
       const message = `The server did not answer a liveness check in ${timeoutMs / 1000} s.`;
-      return error.with({ code: 'not_responding', message, fix: 'It is being reconnected. If this goes on, look at its log.' });
+      return error.with({
+        code: 'not_responding',
+        message,
+        fix: 'It is being reconnected. If this goes on, look at its log.',
+      });
     }
   }
 }

@@ -57,7 +57,10 @@ export class Catalog {
       items.push([{ ...wrapper.definition, name }, wrapper]);
     }
     // Hidden tools are named too, so that changing the filter renames nothing.
-    const localNames = localToolNames(alias, items.map(([{ name }]) => name));
+    const localNames = localToolNames(
+      alias,
+      items.map(([{ name }]) => name),
+    );
     for (const [definition, wrapper] of items) {
       const localName = localNames.get(definition.name)!;
       const tool: McpTool = {
@@ -66,7 +69,9 @@ export class Catalog {
         registeredAs: toolPrefix(alias) + localName,
         ...describe(definition),
         wrapper: wrapper !== undefined,
-        exposed: wrapper ? exposesWrapper(filter, wrapper, definition.name) : matchesFilter(filter, definition.name),
+        exposed: wrapper
+          ? exposesWrapper(filter, wrapper, definition.name)
+          : matchesFilter(filter, definition.name),
       };
       this.all.push(tool);
       if (!tool.exposed) continue;
@@ -88,7 +93,9 @@ export class Catalog {
   }
 }
 
-function describe(definition: Tool): Omit<McpTool, 'name' | 'localName' | 'registeredAs' | 'wrapper' | 'exposed'> {
+function describe(
+  definition: Tool,
+): Omit<McpTool, 'name' | 'localName' | 'registeredAs' | 'wrapper' | 'exposed'> {
   const { name, title, description, inputSchema, outputSchema } = definition;
   const annotations: ToolAnnotations = isObject(definition.annotations) ? definition.annotations : {};
   const read = canonicalJson({ name, title, description, inputSchema, outputSchema, annotations });
@@ -110,10 +117,13 @@ function exposesWrapper(filter: ToolFilter | undefined, wrapper: Wrapper, name: 
 }
 
 function notesOn(filter: ToolFilter | undefined, tools: McpTool[]): string[] {
-  if (filter?.include?.length === 0) return ['tools.include is an empty list, so this filter exposes no tool.'];
+  if (filter?.include?.length === 0)
+    return ['tools.include is an empty list, so this filter exposes no tool.'];
   const key = filter?.include ? 'include' : 'exclude';
   const notes = (filter?.[key] ?? [])
     .filter((pattern) => !tools.some(({ name }) => matchesGlob(pattern, name)))
     .map((pattern) => `${JSON.stringify(pattern)} in tools.${key} matches none of the server's tools.`);
-  return filter?.include && filter.exclude?.length ? [...notes, 'tools.exclude is ignored, because tools.include is given.'] : notes;
+  return filter?.include && filter.exclude?.length
+    ? [...notes, 'tools.exclude is ignored, because tools.include is given.']
+    : notes;
 }

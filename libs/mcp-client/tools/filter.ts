@@ -25,9 +25,10 @@ export function matchesGlob(pattern: string, name: string): boolean {
   let part = 0;
   let star = -1;
   let resumeAt = 0;
-  for (let index = 0; index < characters.length; ) {
+  for (let index = 0; index < characters.length;) {
     if (parts[part] === '*') [star, resumeAt] = [part++, index];
-    else if (part < parts.length && matchesPart(parts[part]!, characters[index]!)) [part, index] = [part + 1, index + 1];
+    else if (part < parts.length && matchesPart(parts[part]!, characters[index]!))
+      [part, index] = [part + 1, index + 1];
     else if (star === -1) return false;
     else [part, index] = [star + 1, ++resumeAt];
   }

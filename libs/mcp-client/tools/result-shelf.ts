@@ -25,7 +25,8 @@ export class ResultShelf {
 
   read(owner: string, id: string, offset: number): string {
     const text = id.includes('/') ? undefined : this.texts.get(`${owner}/${id}`);
-    if (text === undefined) return 'That result is no longer kept. Call the original tool again, if that is safe.';
+    if (text === undefined)
+      return 'That result is no longer kept. Call the original tool again, if that is safe.';
     const start = Math.max(0, Math.trunc(offset) || 0);
     const end = cutPoint(text, start + RESULT_CHARACTERS);
     const part = text.slice(start, end);

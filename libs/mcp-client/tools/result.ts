@@ -1,5 +1,13 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { canonicalJson, isDeeperThan, isObject, type JsonObject, listOf, parseJson, textOf } from '../json.ts';
+import {
+  canonicalJson,
+  isDeeperThan,
+  isObject,
+  type JsonObject,
+  listOf,
+  parseJson,
+  textOf,
+} from '../json.ts';
 import { LIMITS } from '../limits.ts';
 
 /** Keeps a long result's whole text, and returns a sentence that tells the agent how to read on from `offset`. */
@@ -18,7 +26,12 @@ export interface ShapeOptions {
 export const RESULT_CHARACTERS = 50_000;
 
 /** The formats that every model provider takes, by how their base64 begins: servers' own labels are often wrong. */
-const IMAGE_TYPES = { iVBORw0KGg: 'image/png', '/9j/': 'image/jpeg', R0lGOD: 'image/gif', UklGR: 'image/webp' };
+const IMAGE_TYPES = {
+  iVBORw0KGg: 'image/png',
+  '/9j/': 'image/jpeg',
+  R0lGOD: 'image/gif',
+  UklGR: 'image/webp',
+};
 const TEXTUAL_TYPE = /^text\/|[/+](json|xml|yaml|javascript)\b/i;
 
 function text(value: string): ContentBlock {
@@ -26,7 +39,9 @@ function text(value: string): ContentBlock {
 }
 
 function asJson(value: unknown): string {
-  return isDeeperThan(value, 10 * LIMITS.schemaDepth) ? '[Data nested too deeply to show]' : JSON.stringify(value);
+  return isDeeperThan(value, 10 * LIMITS.schemaDepth)
+    ? '[Data nested too deeply to show]'
+    : JSON.stringify(value);
 }
 
 function shapeBinary(encoded: string, mimeType: string, uri: string | undefined): ContentBlock[] {
@@ -34,29 +49,41 @@ function shapeBinary(encoded: string, mimeType: string, uri: string | undefined)
   const label = uri ? `Resource ${uri}` : 'Attachment';
   const imageType = Object.entries(IMAGE_TYPES).find(([start]) => data.startsWith(start))?.[1];
   if (imageType && mimeType.startsWith('image/')) {
-    return [...(uri ? [text(`[${label} (${imageType})]`)] : []), { type: 'image', data, mimeType: imageType }];
+    return [
+      ...(uri ? [text(`[${label} (${imageType})]`)] : []),
+      { type: 'image', data, mimeType: imageType },
+    ];
   }
   const bytes = /^\s*</.test(data) ? Buffer.from(data) : Buffer.from(data, 'base64');
   // This covers SVG, which providers refuse as an image, on this turn and on every later one.
   if (TEXTUAL_TYPE.test(mimeType)) return [text(`[${label} (${mimeType}), as text]\n${bytes.toString()}`)];
   const resource = { uri: uri ?? 'attachment:file', mimeType, blob: bytes.toString('base64') };
-  return [text(`[${label} (${mimeType}, ${bytes.length} bytes), attached as a file]`), { type: 'resource', resource }];
+  return [
+    text(`[${label} (${mimeType}, ${bytes.length} bytes), attached as a file]`),
+    { type: 'resource', resource },
+  ];
 }
 
 function shapeResource({ uri, mimeType, text: body, blob }: JsonObject): ContentBlock[] | undefined {
   const type = textOf(mimeType);
   if (typeof body === 'string') return [text(`[Resource ${textOf(uri) ?? ''} (${type ?? 'text'})]\n${body}`)];
-  return typeof blob === 'string' ? shapeBinary(blob, type ?? 'application/octet-stream', textOf(uri)) : undefined;
+  return typeof blob === 'string'
+    ? shapeBinary(blob, type ?? 'application/octet-stream', textOf(uri))
+    : undefined;
 }
 
 function shapeBlock(block: unknown): ContentBlock[] {
   if (!isObject(block)) return [text(textOf(block) ?? asJson(block))];
   const { type, data, mimeType } = block;
   if (type === 'text' && typeof block.text === 'string') return [text(block.text)];
-  if (type === 'image' && typeof data === 'string') return shapeBinary(data, textOf(mimeType) ?? 'image/unknown', undefined);
-  if (type === 'audio' && typeof data === 'string' && typeof mimeType === 'string') return [{ type, data, mimeType }];
-  if (type === 'resource_link') return [text(`[Link to a resource] ${asJson({ ...block, type: undefined })}`)];
-  const resource = type === 'resource' && isObject(block.resource) ? shapeResource(block.resource) : undefined;
+  if (type === 'image' && typeof data === 'string')
+    return shapeBinary(data, textOf(mimeType) ?? 'image/unknown', undefined);
+  if (type === 'audio' && typeof data === 'string' && typeof mimeType === 'string')
+    return [{ type, data, mimeType }];
+  if (type === 'resource_link')
+    return [text(`[Link to a resource] ${asJson({ ...block, type: undefined })}`)];
+  const resource =
+    type === 'resource' && isObject(block.resource) ? shapeResource(block.resource) : undefined;
   return resource ?? [text(`[Content of an unknown kind] ${asJson(block)}`)];
 }
 
@@ -64,11 +91,13 @@ function shapeBlock(block: unknown): ContentBlock[] {
 function structuredText(structured: unknown, content: ContentBlock[]): ContentBlock[] {
   if (structured == null) return [];
   const json = asJson(structured);
-  const only = isObject(structured) && Object.keys(structured).length === 1 ? Object.values(structured)[0] : undefined;
+  const only =
+    isObject(structured) && Object.keys(structured).length === 1 ? Object.values(structured)[0] : undefined;
   const repeats = (body: string): boolean => {
     if (body === json || body === only) return true;
     const parsed = /^\s*[[{]/.test(body) && /^[[{]/.test(json) ? parseJson(body) : undefined;
-    if (parsed === undefined || [parsed, structured].some((value) => isDeeperThan(value, LIMITS.schemaDepth))) return false;
+    if (parsed === undefined || [parsed, structured].some((value) => isDeeperThan(value, LIMITS.schemaDepth)))
+      return false;
     return canonicalJson(parsed) === canonicalJson(structured);
   };
   return content.some((block) => block.type === 'text' && repeats(block.text)) ? [] : [text(json)];
@@ -87,7 +116,10 @@ async function cut(content: ContentBlock[], limit: number, keep: KeepText): Prom
 }
 
 /** Turns a server's result into blocks that an agent and its model can take. Nothing is dropped without a word. */
-export async function shapeResult(result: CallToolResult, options: ShapeOptions = {}): Promise<CallToolResult> {
+export async function shapeResult(
+  result: CallToolResult,
+  options: ShapeOptions = {},
+): Promise<CallToolResult> {
   const { keep, redact, maxCharacters = RESULT_CHARACTERS } = options;
   let content = listOf(result.content).flatMap(shapeBlock);
   content.push(...structuredText(result.structuredContent, content));

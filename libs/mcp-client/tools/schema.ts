@@ -5,7 +5,9 @@ import { canonicalJson, isObject, type JsonObject, listOf, textOf } from '../jso
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 const SCHEMA_LISTS = new Set(['anyOf', 'oneOf', 'allOf', 'prefixItems']);
 const SINGLE_SCHEMAS = new Set(
-  'items additionalProperties additionalItems unevaluatedProperties unevaluatedItems propertyNames contains not if then else'.split(' '),
+  'items additionalProperties additionalItems unevaluatedProperties unevaluatedItems propertyNames contains not if then else'.split(
+    ' ',
+  ),
 );
 const TYPES = new Set<unknown>(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
 const ROOT_FORBIDS = new Set(['anyOf', 'oneOf', 'allOf', 'not', 'enum', 'const', '$ref', 'items']);
@@ -27,12 +29,15 @@ function mapValues(map: JsonObject, change: (value: unknown) => unknown): JsonOb
 /** Applies `rewrite` to a schema and then to each schema inside it. */
 function walk(value: unknown, rewrite: Rewrite): JsonObject {
   const inner = (child: unknown): JsonObject => walk(child, rewrite);
-  const entries = Object.entries(rewrite(asSchema(value))).flatMap(([keyword, child]): [string, unknown][] => {
-    if (SCHEMA_MAPS.has(keyword)) return [[keyword, isObject(child) ? mapValues(child, inner) : {}]];
-    if (SCHEMA_LISTS.has(keyword)) return listOf(child).length > 0 ? [[keyword, listOf(child).map(inner)]] : [];
-    const keepsBoolean = typeof child === 'boolean' && keyword !== 'items';
-    return [[keyword, SINGLE_SCHEMAS.has(keyword) && !keepsBoolean ? inner(child) : child]];
-  });
+  const entries = Object.entries(rewrite(asSchema(value))).flatMap(
+    ([keyword, child]): [string, unknown][] => {
+      if (SCHEMA_MAPS.has(keyword)) return [[keyword, isObject(child) ? mapValues(child, inner) : {}]];
+      if (SCHEMA_LISTS.has(keyword))
+        return listOf(child).length > 0 ? [[keyword, listOf(child).map(inner)]] : [];
+      const keepsBoolean = typeof child === 'boolean' && keyword !== 'items';
+      return [[keyword, SINGLE_SCHEMAS.has(keyword) && !keepsBoolean ? inner(child) : child]];
+    },
+  );
   return Object.fromEntries(entries);
 }
 
@@ -42,7 +47,9 @@ function propertiesOf(schema: JsonObject): JsonObject {
 
 function requiredOf(schema: JsonObject): string[] {
   // Draft 3 marked the property itself, and some generators still do.
-  const marked = Object.entries(propertiesOf(schema)).filter(([, field]) => isObject(field) && field.required === true);
+  const marked = Object.entries(propertiesOf(schema)).filter(
+    ([, field]) => isObject(field) && field.required === true,
+  );
   const listed = listOf(schema.required).filter((name) => typeof name === 'string');
   return [...new Set([...listed, ...marked.map(([name]) => name)])];
 }
@@ -74,7 +81,10 @@ function resolve(root: JsonObject, ref: unknown): JsonObject | undefined {
   let node: unknown = root;
   for (const step of ref.split('/').slice(1)) {
     const key = unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
-    node = typeof node === 'object' && node !== null && Object.hasOwn(node, key) ? (node as JsonObject)[key] : undefined;
+    node =
+      typeof node === 'object' && node !== null && Object.hasOwn(node, key)
+        ? (node as JsonObject)[key]
+        : undefined;
   }
   return isObject(node) ? node : undefined;
 }
@@ -107,16 +117,25 @@ function flattenRoot(root: JsonObject): JsonObject {
     return [name, fields.length === 1 ? fields[0] : { anyOf: fields }];
   });
   const kept = Object.entries(root).filter(([keyword]) => !ROOT_FORBIDS.has(keyword));
-  return repair({ ...Object.fromEntries(kept), type: 'object', properties: Object.fromEntries(properties), required });
+  return repair({
+    ...Object.fromEntries(kept),
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    required,
+  });
 }
 
 /** Rewrites a tool's input schema so that strict model providers accept it. The original is not changed. */
 export function rewriteSchema(inputSchema: unknown): JsonObject {
   const { definitions, ...rest } = walk(inputSchema, repair);
   const renames = isObject(definitions) && !('$defs' in rest);
-  const moved = (ref: unknown): unknown => (renames ? textOf(ref)?.replace(/^#\/definitions\//, '#/$$defs/') : ref);
-  const whole = definitions === undefined ? rest : { ...rest, [renames ? '$defs' : 'definitions']: definitions };
-  const root = flattenRoot(walk(whole, (schema) => ('$ref' in schema ? { ...schema, $ref: moved(schema.$ref) } : schema)));
+  const moved = (ref: unknown): unknown =>
+    renames ? textOf(ref)?.replace(/^#\/definitions\//, '#/$$defs/') : ref;
+  const whole =
+    definitions === undefined ? rest : { ...rest, [renames ? '$defs' : 'definitions']: definitions };
+  const root = flattenRoot(
+    walk(whole, (schema) => ('$ref' in schema ? { ...schema, $ref: moved(schema.$ref) } : schema)),
+  );
   return walk(root, (schema) => {
     const { $ref, ...others } = schema;
     return resolve(root, $ref) ? schema : others;

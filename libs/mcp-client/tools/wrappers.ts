@@ -27,7 +27,9 @@ function listing(capability: Wrapper['capability']): Wrapper {
     definition: define(`list_${capability}`, `List the ${capability} that this server offers.`, { cursor }),
     params: (args) => ({ cursor: textOf(args.cursor) || undefined }),
     present: (result) => ({
-      content: [text(JSON.stringify({ [capability]: listOf(result[capability]), nextCursor: result.nextCursor }))],
+      content: [
+        text(JSON.stringify({ [capability]: listOf(result[capability]), nextCursor: result.nextCursor })),
+      ],
     }),
   };
 }
@@ -35,7 +37,9 @@ function listing(capability: Wrapper['capability']): Wrapper {
 const readResource: Wrapper = {
   capability: 'resources',
   method: 'resources/read',
-  definition: define('read_resource', 'Read one resource of this server.', { uri: { type: 'string' } }, ['uri']),
+  definition: define('read_resource', 'Read one resource of this server.', { uri: { type: 'string' } }, [
+    'uri',
+  ]),
   params: ({ uri }) => ({ uri }),
   present: (result) => ({
     content: listOf(result.contents).map((resource) => ({ type: 'resource', resource }) as ContentBlock),
@@ -54,16 +58,29 @@ const getPrompt: Wrapper = {
   params: ({ name, arguments: given }) => {
     // Prompts take only strings, but a model gives a number where it reads one.
     const pairs = Object.entries(isObject(given) ? given : {});
-    return { name, arguments: Object.fromEntries(pairs.map(([key, value]) => [key, textOf(value) ?? JSON.stringify(value)])) };
+    return {
+      name,
+      arguments: Object.fromEntries(
+        pairs.map(([key, value]) => [key, textOf(value) ?? JSON.stringify(value)]),
+      ),
+    };
   },
   present: ({ description, messages }) => ({
     content: [
       ...(typeof description === 'string' ? [text(description)] : []),
       ...listOf(messages)
         .filter(isObject)
-        .flatMap(({ role, content }) => [text(`[${textOf(role) ?? 'user'}]`), ...([content].flat() as ContentBlock[])]),
+        .flatMap(({ role, content }) => [
+          text(`[${textOf(role) ?? 'user'}]`),
+          ...([content].flat() as ContentBlock[]),
+        ]),
     ],
   }),
 };
 
-export const WRAPPERS: readonly Wrapper[] = [listing('resources'), readResource, listing('prompts'), getPrompt];
+export const WRAPPERS: readonly Wrapper[] = [
+  listing('resources'),
+  readResource,
+  listing('prompts'),
+  getPrompt,
+];

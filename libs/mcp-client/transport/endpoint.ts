@@ -39,7 +39,7 @@ export class Endpoint {
     ({ url: this.url, headers: this.headers } = checkRemote(entry));
     if (this.headers.authorization) redactor.remember(this.headers.authorization);
     if (!ports.network) throw missingPort('A remote server');
-    this.dispatcher = ports.network.dispatcher(entry.tls ?? {});
+    this.dispatcher = ports.network.dispatcher({ ...entry.tls, key: entry.tls?.key ?? entry.tls?.cert });
   }
 
   /** Resolves when the reply has ended, whatever its status. */
@@ -116,7 +116,10 @@ export class Endpoint {
       throw new ConnectionError({ code: 'redirect_refused', message, fix, stage: 'handshake' });
     };
     if (count > LIMITS.redirects) {
-      refuse(`${this.redactor.address(from)} redirects more than ${LIMITS.redirects} times.`, 'Check the address.');
+      refuse(
+        `${this.redactor.address(from)} redirects more than ${LIMITS.redirects} times.`,
+        'Check the address.',
+      );
     }
     if (to.origin === from.origin) return;
     const { entry } = this;
@@ -138,7 +141,8 @@ export class Endpoint {
 /** 302 and 303 can mean that a POST was carried out, so only a GET follows them. */
 function redirectOf(reply: Reply, method: string): URL | null {
   const location = headerOf(reply, 'location');
-  const follows = [301, 307, 308].includes(reply.status) || (method === 'GET' && [302, 303].includes(reply.status));
+  const follows =
+    [301, 307, 308].includes(reply.status) || (method === 'GET' && [302, 303].includes(reply.status));
   return follows && location ? URL.parse(location, reply.url.href) : null;
 }
 
@@ -146,7 +150,10 @@ function redirectOf(reply: Reply, method: string): URL | null {
 export function checkRemote(entry: RemoteEntry): { url: URL; headers: Record<string, string> } {
   const url = URL.parse(entry.url);
   if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:')) {
-    throw badEntry('The address is not an HTTP or HTTPS URL.', 'Write it in full, as in https://example.com/mcp.');
+    throw badEntry(
+      'The address is not an HTTP or HTTPS URL.',
+      'Write it in full, as in https://example.com/mcp.',
+    );
   }
   const headers: Record<string, string> = { 'user-agent': 'roost' };
   if (url.username || url.password) {
@@ -170,7 +177,10 @@ export function checkRemote(entry: RemoteEntry): { url: URL; headers: Record<str
 
 function checkTls({ ca, cert, key, passphrase }: TlsSettings): void {
   if (ca !== undefined && !/-----BEGIN [A-Z ]*CERTIFICATE-----/.test(ca)) {
-    throw badEntry('The CA bundle holds no PEM certificate.', 'Give it in PEM form, from "BEGIN CERTIFICATE" on.');
+    throw badEntry(
+      'The CA bundle holds no PEM certificate.',
+      'Give it in PEM form, from "BEGIN CERTIFICATE" on.',
+    );
   }
   if (!cert) return;
   try {

@@ -41,7 +41,11 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.flight.hangUp = () => controller.abort(cancelled());
   }
 
-  onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: Reply['headers']): void {
+  onResponseStart(
+    _controller: Dispatcher.DispatchController,
+    status: number,
+    headers: Reply['headers'],
+  ): void {
     if (status < 200) return;
     const type = String(headers['content-type'] ?? '').split(';', 1)[0]!;
     this.reply = { status, headers, type: type.trim().toLowerCase(), text: '', url: this.url };
@@ -78,7 +82,8 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.flight.hangUp = undefined;
     // Some servers end their last event with the stream instead of a blank line.
     if (this.events) this.events.parser.feed('\n\n');
-    else this.reply!.text = (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).toString();
+    else
+      this.reply!.text = (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).toString();
     this.resolve(this.reply!);
   }
 

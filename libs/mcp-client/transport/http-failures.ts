@@ -17,7 +17,12 @@ const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(GET|VERIFY)|CERT_UNTRUSTED|INVALID_CA|
 const CLIENT_CERTIFICATE = /ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/;
 
 function explainTls(code: string, host: string): Explanation | undefined {
-  const tls = (name: string, message: string, fix: string): Explanation => ({ code: name, message, fix, stage: 'tls' });
+  const tls = (name: string, message: string, fix: string): Explanation => ({
+    code: name,
+    message,
+    fix,
+    stage: 'tls',
+  });
   if (CLIENT_CERTIFICATE.test(code)) {
     return tls(
       'client_certificate_refused',
@@ -47,11 +52,20 @@ function explainTls(code: string, host: string): Explanation | undefined {
     );
   }
   if (!/^ERR_(SSL|TLS)_|CERT|^EPROTO$/.test(code)) return undefined;
-  return tls('tls_failed', `TLS with ${host} failed (${code}).`, 'Check that this port serves HTTPS and not plain HTTP.');
+  return tls(
+    'tls_failed',
+    `TLS with ${host} failed (${code}).`,
+    'Check that this port serves HTTPS and not plain HTTP.',
+  );
 }
 
 function explainReach(code: string, detail: string, url: URL, address: string): Explanation {
-  const reach = (name: string, message: string, fix: string): Explanation => ({ code: name, message, fix, stage: 'reach' });
+  const reach = (name: string, message: string, fix: string): Explanation => ({
+    code: name,
+    message,
+    fix,
+    stage: 'reach',
+  });
   if (code === 'ECONNREFUSED') {
     return reach(
       'connection_refused',
@@ -60,12 +74,21 @@ function explainReach(code: string, detail: string, url: URL, address: string): 
     );
   }
   if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') {
-    return reach('host_not_found', `The host of ${address} was not found (${detail}).`, 'Check its spelling.');
+    return reach(
+      'host_not_found',
+      `The host of ${address} was not found (${detail}).`,
+      'Check its spelling.',
+    );
   }
   if (code === 'UND_ERR_CONNECT_TIMEOUT' || code === 'ETIMEDOUT') {
-    return reach('connect_timeout', `Timed out connecting to ${address}.`, 'Check the address, and any firewall or proxy.');
+    return reach(
+      'connect_timeout',
+      `Timed out connecting to ${address}.`,
+      'Check the address, and any firewall or proxy.',
+    );
   }
-  const hint = url.protocol === 'https:' ? 'whether it wants a client certificate' : 'whether it needs https://';
+  const hint =
+    url.protocol === 'https:' ? 'whether it wants a client certificate' : 'whether it needs https://';
   return reach(
     'connection_lost',
     `The connection to ${address} broke: ${detail}.`,
@@ -104,14 +127,29 @@ function explainStatus(reply: Reply, oauth: boolean): Omit<Explanation, 'message
   }
   if (isWebPage(reply) && status >= 500) {
     const meaning = "This is an HTML error page, probably an intermediary's.";
-    return { code: 'web_page', stage: 'preflight', meaning, fix: 'Check that the server behind the proxy is running.' };
+    return {
+      code: 'web_page',
+      stage: 'preflight',
+      meaning,
+      fix: 'Check that the server behind the proxy is running.',
+    };
   }
   if (isWebPage(reply)) {
     const meaning = "This is a web page (HTML): a website's address, or an intermediary's error page.";
-    return { code: 'web_page', stage: 'preflight', meaning, fix: "Use the server's MCP address, which often ends in /mcp." };
+    return {
+      code: 'web_page',
+      stage: 'preflight',
+      meaning,
+      fix: "Use the server's MCP address, which often ends in /mcp.",
+    };
   }
-  const other = (fix: string): Omit<Explanation, 'message'> => ({ code: 'http_error', stage: 'handshake', fix });
-  if (status === 400 || status === 405) return other('Check the address. An older server may need transport: sse.');
+  const other = (fix: string): Omit<Explanation, 'message'> => ({
+    code: 'http_error',
+    stage: 'handshake',
+    fix,
+  });
+  if (status === 400 || status === 405)
+    return other('Check the address. An older server may need transport: sse.');
   if (status === 429) return other('The server is limiting requests. Wait, then try again.');
   if (status >= 500) return other('The fault is at the server. Try again later, or tell its operator.');
   return other("Check the address: a server's MCP address often ends in /mcp.");

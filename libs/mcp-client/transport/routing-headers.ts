@@ -43,7 +43,8 @@ export function mirroredParameters(schema: unknown): MirroredParameter[] | undef
       found.push({ header, path });
     }
     return Object.entries(node).every(([keyword, child]) => {
-      if (keyword !== 'properties' || !isObject(child)) return DATA_KEYWORDS.has(keyword) || visit(child, undefined);
+      if (keyword !== 'properties' || !isObject(child))
+        return DATA_KEYWORDS.has(keyword) || visit(child, undefined);
       return Object.entries(child).every(([name, property]) => visit(property, path && [...path, name]));
     });
   };

@@ -26,11 +26,13 @@ export class SseWire implements Wire {
       const onEvent = (event: EventSourceMessage): void => {
         if (event.event !== 'endpoint') return this.deliver(event);
         const url = URL.parse(event.data.trim(), streamUrl.href);
-        if (url?.origin !== streamUrl.origin) return reject(badReply('asked for messages to be sent to another origin'));
+        if (url?.origin !== streamUrl.origin)
+          return reject(badReply('asked for messages to be sent to another origin'));
         this.postTo = url;
         resolve();
       };
-      const end = (error: ConnectionError): void => (this.postTo ? this.context.onLost(error) : reject(error));
+      const end = (error: ConnectionError): void =>
+        this.postTo ? this.context.onLost(error) : reject(error);
       const reader = { onEvent, onHeaders: (reply: Reply) => (streamUrl = reply.url) };
       this.endpoint
         .request({ method: 'GET', headers: { accept: EVENT_STREAM } }, {}, reader)
@@ -44,7 +46,10 @@ export class SseWire implements Wire {
 
   async send(message: Message, flight: Flight): Promise<void> {
     const body = JSON.stringify(message);
-    const reply = await this.endpoint.request({ method: 'POST', url: this.postTo, headers: this.headers, body }, flight);
+    const reply = await this.endpoint.request(
+      { method: 'POST', url: this.postTo, headers: this.headers, body },
+      flight,
+    );
     if (reply.status >= 300) throw this.endpoint.failure(reply).with({ endsSession: reply.status === 404 });
   }
 

@@ -40,7 +40,9 @@ export class StdioWire implements Wire {
     // A broken pipe means that the process is ending, and its exit says why.
     for (const stream of [stdin, stdout, stderr]) stream.on('error', () => {});
     stdout.on('data', (chunk: Buffer) => this.read(chunk));
-    stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr = (this.stderr + text).slice(-STDERR_KEPT)));
+    stderr
+      .setEncoding('utf8')
+      .on('data', (text: string) => (this.stderr = (this.stderr + text).slice(-STDERR_KEPT)));
     void this.reportEnd(this.child);
   }
 
@@ -59,10 +61,16 @@ export class StdioWire implements Wire {
 
   noise(): string[] {
     const { redactor } = this.context;
-    const errors = redactor.redact(this.stderr).split('\n').filter((line) => /\S/.test(line));
+    const errors = redactor
+      .redact(this.stderr)
+      .split('\n')
+      .filter((line) => /\S/.test(line));
     // A stack trace would otherwise push out the line that names the fault.
     const lastErrors = errors.filter((line) => !/^\s+at /.test(line)).slice(-2 * SAMPLED_LINES);
-    return [...this.banners.map((line) => `stdout: ${line}`), ...lastErrors.map((line) => `stderr: ${redactor.excerpt(line)}`)];
+    return [
+      ...this.banners.map((line) => `stdout: ${line}`),
+      ...lastErrors.map((line) => `stderr: ${redactor.excerpt(line)}`),
+    ];
   }
 
   async close(): Promise<void> {
@@ -119,7 +127,11 @@ export class StdioWire implements Wire {
     await Promise.race([exited, output]);
     // Its last answer and its last words may still be in the pipes.
     await settleWithin(GRACE_MS, Promise.all([exited, output, errors]));
-    const how = !status ? 'closed its output' : status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
+    const how = !status
+      ? 'closed its output'
+      : status.signal
+        ? `was ended by ${status.signal}`
+        : `exited with code ${status.code}`;
     this.context.onLost(
       new ConnectionError({
         code: 'server_exited',
@@ -142,6 +154,10 @@ export class StdioWire implements Wire {
     if (code !== 'ENOENT') return failure;
     const hint = /\s/.test(command) ? ' Its arguments belong in args, not in command.' : '';
     const message = `The program ${command} was not found.`;
-    return failure.with({ code: 'command_not_found', message, fix: `Install it, or give its full path.${hint}` });
+    return failure.with({
+      code: 'command_not_found',
+      message,
+      fix: `Install it, or give its full path.${hint}`,
+    });
   }
 }

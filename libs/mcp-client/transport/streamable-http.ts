@@ -7,7 +7,14 @@ import { Endpoint, type HttpRequest } from './endpoint.ts';
 import { EVENT_STREAM, type StreamReader } from './http-exchange.ts';
 import { headerOf, type Reply } from './http-failures.ts';
 import { routingHeaders } from './routing-headers.ts';
-import { type Flight, type Message, messagesIn, type RequestId, type Wire, type WireContext } from './wire.ts';
+import {
+  type Flight,
+  type Message,
+  messagesIn,
+  type RequestId,
+  type Wire,
+  type WireContext,
+} from './wire.ts';
 
 const ACCEPT = `application/json, ${EVENT_STREAM}`;
 const RESUME_ATTEMPTS = 5;
@@ -149,7 +156,9 @@ export class StreamableHttpWire implements Wire {
     const forgotten =
       reply.status === 404 || reply.status === 410
         ? 'mcp-session-id' in this.sessionHeaders
-        : reply.status < 500 && reply.status >= 400 && /session|not initiali[sz]ed|protocol version/i.test(reply.text);
+        : reply.status < 500 &&
+          reply.status >= 400 &&
+          /session|not initiali[sz]ed|protocol version/i.test(reply.text);
     const established = 'mcp-protocol-version' in this.sessionHeaders;
     return forgotten && established ? error.with({ endsSession: true }) : error;
   }
@@ -206,5 +215,7 @@ function isPastLimit(error: unknown): boolean {
 
 function isRpcErrorFor(id: RequestId, reply: Reply): boolean {
   if (reply.status !== 400 && reply.status !== 404) return false;
-  return messagesIn(parseJson(reply.text)).some((message) => message.id === id && message.error !== undefined);
+  return messagesIn(parseJson(reply.text)).some(
+    (message) => message.id === id && message.error !== undefined,
+  );
 }
