@@ -1,5 +1,5 @@
 import { isIP, type Socket } from 'node:net';
-import { connect as connectTls, createSecureContext, getCACertificates, type SecureContext } from 'node:tls';
+import { connect as connectTls, type ConnectionOptions, createSecureContext, getCACertificates, type SecureContext } from 'node:tls';
 import { callbackify } from 'node:util';
 import { Agent, type buildConnector, type Dispatcher } from 'undici';
 import { invalid } from '#errors';
@@ -88,7 +88,7 @@ export class Guard {
     const allowed = this.#allows(host, port);
     if (!allowed && isPrivateLiteral(host)) throw privateAddress(host, port);
 
-    const signal = AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]);
+    const signal = deadline(cancel);
     const addresses = await this.#resolve(host, signal);
     const isPublic = addresses.every(isPublicAddress);
     if (!allowed && !isPublic) throw privateAddress(host, port);
@@ -99,6 +99,12 @@ export class Guard {
     return dialFirst(settings.byName ? [host] : addresses, signal, async (target, attempt) =>
       tunnel(await this.#reachProxy(proxy, attempt), proxy, authority(target, port), attempt),
     );
+  }
+
+  /** For protocols other than HTTP that begin with a TLS handshake. */
+  async connectTls(host: string, port: number, cancel?: AbortSignal): Promise<Socket> {
+    const socket = await this.connect(host, port, cancel);
+    return startTls(socket, canonicalHost(host), { secureContext: this.secureContext() }, deadline(cancel));
   }
 
   /** A new pool, which the caller closes. It sets no time limit on answers, so streams can idle. */
@@ -177,34 +183,25 @@ export class Guard {
   async #reachProxy(proxy: URL, signal: AbortSignal): Promise<Socket> {
     const host = canonicalHost(proxy.hostname);
     const socket = await this.#dial(await this.#resolve(host, signal), portOf(proxy), signal);
-    return proxy.protocol === 'https:' ? startTls(socket, host, this.secureContext(), signal) : socket;
+    return proxy.protocol === 'https:' ? startTls(socket, host, { secureContext: this.secureContext() }, signal) : socket;
   }
 
   #createPool(tls?: TlsSettings, options: Agent.Options = {}): Dispatcher {
-    const context = this.secureContext(tls);
+    const settings = { secureContext: this.secureContext(tls), ALPNProtocols: ['http/1.1'] };
     const open = async (target: Pick<URL, 'hostname' | 'port' | 'protocol'>): Promise<Socket> => {
       const socket = await this.connect(target.hostname, portOf(target));
       if (target.protocol !== 'https:') return socket;
-      return startTls(socket, canonicalHost(target.hostname), context, AbortSignal.timeout(CONNECT_MS));
+      return startTls(socket, canonicalHost(target.hostname), settings, deadline());
     };
     return new Agent({ ...options, connect: callbackify(open) as unknown as buildConnector.connector });
   }
 }
 
-function startTls(
-  socket: Socket,
-  host: string,
-  secureContext: SecureContext,
-  signal: AbortSignal,
-): Promise<Socket> {
+function deadline(cancel?: AbortSignal): AbortSignal {
+  return AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]);
+}
+
+function startTls(socket: Socket, host: string, settings: ConnectionOptions, signal: AbortSignal): Promise<Socket> {
   const servername = isIP(host) ? undefined : host;
-  const secure = connectTls({
-    socket,
-    host,
-    servername,
-    secureContext,
-    rejectUnauthorized: true,
-    ALPNProtocols: ['http/1.1'],
-  });
-  return whenReady(secure, 'secureConnect', signal);
+  return whenReady(connectTls({ ...settings, socket, host, servername, rejectUnauthorized: true }), 'secureConnect', signal);
 }
