@@ -7,6 +7,7 @@ const STANDALONE = [
   'errors',
   'toolchain',
   'net',
+  'apps',
   'mcp-client',
   'catalog-data',
   'sandbox',

@@ -1,5 +1,11 @@
 import { isIP, type Socket } from 'node:net';
-import { connect as connectTls, type ConnectionOptions, createSecureContext, getCACertificates, type SecureContext } from 'node:tls';
+import {
+  connect as connectTls,
+  type ConnectionOptions,
+  createSecureContext,
+  getCACertificates,
+  type SecureContext,
+} from 'node:tls';
 import { callbackify } from 'node:util';
 import { Agent, type buildConnector, type Dispatcher } from 'undici';
 import { invalid } from '#errors';
@@ -183,7 +189,9 @@ export class Guard {
   async #reachProxy(proxy: URL, signal: AbortSignal): Promise<Socket> {
     const host = canonicalHost(proxy.hostname);
     const socket = await this.#dial(await this.#resolve(host, signal), portOf(proxy), signal);
-    return proxy.protocol === 'https:' ? startTls(socket, host, { secureContext: this.secureContext() }, signal) : socket;
+    return proxy.protocol === 'https:'
+      ? startTls(socket, host, { secureContext: this.secureContext() }, signal)
+      : socket;
   }
 
   #createPool(tls?: TlsSettings, options: Agent.Options = {}): Dispatcher {
@@ -201,7 +209,16 @@ function deadline(cancel?: AbortSignal): AbortSignal {
   return AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]);
 }
 
-function startTls(socket: Socket, host: string, settings: ConnectionOptions, signal: AbortSignal): Promise<Socket> {
+function startTls(
+  socket: Socket,
+  host: string,
+  settings: ConnectionOptions,
+  signal: AbortSignal,
+): Promise<Socket> {
   const servername = isIP(host) ? undefined : host;
-  return whenReady(connectTls({ ...settings, socket, host, servername, rejectUnauthorized: true }), 'secureConnect', signal);
+  return whenReady(
+    connectTls({ ...settings, socket, host, servername, rejectUnauthorized: true }),
+    'secureConnect',
+    signal,
+  );
 }

@@ -36,7 +36,7 @@ test("a connection's own authority and client certificate stay in its pool", asy
   const passphrase = 'open';
   const dispatcher = guard.dispatcher({ ca: ca.cert, passphrase, ...(await ca.issue({ passphrase })) });
   const anonymous = guard.dispatcher({ ca: ca.cert });
-  onTestFinished(async () => void (await Promise.all([dispatcher.destroy(), anonymous.destroy()])));
+  for (const pool of [dispatcher, anonymous]) onTestFinished(() => pool.destroy());
   expect(await (await guard.fetch(SITE, { dispatcher })).text()).toBe('hello');
   await expect(guard.fetch(SITE, { dispatcher: anonymous })).rejects.toThrow();
   await expect(guard.fetch(SITE)).rejects.toThrow();
@@ -47,7 +47,10 @@ test.each([
   [true, 'example.com'],
 ])('TLS runs end to end through a company proxy (byName: %s)', async (byName, target) => {
   const asked: string[] = [];
-  const company = createForwardProxy({ guard: guardTo(await site()).guard, authorize: async (host) => void asked.push(host) });
+  const company = createForwardProxy({
+    guard: guardTo(await site()).guard,
+    authorize: async (host) => void asked.push(host),
+  });
   const { port } = await listen(createPlainServer().on('connect', company.handleConnect));
   const { guard } = guardTo(port, { extraCa: ca.cert, proxy: { https: 'proxy.internal:3128', byName } });
   expect(await (await guard.fetch(SITE)).text()).toBe('hello');
