@@ -45,10 +45,10 @@ export class BotHome {
     const unpinned = new ConfinedFolder(this.path);
     const ensure = async (path: string, kind: 'file' | 'folder'): Promise<void> => {
       const found = await unpinned.stat(path);
-      if (found?.kind === kind) return;
-      if (found) await unpinned.remove(path);
-      await (kind === 'file' ? unpinned.touch(path) : unpinned.mkdir(path));
+      if (found && found.kind !== kind) await unpinned.remove(path);
+      await (kind === 'file' ? unpinned.touch(path) : unpinned.mkdir(path, { mode: 0o700 }));
     };
+    await unpinned.mkdir('', { mode: 0o700 });
     await Promise.all(WRITABLE_FOLDERS.map((path) => ensure(path, 'folder')));
     await Promise.all([
       ensure(PLUGINS_FOLDER, 'folder'),

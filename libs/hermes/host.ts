@@ -41,6 +41,8 @@ export interface WakeRequest {
   settings: AgentSettings;
 }
 
+const LAUNCHER_RETRY_MS = 10 * 60_000;
+
 /** What the launcher has in view while it imports Hermes. It belongs to no bot. */
 const TEMPLATE_SETTINGS: AgentSettings = {
   persona: '',
@@ -57,6 +59,7 @@ export class HermesHost {
   readonly #glue: Record<string, string | Buffer>;
   readonly #agents = new Map<HermesAgent, string>();
   #launcher: Promise<Launcher | undefined> | undefined;
+  #nextLauncherAt = 0;
   #closed = false;
 
   private constructor(options: HostOptions, glue: Record<string, string | Buffer>) {
@@ -128,9 +131,10 @@ export class HermesHost {
     }
   }
 
-  /** The launcher's host pid, once it is ready. Undefined when bots start cold. */
+  /** The launcher's host pid, once it is ready. Undefined while there is none. */
   async launcherPid(): Promise<number | undefined> {
-    return (await this.#launcher)?.pid;
+    const launcher = await this.#launcher;
+    return launcher?.alive ? launcher.pid : undefined;
   }
 
   async close(): Promise<void> {
@@ -154,9 +158,10 @@ export class HermesHost {
   async #liveLauncher(): Promise<Launcher | undefined> {
     const current = this.#launcher;
     const launcher = await current;
-    if (!launcher || launcher.alive) return launcher;
+    if (launcher?.alive || !current) return launcher;
     // Of several wakes that find it dead, only the first replaces it.
-    if (this.#launcher === current && !this.#closed) this.#launcher = this.#startLauncher();
+    const due = this.#launcher === current && !this.#closed && Date.now() >= this.#nextLauncherAt;
+    if (due) this.#launcher = this.#startLauncher();
     return this.#launcher;
   }
 
@@ -165,6 +170,7 @@ export class HermesHost {
       return await Launcher.start(this.#sandboxOptions(TEMPLATE_SETTINGS, 'launcher.py', { glued: true }));
     } catch (error) {
       this.#options.log.warn({ err: error }, 'The launcher cannot run here, so bots start cold');
+      this.#nextLauncherAt = Date.now() + LAUNCHER_RETRY_MS;
       return undefined;
     }
   }

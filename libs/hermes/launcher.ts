@@ -12,6 +12,7 @@ import { type HermesProcess, keepTail } from './hermes-process.ts';
 
 /** Where a forked Hermes connects, three times, for its stdin, stdout and stderr. */
 const STDIO_SOCKET = '/run/roost/stdio.sock';
+const START_TIMEOUT_MS = 120_000;
 const FORK_TIMEOUT_MS = 30_000;
 
 /**
@@ -33,8 +34,13 @@ export class Launcher {
 
   static async start(options: SandboxOptions): Promise<Launcher> {
     const launcher = new Launcher(await spawnSupervisor(options));
-    await once(launcher.#supervisor.stdout, 'data', { signal: launcher.#gone.signal });
-    return launcher;
+    const timer = setTimeout(() => launcher.#supervisor.kill(), START_TIMEOUT_MS);
+    try {
+      await once(launcher.#supervisor.stdout, 'data', { signal: launcher.#gone.signal });
+      return launcher;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   get pid(): number {
@@ -53,6 +59,7 @@ export class Launcher {
       if (streams.push(socket) === 3) server.emit('complete');
     });
     let sandbox: Sandbox | undefined;
+    let timer: NodeJS.Timeout | undefined;
     let complaint = (): string => '';
     try {
       await once(server.listen(socketPath), 'listening');
@@ -68,8 +75,10 @@ export class Launcher {
       complaint = keepTail(sandbox.stderr);
       const ended = new AbortController();
       void sandbox.exited.then(() => ended.abort());
-      const signal = AbortSignal.any([this.#gone.signal, ended.signal, AbortSignal.timeout(FORK_TIMEOUT_MS)]);
+      const signal = AbortSignal.any([this.#gone.signal, ended.signal]);
       await once(sandbox.stdout, 'data', { signal });
+      // A launcher that hangs is ended, so that the next wake replaces it.
+      timer = setTimeout(() => this.#supervisor.kill(), FORK_TIMEOUT_MS);
       this.#supervisor.stdin.write(`${sandbox.pid}\n`);
       await once(server, 'complete', { signal });
       const [stdin, stdout, stderr] = streams as [Socket, Socket, Socket];
@@ -80,6 +89,7 @@ export class Launcher {
       await sandbox?.exited;
       throw new Error(`Hermes could not be forked. ${complaint()} ${this.#lastWords()}`, { cause: error });
     } finally {
+      clearTimeout(timer);
       server.close();
     }
   }

@@ -6,7 +6,8 @@ export interface AgentSettings {
   /** Empty for Hermes's own persona. */
   persona: string;
   timeZone: string;
-  model: { name: string; contextLength: number };
+  /** Without `vision: false`, attached images go to the model as they are. */
+  model: { name: string; contextLength: number; vision?: boolean };
   toolsets: readonly string[];
   mcpServers: { name: string; timeoutSeconds: number }[];
   /** Readable by the bot. Roost's own variables win. */
@@ -73,6 +74,7 @@ function baseConfig({ model, timeZone, toolsets, mcpServers }: AgentSettings, gl
       api_key: 'none',
       default: model.name,
       context_length: model.contextLength,
+      supports_vision: model.vision ?? true,
       // Without the glue, nothing tells a turn's requests from the others.
       ...(glued ? {} : { default_headers: { [PURPOSE_HEADER]: 'turn' } }),
     },

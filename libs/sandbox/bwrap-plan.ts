@@ -9,6 +9,8 @@ export const FIRST_INPUT_FD = 4;
 const SCRATCH_BYTES = 1024 ** 3;
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc/alternatives', '/etc/fonts'];
 const CA_BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
+/** The host's own comes first, because it has a company's CAs too. */
+const HOST_CA_BUNDLES = [CA_BUNDLE, '/etc/pki/tls/certs/ca-bundle.crt'];
 const ETC_FILES = {
   '/etc/passwd': `bot:x:1000:1000:Bot:${SANDBOX_HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
   '/etc/group': 'bot:x:1000:\nnogroup:x:65534:\n',
@@ -59,7 +61,7 @@ export function planBwrap(
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
     ['--ro-bind', agentPrefix, agentPrefix],
-    ['--symlink', `${agentPrefix}/ssl/cacert.pem`, CA_BUNDLE],
+    ['--ro-bind', HOST_CA_BUNDLES.find((path) => existsSync(path)) ?? `${agentPrefix}/ssl/cacert.pem`, CA_BUNDLE],
     ...mounts.map(({ source, target, writable }) => [writable ? '--bind' : '--ro-bind', source, target]),
     ...Object.entries({ ...ETC_FILES, ...options.files }).map(placeFile),
     ['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', options.cwd ?? SANDBOX_HOME, '--clearenv'],
@@ -84,6 +86,8 @@ function environment({ agentPrefix, env }: SandboxOptions): Record<string, strin
     USER: 'bot',
     LANG: 'C.UTF-8',
     SSL_CERT_FILE: CA_BUNDLE,
+    GIT_SSL_CAINFO: CA_BUNDLE,
+    NODE_EXTRA_CA_CERTS: CA_BUNDLE,
     ...env,
   };
 }

@@ -125,8 +125,11 @@ export class ConfinedFolder {
     return found.catch(ignoring('not_found'));
   }
 
-  async mkdir(path: string): Promise<void> {
-    await this.#inFolder(path, namesIn(path), true, async () => {});
+  /** Creates a folder with any above it. A `mode` also applies to one that exists. */
+  async mkdir(path: string, { mode }: { mode?: number } = {}): Promise<void> {
+    await this.#inFolder(path, namesIn(path), true, async (folder) => {
+      if (mode !== undefined) await fs.chmod(folder, mode & 0o777);
+    });
   }
 
   /** Removes a file or a whole folder, if it is there. */

@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import type { Readable, Writable } from 'node:stream';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { PassThrough, pipeline, type Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type RoostError, unavailable } from '#errors';
 import { FIRST_INPUT_FD, INFO_FD, mountsOf, planBwrap } from './bwrap-plan.ts';
+import { closeInheritedDescriptors } from './inherited-descriptors.ts';
 import type { SandboxOptions } from './options.ts';
 import { type HostProcess, processTree, readProcess } from './process-tree.ts';
 import { planDescent } from './sandbox-user.ts';
@@ -60,15 +61,16 @@ async function start(options: SandboxOptions, role: 'sandbox' | 'supervisor'): P
   const nesting = options.supervisorPid
     ? ['nsenter', `--user=/proc/${options.supervisorPid}/ns/user`, '--preserve-credentials']
     : [];
-  const [program = '', ...words] = [...wrapper, ...nesting, `${options.agentPrefix}/bin/bwrap`, ...args];
+  const descriptors = FIRST_INPUT_FD + inputs.length;
+  const [program = '', ...words] = [...closeInheritedDescriptors(descriptors), ...wrapper, ...nesting, `${options.agentPrefix}/bin/bwrap`, ...args];
   const child = spawn(program, words, {
     ...user,
     cwd: '/',
     env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' },
     // Ctrl-C in the operator's terminal is for Roost, which then ends its sandboxes in good order.
     detached: true,
-    stdio: Array.from({ length: FIRST_INPUT_FD + inputs.length }, () => 'pipe' as const),
-  });
+    stdio: Array.from({ length: descriptors }, () => 'pipe' as const),
+  }) as ChildProcessWithoutNullStreams;
   const ended = new Promise<SandboxExit>((resolve) => {
     child.once('exit', (code, signal) => resolve({ code, signal }));
   });
@@ -81,9 +83,15 @@ async function start(options: SandboxOptions, role: 'sandbox' | 'supervisor'): P
     (child.stdio[FIRST_INPUT_FD + index] as Writable).end(content);
   }
 
+  const streams = { stdin: child.stdin, stdout: retain(child.stdout), stderr: retain(child.stderr) };
   const pid = await firstPid(child.stdio[INFO_FD] as Readable);
-  if (pid === undefined) throw sandboxFailure(await text(child.stderr as Readable).catch(messageOf));
-  return control(child, pid, ended);
+  if (pid === undefined) throw sandboxFailure(await text(streams.stderr).catch(messageOf));
+  return { ...streams, ...control(pid, ended) };
+}
+
+/** Node discards the output of a child that ends before anybody reads it. */
+function retain(output: Readable): Readable {
+  return pipeline(output, new PassThrough(), () => {});
 }
 
 async function firstPid(info: Readable): Promise<number | undefined> {
@@ -97,7 +105,7 @@ async function firstPid(info: Readable): Promise<number | undefined> {
   return undefined;
 }
 
-function control(child: ChildProcess, pid: number, ended: Promise<SandboxExit>): Sandbox {
+function control(pid: number, ended: Promise<SandboxExit>): Omit<Sandbox, 'stdin' | 'stdout' | 'stderr'> {
   const first = readProcess(pid);
   const isAlive = (): boolean => first !== undefined && readProcess(pid)?.startedAt === first.startedAt;
   const processes = (): HostProcess[] => (first ? processTree(first) : []);
@@ -114,6 +122,5 @@ function control(child: ChildProcess, pid: number, ended: Promise<SandboxExit>):
     while (isAlive()) await sleep(5);
     return exit;
   });
-  const { stdin, stdout, stderr } = child as ChildProcess & Pick<Sandbox, 'stdin' | 'stdout' | 'stderr'>;
-  return { stdin, stdout, stderr, pid, exited, kill, processes, pids: () => processes().map((p) => p.pid) };
+  return { pid, exited, kill, processes, pids: () => processes().map((p) => p.pid) };
 }

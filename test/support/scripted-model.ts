@@ -103,6 +103,8 @@ export class ScriptedModel {
   url = '';
   /** When set, requests without it get 401. */
   apiKey: string | undefined;
+  /** The answer to every background request. */
+  background: Step = say('Nothing to save.');
   #scripts: { marker: string; steps: Step[] }[] = [];
   #failures = new Map<Step, number>();
   #calls = 0;
@@ -170,7 +172,7 @@ export class ScriptedModel {
   }
 
   #stepFor(request: ModelRequest, position: number): Step {
-    if (request.background) return say('Nothing to save.');
+    if (request.background) return this.background;
     const end = (marker: string) => request.user.lastIndexOf(marker) + marker.length;
     const [script] = this.#scripts
       .filter(({ marker }) => request.user.includes(marker))

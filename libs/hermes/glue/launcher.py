@@ -13,10 +13,11 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
+from acp_adapter import entry
+
 import roost_confine
 import roost_patches
 import roost_preload
-from acp_adapter import entry
 
 STDIO_SOCKET = "/run/roost/stdio.sock"
 
@@ -67,7 +68,8 @@ def launch(sandbox_pid: int) -> NoReturn:
 def take_over_sandbox() -> None:
     """Takes the place of the shell that holds the sandbox open, which is its second process."""
     variables = Path("/proc/2/environ").read_bytes().split(b"\0")[:-1]
-    roost_preload.replace_environment(dict(os.fsdecode(variable).split("=", 1) for variable in variables))
+    os.environ.clear()
+    os.environ.update(dict(os.fsdecode(variable).split("=", 1) for variable in variables))
     time.tzset()
     os.chdir(os.environ["PWD"])
     for descriptor in (0, 1, 2):

@@ -5,6 +5,7 @@ import os
 import struct
 from pathlib import Path
 
+CLONE_NEWCGROUP = 0x02000000
 NAMESPACES = (
     os.CLONE_NEWUSER
     | os.CLONE_NEWNS
@@ -12,7 +13,7 @@ NAMESPACES = (
     | os.CLONE_NEWNET
     | os.CLONE_NEWIPC
     | os.CLONE_NEWUTS
-    | os.CLONE_NEWCGROUP
+    | CLONE_NEWCGROUP
 )
 SYS_PIDFD_OPEN = 434
 PR_SET_SECCOMP = 22

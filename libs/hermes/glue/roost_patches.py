@@ -6,14 +6,16 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-import roost_turns
 import run_agent
 from acp_adapter import server, session
 from agent import conversation_loop
 from gateway import session_context
 from hermes_cli.config import load_config
-from roost_wrap import Original, around
 from tools import mcp_tool, url_safety
+
+import roost_speed
+import roost_turns
+from roost_wrap import Original, around
 
 
 def apply() -> None:
@@ -25,6 +27,7 @@ def apply() -> None:
     keep_connections_open()
     wait_for_permission()
     roost_turns.apply()
+    roost_speed.apply()
 
 
 def use_chosen_toolsets() -> None:

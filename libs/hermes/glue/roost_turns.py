@@ -13,6 +13,7 @@ import run_agent
 from acp_adapter import edit_approval, server
 from agent import background_review
 from agent.display import _detect_tool_failure
+
 from roost_wrap import Original, around
 
 MAX_OUTPUT_CHARACTERS = 100_000

@@ -1,7 +1,8 @@
 """Starts Hermes cold, with Roost's changes."""
 
-import roost_patches
 from acp_adapter import entry
+
+import roost_patches
 
 roost_patches.apply()
 entry.main([])

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -64,12 +65,16 @@ export async function startBench(options: Partial<HostOptions> = {}) {
     return JSON.parse(tools[0].output).output;
   }
 
+  /** Parents come first, so this is Hermes and not a script that it runs. */
+  const hermesPid = (agent: HermesAgent) =>
+    agent.pids().find((pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'python\n')!;
+
   async function close() {
     await host.close();
     await model.close();
     await rm(dataDir, { recursive: true, force: true });
   }
-  return { host, model, dataDir, warnings, seen, wake, shell, close };
+  return { host, model, dataDir, warnings, seen, wake, shell, hermesPid, close };
 }
 
 export async function ask(agent: HermesAgent, text: string, onPermission: any = async () => 'allow') {
