@@ -1,7 +1,13 @@
 // Lints and type-checks the glue that runs inside Hermes. With --fix it formats it first.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { cacheDir, ensureAgentPrograms, ensureComponent, packagePath, runInstaller } from '../libs/toolchain/index.ts';
+import {
+  cacheDir,
+  ensureAgentPrograms,
+  ensureComponent,
+  packagePath,
+  runInstaller,
+} from '../libs/toolchain/index.ts';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];
 
@@ -13,10 +19,14 @@ const tools = await ensureComponent(
     title: 'ruff and mypy',
     recipe: TOOLS,
     install: (folder) =>
-      runInstaller(join(agent, 'bin/uv'), ['pip', 'install', '--python', python, '--target', folder, ...TOOLS], {
-        UV_CACHE_DIR: join(cacheDir(), 'downloads', 'uv'),
-        UV_LINK_MODE: 'copy',
-      }),
+      runInstaller(
+        join(agent, 'bin/uv'),
+        ['pip', 'install', '--python', python, '--target', folder, ...TOOLS],
+        {
+          UV_CACHE_DIR: join(cacheDir(), 'downloads', 'uv'),
+          UV_LINK_MODE: 'copy',
+        },
+      ),
   },
   console.error,
 );

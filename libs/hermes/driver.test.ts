@@ -29,7 +29,10 @@ test("an operator's own Hermes command runs without the glue", async () => {
 
 test('an endless frame ends the agent', async () => {
   const agent = await (await benchWith({ command: impostor('cat /dev/zero') })).wake('bot');
-  await expect(ask(agent, 'Hello')).rejects.toMatchObject({ code: 'agent_died', message: expect.stringContaining('8388608') });
+  await expect(ask(agent, 'Hello')).rejects.toMatchObject({
+    code: 'agent_died',
+    message: expect.stringContaining('8388608'),
+  });
   expect(agent.pids()).toEqual([]);
 });
 

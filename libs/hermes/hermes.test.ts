@@ -3,12 +3,14 @@ import { call, fail, hold, parallel, say } from '#test/scripted-model';
 import { type HermesAgent, isTurnRequest } from './index.ts';
 import { ask, startBench } from './testing/bench.ts';
 
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
   let bench: Awaited<ReturnType<typeof startBench>>;
   let agent: HermesAgent;
-  const history = (marker: string) => JSON.stringify(bench.model.requestsFor(marker).at(-1)?.body.messages.slice(1));
+  const history = (marker: string) =>
+    JSON.stringify(bench.model.requestsFor(marker).at(-1)?.body.messages.slice(1));
 
   beforeAll(async () => {
     bench = await startBench({ mode });
@@ -21,13 +23,21 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
   test('reports each tool with its name, input and output, before the answer', async () => {
     const note = { action: 'add', target: 'memory', content: 'The owner likes tea.' };
     bench.model.when('do four things', [
-      parallel(call('mcp__notes__echo', { text: 'one' }), call('write_file', { path: 'a.txt', content: 'two' })),
+      parallel(
+        call('mcp__notes__echo', { text: 'one' }),
+        call('write_file', { path: 'a.txt', content: 'two' }),
+      ),
       parallel(call('memory', note), call('terminal', { command: 'echo $GREETING; date +%Z; exit 3' })),
       say('All four are done.', 'Time to answer.'),
     ]);
     const { tools, events, text, stopReason } = await ask(agent, 'do four things');
     expect(tools).toMatchObject([
-      { name: 'mcp__notes__echo', input: { text: 'one' }, ok: true, output: expect.stringContaining('echo one') },
+      {
+        name: 'mcp__notes__echo',
+        input: { text: 'one' },
+        ok: true,
+        output: expect.stringContaining('echo one'),
+      },
       { name: 'write_file', ok: true, output: expect.stringContaining('/home/bot/work/a.txt') },
       { name: 'memory', input: note, ok: true },
       { name: 'terminal', ok: false, output: expect.stringContaining('good day\\nJST') },
@@ -54,7 +64,9 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     bench.model.when('count the sheep', [say('There are twelve sheep.')]);
     const { tools } = await ask(agent, 'hand it over');
     expect(tools[0].output).toContain('twelve sheep');
-    expect(bench.model.requestsFor('count the sheep').map(({ headers }) => isTurnRequest(headers))).toEqual([false]);
+    expect(bench.model.requestsFor('count the sheep').map(({ headers }) => isTurnRequest(headers))).toEqual([
+      false,
+    ]);
   });
 
   test('asks before a dangerous command, and obeys', async () => {
@@ -71,7 +83,10 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
 
   test('stops while a question is open, and in the middle of an answer', async () => {
     const unanswered = () => new Promise(() => agent.cancel());
-    expect(await ask(agent, 'clear up', unanswered)).toMatchObject({ stopReason: 'cancelled', tools: [{ ok: false }] });
+    expect(await ask(agent, 'clear up', unanswered)).toMatchObject({
+      stopReason: 'cancelled',
+      tools: [{ ok: false }],
+    });
     const held = hold('Once upon ', 'a time.');
     bench.model.when('tell a story', [held]);
     const turn = ask(agent, 'tell a story');
@@ -82,15 +97,22 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     expect((await ask(agent, 'are you there')).text).toContain('scripted model');
   });
 
-  test.each([400, 401, 402, 429, 500, 503])('gives up at once on HTTP %i, and says nothing of it', async (status) => {
-    const marker = `meet error ${status}`;
-    bench.model.when(marker, [fail(status, { message: 'The provider is unwell', headers: { 'retry-after': '60' } })]);
-    expect(await ask(agent, marker)).toMatchObject({ text: '', failure: expect.stringContaining('unwell') });
-    expect(bench.model.requestsFor(marker)).toHaveLength(1);
-    bench.model.when(`try after ${status}`, [say('Better.')]);
-    expect((await ask(agent, `try after ${status}`)).text).toBe('Better.');
-    expect(history(`try after ${status}`)).not.toContain('unwell');
-  });
+  test.each([400, 401, 402, 429, 500, 503])(
+    'gives up at once on HTTP %i, and says nothing of it',
+    async (status) => {
+      const marker = `meet error ${status}`;
+      bench.model.when(marker, [
+        fail(status, { message: 'The provider is unwell', headers: { 'retry-after': '60' } }),
+      ]);
+      expect(await ask(agent, marker)).toMatchObject({
+        text: '',
+        failure: expect.stringContaining('unwell'),
+      });
+      expect(bench.model.requestsFor(marker)).toHaveLength(1);
+      expect((await ask(agent, `try after ${status}`)).text).toContain('scripted model');
+      expect(history(`try after ${status}`)).not.toContain('unwell');
+    },
+  );
 
   test('fails a turn whose answer was cut off', async () => {
     const held = hold('The first half ');
@@ -99,8 +121,11 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
       { text: 'get cut off' },
       { onEvent: () => held.cut(), onPermission: async () => 'deny' },
     );
-    expect(result.failure).toBeDefined();
-    expect(bench.model.requests.filter(({ background }) => !background).at(-1)?.user).toContain('get cut off');
+    expect(result.failure).toContain('cut off');
+    expect(bench.model.requestsFor('get cut off')).toHaveLength(1);
+    expect(bench.model.requests.filter(({ background }) => !background).at(-1)?.user).toContain(
+      'get cut off',
+    );
   });
 
   test('takes a leading slash as text, and passes images on', async () => {
@@ -123,7 +148,10 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
 
   test('counts a background process as work', async () => {
     await expect.poll(() => agent.hasBackgroundWork()).toBe(false);
-    bench.model.when('start a server', [call('terminal', { command: 'sleep 600', background: true }), say('Done.')]);
+    bench.model.when('start a server', [
+      call('terminal', { command: 'sleep 600', background: true }),
+      say('Done.'),
+    ]);
     await ask(agent, 'start a server');
     expect(agent.hasBackgroundWork()).toBe(true);
   });
@@ -133,7 +161,8 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     const firstRow = await bench.shell(agent, rows);
     bench.model.when('work for ages', [call('terminal', { command: 'sleep 600' })]);
     const events: any[] = [];
-    const onEvent = (event: any) => events.push(event) === 1 && process.kill(bench.hermesPid(agent), 'SIGKILL');
+    const onEvent = (event: any) =>
+      events.push(event) === 1 && process.kill(bench.hermesPid(agent), 'SIGKILL');
     const turn = agent.prompt({ text: 'work for ages' }, { onEvent, onPermission: async () => 'deny' });
     await expect(turn).rejects.toMatchObject({ code: 'agent_died' });
     expect(events).toMatchObject([{ type: 'tool.started' }, { type: 'tool.finished', ok: false }]);
@@ -156,8 +185,16 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     const [request] = bench.model.requestsFor('carry on');
     expect(request.body.model).toBe('other-model');
     expect(request.system).toMatch(/like a sailor[^]*likes tea/);
-    expect(request.tools.sort()).toEqual(['memory', 'process', 'terminal', 'tool_call', 'tool_describe', 'tool_search']);
-    expect(history('carry on')).toContain('do four things');
+    expect(request.tools.sort()).toEqual([
+      'memory',
+      'process',
+      'terminal',
+      'tool_call',
+      'tool_describe',
+      'tool_search',
+    ]);
+    expect(history('carry on').match(/do four things|meet error 500/g)).toHaveLength(2);
+    expect(history('carry on')).toContain('tell a story"},{"role":"assistant"');
     expect(await bench.shell(agent, rows)).toBe(firstRow);
   });
 
@@ -179,6 +216,8 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     expect(fresh.resumed).toBe(false);
     expect(fresh.sessionId).not.toBe('no-such-session');
     bench.model.when('wait in vain', [call('terminal', { command: 'rm -rf old' }), say('Done.')]);
-    expect((await ask(fresh, 'wait in vain', () => new Promise(() => {}))).tools).toMatchObject([{ ok: false }]);
+    expect((await ask(fresh, 'wait in vain', () => new Promise(() => {}))).tools).toMatchObject([
+      { ok: false },
+    ]);
   });
 });

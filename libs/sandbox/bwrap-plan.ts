@@ -61,7 +61,11 @@ export function planBwrap(
       lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path],
     ),
     ['--ro-bind', agentPrefix, agentPrefix],
-    ['--ro-bind', HOST_CA_BUNDLES.find((path) => existsSync(path)) ?? `${agentPrefix}/ssl/cacert.pem`, CA_BUNDLE],
+    [
+      '--ro-bind',
+      HOST_CA_BUNDLES.find((path) => existsSync(path)) ?? `${agentPrefix}/ssl/cacert.pem`,
+      CA_BUNDLE,
+    ],
     ...mounts.map(({ source, target, writable }) => [writable ? '--bind' : '--ro-bind', source, target]),
     ...Object.entries({ ...ETC_FILES, ...options.files }).map(placeFile),
     ['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', options.cwd ?? SANDBOX_HOME, '--clearenv'],

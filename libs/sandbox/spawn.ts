@@ -62,7 +62,13 @@ async function start(options: SandboxOptions, role: 'sandbox' | 'supervisor'): P
     ? ['nsenter', `--user=/proc/${options.supervisorPid}/ns/user`, '--preserve-credentials']
     : [];
   const descriptors = FIRST_INPUT_FD + inputs.length;
-  const [program = '', ...words] = [...closeInheritedDescriptors(descriptors), ...wrapper, ...nesting, `${options.agentPrefix}/bin/bwrap`, ...args];
+  const [program = '', ...words] = [
+    ...closeInheritedDescriptors(descriptors),
+    ...wrapper,
+    ...nesting,
+    `${options.agentPrefix}/bin/bwrap`,
+    ...args,
+  ];
   const child = spawn(program, words, {
     ...user,
     cwd: '/',

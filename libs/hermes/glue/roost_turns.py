@@ -13,6 +13,7 @@ import run_agent
 from acp_adapter import edit_approval, server
 from agent import background_review
 from agent.display import _detect_tool_failure
+from hermes_constants import PARTIAL_STREAM_STUB_ID
 
 from roost_wrap import Original, around
 
@@ -58,6 +59,7 @@ def turn_of(agent: Any) -> Turn | None:
 def apply() -> None:
     report_tools()
     report_failures()
+    fail_on_a_broken_stream()
     mark_turn_requests()
     report_reviews()
 
@@ -72,6 +74,8 @@ def report_tools() -> None:
     async def prompt(original: Original, adapter: Any, *, session_id: str, **options: Any) -> Any:
         turn = Turn(adapter._conn, session_id, asyncio.get_running_loop())
         agent = adapter.session_manager.get_session(session_id).agent
+        # A stop that came just as the last turn ended would end this one.
+        agent.clear_interrupt()
         agent.roost_turn = turn
         agent.tool_start_callback = turn.tool_started
         agent.tool_complete_callback = turn.tool_finished
@@ -94,11 +98,31 @@ def report_failures() -> None:
         except Exception as error:
             result = {"error": f"{type(error).__name__}: {error}"}
         if result.get("interrupted"):
-            return {**result, "final_response": ""}
+            return end_unanswered(agent, result, "[The user stopped this turn.]")
         if result.get("failed") or result.get("error"):
             turn.failure = str(result.get("error") or result.get("final_response") or "The turn failed.")
-            return {**result, "final_response": ""}
+            return end_unanswered(agent, result, "[This turn ended without an answer.]")
         return {**result, "final_response": result.get("final_response") or ""}
+
+
+def fail_on_a_broken_stream() -> None:
+    """Hermes would write a request to continue into the history, in the user's name, and try three more times."""
+
+    @around(run_agent.AIAgent, "_interruptible_streaming_api_call")
+    def stream(original: Original, agent: Any, *args: Any, **options: Any) -> Any:
+        response = original(agent, *args, **options)
+        if turn_of(agent) and getattr(response, "id", None) == PARTIAL_STREAM_STUB_ID:
+            raise RuntimeError("The model's answer was cut off.")
+        return response
+
+
+def end_unanswered(agent: Any, result: dict[str, Any], note: str) -> dict[str, Any]:
+    """Hermes joins an unanswered message to the next, so the model would take up a stopped request again."""
+    messages = result.get("messages")
+    if messages and messages[-1]["role"] != "assistant":
+        messages.append({"role": "assistant", "content": note})
+        agent._persist_session(messages, messages[:-1])
+    return {**result, "final_response": ""}
 
 
 def mark_turn_requests() -> None:
