@@ -93,7 +93,7 @@ test('a forked Hermes is confined exactly like a cold one', async () => {
         .split('\n')
         .map((line) => line.split(' ').slice(4, 6).join(' '))
         .filter((mount) => !mount.startsWith('/run/roost/stdio.sock ro,')),
-      descriptors: [...new Set(targets.map((target) => target.replace(/:\[\d+\]/, '')))].sort(),
+      descriptors: new Set(targets.map((target) => target.replace(/:\[\d+\]/, ''))),
     };
   });
   expect(forked).toEqual(cold);

@@ -51,8 +51,10 @@ export async function planDescent(requested: Mount[]): Promise<Descent> {
   const sources = await Promise.all(requested.map(({ source }) => realpath(source)));
   const mounts = requested.map((mount, index) => {
     const source = sources[index] ?? mount.source;
-    const open = canEnter(dirname(source), user);
-    return { ...mount, source: open ? source : `${STAGE}/${staged.push(source) - 1}` };
+    if (canEnter(dirname(source), user)) return { ...mount, source };
+    const above = staged.find((path) => source.startsWith(`${path}/`)) ?? source;
+    if (!staged.includes(above)) staged.push(above);
+    return { ...mount, source: `${STAGE}/${staged.indexOf(above)}${source.slice(above.length)}` };
   });
   if (staged.length === 0) return { wrapper: [], user, mounts };
   const stage = ['unshare', '--mount', 'sh', '-ec', STAGE_SCRIPT, 'stage', ...staged, '--'];
