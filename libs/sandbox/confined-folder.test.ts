@@ -88,3 +88,9 @@ test('stays inside when a folder turns into a symlink during a write', async () 
   await folder.write('a/file', swapping());
   expect(String(await folder.read('moved/file', 10))).toBe('new');
 });
+
+test('removes folders nested deeper than a path may be', async () => {
+  await fs.mkdir(join(folder.path, 'a/'.repeat(600)), { recursive: true });
+  await folder.remove('a');
+  expect(await folder.list()).toEqual([]);
+});

@@ -135,9 +135,7 @@ export class ConfinedFolder {
   /** Removes a file or a whole folder, if it is there. */
   async remove(path: string): Promise<void> {
     this.#refusePinned(path);
-    await this.#atEntry(path, false, (entry) => removeEntry(Buffer.from(entry), 0)).catch(
-      ignoring('not_found'),
-    );
+    await this.#atEntry(path, false, (entry) => removeEntry(Buffer.from(entry))).catch(ignoring('not_found'));
   }
 
   #refusePinned(path: string): void {
@@ -187,20 +185,31 @@ async function openFolder(entry: string | Buffer, create: boolean): Promise<fs.F
   return folder;
 }
 
-/** Names stay bytes here, because one that is not UTF-8 must be removable too. */
-async function removeEntry(entry: Buffer, depth: number): Promise<void> {
+/**
+ * Names stay bytes here, because one that is not UTF-8 must be removable too. What lies too deep is first
+ * moved up into `top`, so that no nesting can use up descriptors or make a folder impossible to remove.
+ */
+async function removeEntry(
+  entry: Buffer,
+  depth = 0,
+  top?: { path: string; refilled: boolean },
+): Promise<void> {
   if (await fs.unlink(entry).then(() => true, ignoring('EISDIR'))) return;
-  if (depth > MAX_FOLDER_DEPTH) {
-    const message = `Folders are nested more than ${MAX_FOLDER_DEPTH} deep.`;
-    throw tooLarge('folder_too_deep', message, 'Ask the bot to remove them.');
-  }
   const folder = await openFolder(entry, false);
   try {
     await fs.chmod(pathOf(folder), 0o700);
-    const prefix = Buffer.from(`${pathOf(folder)}/`);
-    for (const name of await fs.readdir(prefix, 'buffer')) {
-      await removeEntry(Buffer.concat([prefix, name]), depth + 1).catch(ignoring('ENOENT'));
+    if (top && depth > MAX_FOLDER_DEPTH) {
+      top.refilled = true;
+      return await fs.rename(entry, `${top.path}/${randomUUID()}`);
     }
+    const outermost = top ?? { path: pathOf(folder), refilled: false };
+    const prefix = Buffer.from(`${pathOf(folder)}/`);
+    do {
+      if (!top) outermost.refilled = false;
+      for (const name of await fs.readdir(prefix, 'buffer')) {
+        await removeEntry(Buffer.concat([prefix, name]), depth + 1, outermost).catch(ignoring('ENOENT'));
+      }
+    } while (!top && outermost.refilled);
   } finally {
     await folder.close();
   }
