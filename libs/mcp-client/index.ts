@@ -23,3 +23,4 @@ export { sanitizeName, serverAlias, serverAliases, toolsetName } from './tools/n
 export { type KeepText, resultText, type ShapeOptions, shapeResult } from './tools/result.ts';
 export { ResultShelf } from './tools/result-shelf.ts';
 export { rewriteSchema } from './tools/schema.ts';
+export * from './oauth/index.ts';
