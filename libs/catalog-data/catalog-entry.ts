@@ -48,7 +48,7 @@ const Server = z
     args: z.array(z.string()).optional(),
     env: Strings.optional(),
     auth: z.literal('oauth').optional(),
-    oauth: z.strictObject({ scope: z.string() }).optional(),
+    oauth: Strings.optional(),
     tools: z
       .strictObject({ include: z.array(z.string()).optional(), exclude: z.array(z.string()).optional() })
       .optional(),

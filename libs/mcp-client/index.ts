@@ -24,3 +24,4 @@ export { type KeepText, resultText, type ShapeOptions, shapeResult } from './too
 export { ResultShelf } from './tools/result-shelf.ts';
 export { rewriteSchema } from './tools/schema.ts';
 export * from './oauth/index.ts';
+export * from './config/index.ts';
