@@ -6,6 +6,7 @@ const login: CommandModule = () => import('./login.ts');
 
 /** Only the module of the command that was typed is loaded. */
 export const commandModules: Record<string, CommandModule> = {
+  mcp: () => import('./mcp/index.ts'),
   up: () => import('./up.ts'),
   login,
   logout: login,

@@ -16,7 +16,10 @@ function unquote(written: string): string {
 export function parseDotenv(text: string, outer: Variables = () => undefined): Map<string, string> {
   const values = new Map<string, string>();
   for (const [, , name = '', written = ''] of text.replace(/\r\n?/g, '\n').matchAll(ASSIGNMENT)) {
-    values.set(name, expandText(unquote(written.trim()), (other) => values.get(other) ?? outer(other)));
+    values.set(
+      name,
+      expandText(unquote(written.trim()), (other) => values.get(other) ?? outer(other)),
+    );
   }
   return values;
 }
@@ -24,7 +27,11 @@ export function parseDotenv(text: string, outer: Variables = () => undefined): M
 /** Sets one variable in place, or at the end. Everything else stays as it was. */
 export function setDotenv(text: string, name: string, value: string): string {
   if (!/^[A-Za-z_]\w*$/.test(name)) {
-    throw invalid('invalid_variable_name', `"${name}" cannot be a variable's name.`, 'Use letters, digits and underscores.');
+    throw invalid(
+      'invalid_variable_name',
+      `"${name}" cannot be a variable's name.`,
+      'Use letters, digits and underscores.',
+    );
   }
   const escaped = value.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r');
   const assignment = `${name}=${/^[\w+,./:=@~-]*$/.test(value) ? value : `"${escaped}"`}`;

@@ -1,6 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { expand, readConfiguration, readEntry, readManifest, readPastedBlock, resolveEntry, variablesFrom, variablesIn } from './index.ts';
+import {
+  expand,
+  readConfiguration,
+  readEntry,
+  readManifest,
+  readPastedBlock,
+  resolveEntry,
+  variablesFrom,
+  variablesIn,
+} from './index.ts';
 
 const read = (entry) => readConfiguration(`mcp_servers:\n  s: ${entry}\n`, 'config.yaml').servers[0];
 const url = 'https://mcp.example.com/mcp';
@@ -10,19 +19,37 @@ describe('entries as people write them', () => {
   test.each([
     [`{command: node, args: '["srv.js","--ro"]'}`, { command: 'node', args: ['srv.js', '--ro'] }],
     [`{command: node, args: "['a b', 'c']"}`, { command: 'node', args: ['a b', 'c'] }],
-    [`{command: npx -y pkg, args: '--dir "my files"'}`, { command: 'npx', args: ['-y', 'pkg', '--dir', 'my files'] }],
+    [
+      `{command: npx -y pkg, args: '--dir "my files"'}`,
+      { command: 'npx', args: ['-y', 'pkg', '--dir', 'my files'] },
+    ],
     [`{command: [uvx, pkg]}`, { command: 'uvx', args: ['pkg'] }],
     [`{command: /opt/My Tools/run}`, { command: '/opt/My Tools/run' }],
-    [`{command: x, args: [007, 1.10, no], env: {ID: 12345678901234567890, E: }}`, { command: 'x', args: ['007', '1.10', 'no'], env: { ID: '12345678901234567890', E: '' } }],
+    [
+      `{command: x, args: [007, 1.10, no], env: {ID: 12345678901234567890, E: }}`,
+      { command: 'x', args: ['007', '1.10', 'no'], env: { ID: '12345678901234567890', E: '' } },
+    ],
     [`{command: x, env: [A=b=c]}`, { command: 'x', env: { A: 'b=c' } }],
     [url, { url }],
     [`{url: ${url}, tools: , headers: '{"X-Key": "k"}'}`, { url, headers: { 'X-Key': 'k' } }],
-    [`{url: ${url}, timeout: 30s, connectTimeout: 1m30s, keepalive-interval: 500 ms}`, { url, timeout: 30, connect_timeout: 90, keepalive_interval: 0.5 }],
+    [
+      `{url: ${url}, timeout: 30s, connectTimeout: 1m30s, keepalive-interval: 500 ms}`,
+      { url, timeout: 30, connect_timeout: 90, keepalive_interval: 0.5 },
+    ],
     [`{serverUrl: ${url}, type: SSE, disabled: true}`, { url, transport: 'sse', enabled: false }],
-    [`{url: ${url}, type: streamableHttp, enabled: "No", ssl_verify: off}`, { url, enabled: false, ssl_verify: false }],
-    [`{url: ${url}, tools: {include: "a, b", prompts: no}}`, { url, tools: { include: ['a', 'b'], prompts: false } }],
+    [
+      `{url: ${url}, type: streamableHttp, enabled: "No", ssl_verify: off}`,
+      { url, enabled: false, ssl_verify: false },
+    ],
+    [
+      `{url: ${url}, tools: {include: "a, b", prompts: no}}`,
+      { url, tools: { include: ['a', 'b'], prompts: false } },
+    ],
     [`{url: ${url}, disabledTools: [drop]}`, { url, tools: { exclude: ['drop'] } }],
-    [`{url: ${url}, oauth: {clientId: 123, scopes: [a, b]}}`, { url, auth: 'oauth', oauth: { client_id: '123', scope: 'a b' } }],
+    [
+      `{url: ${url}, oauth: {clientId: 123, scopes: [a, b]}}`,
+      { url, auth: 'oauth', oauth: { client_id: '123', scope: 'a b' } },
+    ],
   ])('%s', (written, entry) => {
     expect(read(written)).toEqual({ name: 's', entry, notes: expect.any(Array) });
     expect(readEntry('s', entry).entry).toEqual(entry);
@@ -44,7 +71,9 @@ describe('entries as people write them', () => {
   });
 
   test('an empty include and an unknown key get a note', () => {
-    expect(read(`{url: ${url}, tools: {include: []}, timout: 5}`).notes.join()).toMatch(/timout is not.*include is empty/);
+    expect(read(`{url: ${url}, tools: {include: []}, timout: 5}`).notes.join()).toMatch(
+      /timout is not.*include is empty/,
+    );
   });
 
   test.each([
@@ -58,7 +87,11 @@ describe('entries as people write them', () => {
 });
 
 describe('pasted blocks', () => {
-  const entry = { url, headers: { Authorization: 'Bearer ${env:KEY}' }, client_cert: ['${HOME}/c.pem', 'k.pem', '${PASS}'] };
+  const entry = {
+    url,
+    headers: { Authorization: 'Bearer ${env:KEY}' },
+    client_cert: ['${HOME}/c.pem', 'k.pem', '${PASS}'],
+  };
   const json = JSON.stringify({ mcpServers: { s: entry } }, null, '\t');
   const yaml = `mcp_servers:\n  s: ${JSON.stringify(entry)}\n`;
 
@@ -74,22 +107,40 @@ describe('pasted blocks', () => {
     yaml.replace(/^/gm, '\u00a0\u00a0'),
     yaml.replace('  ', '\t'),
   ])('%j', (pasted) => {
-    const files = [{ path: '${HOME}/c.pem', role: 'cert' }, { path: 'k.pem', role: 'key' }];
-    expect(readPastedBlock(pasted)).toEqual([{ name: 's', entry, notes: [], variables: ['KEY', 'PASS'], files }]);
+    const files = [
+      { path: '${HOME}/c.pem', role: 'cert' },
+      { path: 'k.pem', role: 'key' },
+    ];
+    expect(readPastedBlock(pasted)).toEqual([
+      { name: 's', entry, notes: [], variables: ['KEY', 'PASS'], files },
+    ]);
   });
 
-  test.each(['', 'hello', '{"model": {"name": "x"}}', '{"mcpServers": {}}'])('%j names no server', (pasted) => {
-    expect(() => readPastedBlock(pasted)).toThrow('names no server');
-  });
+  test.each(['', 'hello', '{"model": {"name": "x"}}', '{"mcpServers": {}}'])(
+    '%j names no server',
+    (pasted) => {
+      expect(() => readPastedBlock(pasted)).toThrow('names no server');
+    },
+  );
 
   test('an entry reaches only what its caller supplies', async () => {
     const nothing = { variable: variablesFrom({}), file: () => undefined };
     const resolved = await resolveEntry('s', { url, headers: { A: '${PATH}${constructor}' } }, nothing);
-    expect(resolved).toMatchObject({ headers: { A: '${PATH}${constructor}' }, unsetVariables: ['PATH', 'constructor'] });
-    await expect(resolveEntry('s', { url, ssl_verify: import.meta.filename }, nothing)).rejects.toThrow('is missing');
+    expect(resolved).toMatchObject({
+      headers: { A: '${PATH}${constructor}' },
+      unsetVariables: ['PATH', 'constructor'],
+    });
+    await expect(resolveEntry('s', { url, ssl_verify: import.meta.filename }, nothing)).rejects.toThrow(
+      'is missing',
+    );
     const sources = { variable: variablesFrom({ KEY: 'k', PASS: 'p', VERIFY: 'false' }), file: () => PEM };
-    await expect(resolveEntry('s', { url, ssl_verify: '${VERIFY}' }, sources)).rejects.toThrow('cannot be switched off');
-    expect(await resolveEntry('s', entry, sources)).toMatchObject({ tls: { cert: PEM, key: PEM, passphrase: 'p' }, secrets: ['k', 'p'] });
+    await expect(resolveEntry('s', { url, ssl_verify: '${VERIFY}' }, sources)).rejects.toThrow(
+      'cannot be switched off',
+    );
+    expect(await resolveEntry('s', entry, sources)).toMatchObject({
+      tls: { cert: PEM, key: PEM, passphrase: 'p' },
+      secrets: ['k', 'p'],
+    });
   });
 });
 
@@ -101,11 +152,21 @@ describe('expansion', () => {
 
   test('inserts a value exactly and once, in either spelling', () => {
     fc.assert(
-      fc.property(filler, name, value, filler, fc.constantFrom('', 'env:'), (before, key, text, after, prefix) => {
-        const tree = { list: [`${before}\${${prefix}${key}}${after}`], count: 1 };
-        expect(variablesIn(tree)).toEqual([key]);
-        expect(expand(tree, variablesFrom({ A: 'again', [key]: text }))).toEqual({ list: [before + text + after], count: 1 });
-      }),
+      fc.property(
+        filler,
+        name,
+        value,
+        filler,
+        fc.constantFrom('', 'env:'),
+        (before, key, text, after, prefix) => {
+          const tree = { list: [`${before}\${${prefix}${key}}${after}`], count: 1 };
+          expect(variablesIn(tree)).toEqual([key]);
+          expect(expand(tree, variablesFrom({ A: 'again', [key]: text }))).toEqual({
+            list: [before + text + after],
+            count: 1,
+          });
+        },
+      ),
       options,
     );
   });

@@ -18,7 +18,11 @@ export class FileTokenStore implements TokenStore {
   /** Tokens that Hermes obtained name no address. They are bound to `serverUrl` when Roost first reads them. */
   constructor(folder: string, name: string, serverUrl?: string) {
     this.#folder = folder;
-    this.#stem = name.replace(/[^\p{L}\p{N}_-]/gu, '_').replace(/^_+|_+$/g, '').slice(0, 128) || 'default';
+    this.#stem =
+      name
+        .replace(/[^\p{L}\p{N}_-]/gu, '_')
+        .replace(/^_+|_+$/g, '')
+        .slice(0, 128) || 'default';
     this.#serverUrl = serverUrl;
   }
 
@@ -30,7 +34,8 @@ export class FileTokenStore implements TokenStore {
     const id = textField(client, 'client_id') ?? '';
     const binding = isMapping(tokens.roost) ? tokens.roost : await this.#bindingFor(id);
     const server = serverFromMetadata(metadata);
-    const expiresAt = typeof tokens.expires_at === 'number' ? Math.round(tokens.expires_at * 1000) : undefined;
+    const expiresAt =
+      typeof tokens.expires_at === 'number' ? Math.round(tokens.expires_at * 1000) : undefined;
     const secretExpiry = positiveField(client, 'client_secret_expires_at');
     return {
       version: 1,
@@ -100,10 +105,14 @@ export class FileTokenStore implements TokenStore {
   }
 
   async remove(): Promise<void> {
-    const paths = [...Object.values(SUFFIXES), '.client.json.bak'].map((suffix) => join(this.#folder, this.#stem + suffix));
+    const paths = [...Object.values(SUFFIXES), '.client.json.bak'].map((suffix) =>
+      join(this.#folder, this.#stem + suffix),
+    );
     const erase = (): Promise<unknown> => Promise.all(paths.map((path) => rm(path, { force: true })));
     // Under the lock, or a refresh in progress would bring the tokens back.
-    await ((await readText(this.#path('tokens')).catch(() => '')) === undefined ? erase() : this.withLock(erase));
+    await ((await readText(this.#path('tokens')).catch(() => '')) === undefined
+      ? erase()
+      : this.withLock(erase));
   }
 
   async #bindingFor(clientId: string): Promise<Mapping> {

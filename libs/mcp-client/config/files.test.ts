@@ -1,4 +1,13 @@
-import { lstatSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  lstatSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -42,18 +51,34 @@ describe('editing config.yaml', () => {
   ])('adding and removing a server restores a file: %s', async (_, config) => {
     const folder = folderWith(config);
     await folder.saveServer('new', { command: 'x', args: ['no', '12:30', '007', '#1', 'two\nlines'] });
-    expect(parse(folder.text(), { version: '1.1' }).mcp_servers.new.args).toEqual(['no', '12:30', '007', '#1', 'two\nlines']);
+    expect(parse(folder.text(), { version: '1.1' }).mcp_servers.new.args).toEqual([
+      'no',
+      '12:30',
+      '007',
+      '#1',
+      'two\nlines',
+    ]);
     await folder.removeServer('new');
     expect(folder.text().trimEnd()).toBe(config.trimEnd());
   });
 
   test('comments and unrelated keys survive any series of edits', async () => {
-    const edit = fc.tuple(fc.constantFrom('a', 'b', 'c'), fc.constantFrom(null, 'save', { enabled: false }, { 'tools.exclude': ['x'] }, { 'tools.exclude': undefined }));
+    const edit = fc.tuple(
+      fc.constantFrom('a', 'b', 'c'),
+      fc.constantFrom(
+        null,
+        'save',
+        { enabled: false },
+        { 'tools.exclude': ['x'] },
+        { 'tools.exclude': undefined },
+      ),
+    );
     const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 5 }), async (edits) => {
       const folder = folderWith(CONFIG);
       for (const [name, change] of edits) {
         if (!change) await folder.removeServer(name);
-        else if (change === 'save' || !(await folder.read()).raw[name]) await folder.saveServer(name, { command: 'y' });
+        else if (change === 'save' || !(await folder.read()).raw[name])
+          await folder.saveServer(name, { command: 'y' });
         else await folder.updateServer(name, change);
       }
       for (const comment of CONFIG.match(/# .*/g)) expect(folder.text()).toContain(comment);
@@ -71,7 +96,9 @@ describe('editing config.yaml', () => {
   ])('an entry changes in %j', async (config) => {
     const folder = folderWith(config);
     await folder.updateServer('a', { enabled: true, 'tools.include': ['no'], 'tools.exclude': undefined });
-    expect(parse(folder.text(), { version: '1.1' }).mcp_servers).toEqual({ a: { command: 'x', timeout: 5, enabled: true, tools: { include: ['no'] } } });
+    expect(parse(folder.text(), { version: '1.1' }).mcp_servers).toEqual({
+      a: { command: 'x', timeout: 5, enabled: true, tools: { include: ['no'] } },
+    });
     expect(folder.text()).toContain('# kept');
   });
 

@@ -33,7 +33,10 @@ export class HermesFolder {
   /** As in Hermes, `.env` wins over the environment. */
   async environment(): Promise<NodeJS.ProcessEnv> {
     const outer = { ...this.#env, HERMES_HOME: this.path };
-    return { ...outer, ...Object.fromEntries(parseDotenv((await readText(this.envPath)) ?? '', variablesFrom(outer))) };
+    return {
+      ...outer,
+      ...Object.fromEntries(parseDotenv((await readText(this.envPath)) ?? '', variablesFrom(outer))),
+    };
   }
 
   /** A relative path starts at this folder, so it means the same wherever a command is run. */
@@ -42,12 +45,24 @@ export class HermesFolder {
   }
 
   /** `unsaved` holds variables that are not in `.env` yet. */
-  async resolve(name: string, written: WrittenEntry, unsaved: Record<string, string> = {}): Promise<ResolvedEntry> {
+  async resolve(
+    name: string,
+    written: WrittenEntry,
+    unsaved: Record<string, string> = {},
+  ): Promise<ResolvedEntry> {
     const variable = variablesFrom({ ...(await this.environment()), ...unsaved });
-    const sources: EntrySources = { variable, file: (path) => readText(this.locate(path, variable)), allowUnverified: true };
+    const sources: EntrySources = {
+      variable,
+      file: (path) => readText(this.locate(path, variable)),
+      allowUnverified: true,
+    };
     const entry = await resolveEntry(name, written, sources);
     if (entry.transport !== 'stdio') return entry;
-    return { ...entry, command: this.#withHome(entry.command), ...(entry.cwd && { cwd: this.locate(entry.cwd, variable) }) };
+    return {
+      ...entry,
+      command: this.#withHome(entry.command),
+      ...(entry.cwd && { cwd: this.locate(entry.cwd, variable) }),
+    };
   }
 
   tokenStore(name: string, serverUrl?: string): FileTokenStore {
@@ -57,7 +72,11 @@ export class HermesFolder {
   async setVariables(values: Record<string, string>): Promise<void> {
     const entries = Object.entries(values);
     if (entries.length === 0) return;
-    await updateText(this.envPath, (text) => entries.reduce((edited, [name, value]) => setDotenv(edited, name, value), text), 0o600);
+    await updateText(
+      this.envPath,
+      (text) => entries.reduce((edited, [name, value]) => setDotenv(edited, name, value), text),
+      0o600,
+    );
   }
 
   /** Adds or replaces a whole entry. */
@@ -69,13 +88,19 @@ export class HermesFolder {
   updateServer(name: string, changes: Record<string, unknown>): Promise<void> {
     return this.#edit(name, (raw) => {
       const { entry } = readEntry(name, raw);
-      const edits = Object.entries(changes).map(([key, value]): [string[], unknown] => [key.split('.'), value]);
+      const edits = Object.entries(changes).map(([key, value]): [string[], unknown] => [
+        key.split('.'),
+        value,
+      ]);
       // Another client's spelling of a changed key would go on applying, so such an entry is respelled first.
       const keys = isMapping(raw) ? Object.keys(raw) : [];
       const foreign = keys.filter((key) => /^(disabled|enable|tool|include|exclude)$|.tools$/i.test(key));
       if (keys.length === 0) return [[[], entry], ...edits];
       if (foreign.length === 0 && (!entry.tools || (isMapping(raw) && isMapping(raw.tools)))) return edits;
-      const respelled: [string[], unknown][] = [[['tools'], entry.tools], [['enabled'], entry.enabled]];
+      const respelled: [string[], unknown][] = [
+        [['tools'], entry.tools],
+        [['enabled'], entry.enabled],
+      ];
       return [...foreign.map((key): [string[], unknown] => [[key], undefined]), ...respelled, ...edits];
     });
   }
@@ -90,7 +115,11 @@ export class HermesFolder {
   #edit(name: string, plan: (raw: unknown) => [path: string[], value: unknown][]): Promise<void> {
     return updateText(this.configPath, (text) => {
       const { rootKey, raw } = readConfiguration(text, this.configPath);
-      return plan(raw[name]).reduce((edited, [path, value]) => editYaml(edited, { path: [rootKey, name, ...path], value }, this.configPath), text);
+      return plan(raw[name]).reduce(
+        (edited, [path, value]) =>
+          editYaml(edited, { path: [rootKey, name, ...path], value }, this.configPath),
+        text,
+      );
     });
   }
 

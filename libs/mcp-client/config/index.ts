@@ -3,7 +3,13 @@ export { FileTokenStore } from './file-token-store.ts';
 export { HermesFolder } from './hermes-folder.ts';
 export { readManifest } from './manifest.ts';
 export { type PastedServer, readPastedBlock } from './pasted-block.ts';
-export { type EntrySources, type FileReference, referencesOf, type ResolvedEntry, resolveEntry } from './resolve-entry.ts';
+export {
+  type EntrySources,
+  type FileReference,
+  referencesOf,
+  type ResolvedEntry,
+  resolveEntry,
+} from './resolve-entry.ts';
 export { checkServerName, type Configuration, type ListedServer, readConfiguration } from './server-list.ts';
 export { decodeText, readText } from './text-file.ts';
 export { expand, type Variables, variablesFrom, variablesIn, withoutPlaceholders } from './variables.ts';

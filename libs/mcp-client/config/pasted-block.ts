@@ -7,19 +7,31 @@ import { isMapping, parseYaml } from './yaml-text.ts';
 export type PastedServer = ListedServer & { variables: string[]; files: FileReference[] };
 
 /** Where Hermes and other clients keep their servers. */
-const ROOTS = [['mcp_servers'], ['mcpServers'], ['servers'], ['context_servers'], ['mcp', 'servers'], ['mcp']];
+const ROOTS = [
+  ['mcp_servers'],
+  ['mcpServers'],
+  ['servers'],
+  ['context_servers'],
+  ['mcp', 'servers'],
+  ['mcp'],
+];
 
 const STRING_OR_COMMENT = /"(?:\\.|[^"\\\n])*"?|'[^'\n]*'|(?<!:)\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
 
 /** Undoes what web pages, chats and editors do to a block, keeping its line numbers. */
 function tidy(pasted: string): string {
-  let text = pasted.replace(/\r\n?/g, '\n').replace(/[\ufeff\u200b]/g, '').replaceAll('\u00a0', ' ');
+  let text = pasted
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\ufeff\u200b]/g, '')
+    .replaceAll('\u00a0', ' ');
   const fenced = /^ *```.*\n([^]*?)^ *```/m.exec(text);
   if (fenced) text = '\n'.repeat(text.slice(0, fenced.index).split('\n').length) + fenced[1];
   text = text.replace(/^[ \t]+/gm, (indent) => indent.replaceAll('\t', '    '));
   if (!text.includes('"')) text = text.replace(/[“”]/g, '"');
 
-  const json = text.replace(STRING_OR_COMMENT, (found) => (found.startsWith('/') ? found.replace(/./g, ' ') : found)).trimEnd();
+  const json = text
+    .replace(STRING_OR_COMMENT, (found) => (found.startsWith('/') ? found.replace(/./g, ' ') : found))
+    .trimEnd();
   if (json.trimStart().startsWith('{')) return json;
   // The inside of an object, copied without its outer braces.
   return /^"[^"\n]+" *: *\{/.test(json.trimStart()) ? `{${json}}` : text;
@@ -31,13 +43,20 @@ function tidy(pasted: string): string {
  */
 export function readPastedBlock(pasted: string, soleName = 'server'): PastedServer[] {
   const yaml = parseYaml(tidy(pasted), 'The pasted text');
-  const at = (path: string[]): unknown => path.reduce((node, key) => (isMapping(node) ? node[key] : undefined), yaml.value);
+  const at = (path: string[]): unknown =>
+    path.reduce((node, key) => (isMapping(node) ? node[key] : undefined), yaml.value);
   const root = ROOTS.find((path) => at(path) !== undefined && !looksLikeEntry(at(path)));
   const isSole = !root && (looksLikeEntry(yaml.value) || /^https?:\/\/\S+$/.test(pasted.trim()));
   const hasServers = root || (isMapping(yaml.value) && Object.values(yaml.value).some(looksLikeEntry));
-  const written = Object.entries(isSole ? { [soleName]: yaml.value } : hasServers ? serversAt(yaml, root ?? []) : {});
+  const written = Object.entries(
+    isSole ? { [soleName]: yaml.value } : hasServers ? serversAt(yaml, root ?? []) : {},
+  );
   if (written.length === 0) {
-    throw invalid('no_servers_pasted', 'The pasted text names no server.', 'Paste a whole mcp_servers or mcpServers block.');
+    throw invalid(
+      'no_servers_pasted',
+      'The pasted text names no server.',
+      'Paste a whole mcp_servers or mcpServers block.',
+    );
   }
   return written.map(([name, value]) => {
     const server = listServer(name, value);

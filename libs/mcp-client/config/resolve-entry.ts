@@ -41,10 +41,18 @@ function filesIn(entry: WrittenEntry): FileReference[] {
 export function referencesOf(entry: WrittenEntry): { variables: string[]; files: FileReference[] } {
   const files = filesIn(entry);
   const parts = Object.values(tlsParts(entry)).filter((part) => !files.some(({ path }) => path === part));
-  return { variables: variablesIn([{ ...entry, ssl_verify: null, client_cert: null, client_key: null }, parts]), files };
+  return {
+    variables: variablesIn([{ ...entry, ssl_verify: null, client_cert: null, client_key: null }, parts]),
+    files,
+  };
 }
 
-async function resolveTls(name: string, written: WrittenEntry, entry: WrittenEntry, sources: EntrySources): Promise<TlsSettings | undefined> {
+async function resolveTls(
+  name: string,
+  written: WrittenEntry,
+  entry: WrittenEntry,
+  sources: EntrySources,
+): Promise<TlsSettings | undefined> {
   const tls: TlsSettings = tlsParts(entry);
   for (const role of ['ca', 'cert', 'key'] as const) {
     const value = tls[role];
@@ -53,17 +61,35 @@ async function resolveTls(name: string, written: WrittenEntry, entry: WrittenEnt
     const shown = path ?? tlsParts(written)[role];
     const key = { ca: 'ssl_verify', cert: 'client_cert', key: 'the client key' }[role];
     const pem = await sources.file(path ?? value);
-    if (pem === undefined) throw entryError(name, `the file ${shown} (${key}) is missing`, 'Supply that file, or correct its path.');
-    if (!isPem(pem)) throw entryError(name, `the file ${shown} (${key}) is not in PEM format`, 'Convert it to PEM, which starts with -----BEGIN.');
+    if (pem === undefined)
+      throw entryError(
+        name,
+        `the file ${shown} (${key}) is missing`,
+        'Supply that file, or correct its path.',
+      );
+    if (!isPem(pem))
+      throw entryError(
+        name,
+        `the file ${shown} (${key}) is not in PEM format`,
+        'Convert it to PEM, which starts with -----BEGIN.',
+      );
     tls[role] = pem;
   }
   tls.key ??= tls.cert;
   if (tls.key && !tls.key.includes('PRIVATE KEY-----')) {
-    throw entryError(name, 'the client certificate comes without its private key', 'Give the key as client_key, or put both in one PEM file.');
+    throw entryError(
+      name,
+      'the client certificate comes without its private key',
+      'Give the key as client_key, or put both in one PEM file.',
+    );
   }
   if (entry.ssl_verify === false) {
     if (!sources.allowUnverified) {
-      throw entryError(name, 'certificate verification cannot be switched off here', "Supply the server's CA bundle as ssl_verify.");
+      throw entryError(
+        name,
+        'certificate verification cannot be switched off here',
+        "Supply the server's CA bundle as ssl_verify.",
+      );
     }
     tls.verify = false;
   }
@@ -75,7 +101,11 @@ function compact<T extends object>(value: T): T {
 }
 
 /** Expands an entry's variables and loads its files. Every use of a server goes through this one function. */
-export async function resolveEntry(name: string, raw: unknown, sources: EntrySources): Promise<ResolvedEntry> {
+export async function resolveEntry(
+  name: string,
+  raw: unknown,
+  sources: EntrySources,
+): Promise<ResolvedEntry> {
   const written = readEntry(name, raw).entry;
   const { entry } = readEntry(name, expand(written, sources.variable));
   const used = referencesOf(written).variables;
@@ -90,18 +120,30 @@ export async function resolveEntry(name: string, raw: unknown, sources: EntrySou
   const common = {
     enabled: settled(entry.enabled),
     lazy: settled(entry.lazy),
-    tools: tools && compact({ ...tools, resources: settled(tools.resources), prompts: settled(tools.prompts) }),
+    tools:
+      tools && compact({ ...tools, resources: settled(tools.resources), prompts: settled(tools.prompts) }),
     timeoutSeconds: settled(entry.timeout),
     connectTimeoutSeconds: settled(entry.connect_timeout),
     keepaliveSeconds: settled(entry.keepalive_interval),
-    secrets: used.flatMap((variable) => (PLAIN_VARIABLES.includes(variable) ? [] : sources.variable(variable) || [])),
+    secrets: used.flatMap((variable) =>
+      PLAIN_VARIABLES.includes(variable) ? [] : sources.variable(variable) || [],
+    ),
     unsetVariables: used.filter((variable) => !sources.variable(variable)),
   };
   if (!entry.url) {
     const { command = '', args, env, cwd } = entry;
     const idleTimeoutSeconds = settled(entry.idle_timeout_seconds) || undefined;
     const maxLifetimeSeconds = settled(entry.max_lifetime_seconds) || undefined;
-    return compact({ ...common, transport: 'stdio', command, args, env, cwd, idleTimeoutSeconds, maxLifetimeSeconds });
+    return compact({
+      ...common,
+      transport: 'stdio',
+      command,
+      args,
+      env,
+      cwd,
+      idleTimeoutSeconds,
+      maxLifetimeSeconds,
+    });
   }
   const signIn: SignInSettings = {
     clientId: oauth.client_id,
@@ -120,7 +162,9 @@ export async function resolveEntry(name: string, raw: unknown, sources: EntrySou
     ...common,
     transport: entry.transport === 'sse' ? 'sse' : 'http',
     url: entry.url,
-    headers: entry.headers && Object.fromEntries(Object.entries(entry.headers).map(([key, value]) => [key, value.trim()])),
+    headers:
+      entry.headers &&
+      Object.fromEntries(Object.entries(entry.headers).map(([key, value]) => [key, value.trim()])),
     tls: await resolveTls(name, written, entry, sources),
     skipPreflight: settled(entry.skip_preflight),
     oauth: entry.auth === 'oauth' ? compact(signIn) : undefined,

@@ -22,7 +22,11 @@ export interface Configuration {
 
 export function checkServerName(name: string): string {
   if (/^[\p{L}\p{N}_][\p{L}\p{N}_.@/ -]{0,99}$/u.test(name) && name !== '__proto__') return name;
-  throw invalid('invalid_server_name', `${JSON.stringify(name.slice(0, 100))} cannot be a server's name.`, 'Use up to 100 letters, digits, hyphens and underscores.');
+  throw invalid(
+    'invalid_server_name',
+    `${JSON.stringify(name.slice(0, 100))} cannot be a server's name.`,
+    'Use up to 100 letters, digits, hyphens and underscores.',
+  );
 }
 
 export function listServer(name: string, written: unknown): ListedServer {
@@ -37,16 +41,26 @@ export function listServer(name: string, written: unknown): ListedServer {
 /** Much wrong indentation is still valid YAML, and would silently drop a server, a filter or `enabled: false`. */
 export function serversAt(yaml: ParsedYaml, path: string[]): Mapping {
   yaml.assertUniqueKeys(path);
-  const servers = path.reduce<unknown>((node, key) => (isMapping(node) ? node[key] : undefined), yaml.value) ?? {};
+  const servers =
+    path.reduce<unknown>((node, key) => (isMapping(node) ? node[key] : undefined), yaml.value) ?? {};
   if (Array.isArray(servers) && servers.length === 0) return {};
-  if (!isMapping(servers)) throw yaml.errorAt(path, `${path.join('.') || 'this'} must map each server's name to its settings`);
+  if (!isMapping(servers))
+    throw yaml.errorAt(path, `${path.join('.') || 'this'} must map each server's name to its settings`);
   if (Object.keys(servers).length > MAX_SERVERS) {
-    throw tooLarge('too_many_servers', `There are more than ${MAX_SERVERS} servers.`, 'Remove those that you do not use.');
+    throw tooLarge(
+      'too_many_servers',
+      `There are more than ${MAX_SERVERS} servers.`,
+      'Remove those that you do not use.',
+    );
   }
   for (const [name, written] of Object.entries(servers)) {
-    if (isEntryKey(name) && !looksLikeEntry(written)) throw yaml.errorAt([...path, name], `"${name}" must be indented under a server's name`);
-    const inner = Object.entries(isMapping(written) ? written : {}).find(([key, value]) => !isEntryKey(key) && looksLikeEntry(value));
-    if (inner) throw yaml.errorAt([...path, name, inner[0]], `the server "${inner[0]}" is indented under "${name}"`);
+    if (isEntryKey(name) && !looksLikeEntry(written))
+      throw yaml.errorAt([...path, name], `"${name}" must be indented under a server's name`);
+    const inner = Object.entries(isMapping(written) ? written : {}).find(
+      ([key, value]) => !isEntryKey(key) && looksLikeEntry(value),
+    );
+    if (inner)
+      throw yaml.errorAt([...path, name, inner[0]], `the server "${inner[0]}" is indented under "${name}"`);
   }
   return servers;
 }
@@ -61,9 +75,14 @@ export function readConfiguration(text: string, label: string, expected: string[
   const slipped = expected.find((name) => !Object.hasOwn(raw, name) && looksLikeEntry(root[name]));
   if (slipped) throw yaml.errorAt([slipped], `"${slipped}" must be indented under ${rootKey}`);
 
-  const concurrency = Number((isMapping(root.mcp) ? root.mcp.discovery_concurrency : null) ?? DEFAULTS.discoveryConcurrency);
+  const concurrency = Number(
+    (isMapping(root.mcp) ? root.mcp.discovery_concurrency : null) ?? DEFAULTS.discoveryConcurrency,
+  );
   if (!Number.isInteger(concurrency) || concurrency < 0) {
-    throw yaml.errorAt(['mcp', 'discovery_concurrency'], 'discovery_concurrency must be a whole number, or 0 for no limit');
+    throw yaml.errorAt(
+      ['mcp', 'discovery_concurrency'],
+      'discovery_concurrency must be a whole number, or 0 for no limit',
+    );
   }
   const servers = Object.entries(raw).map(([name, written]) => listServer(name, written));
   return { servers, discoveryConcurrency: concurrency, rootKey, raw };

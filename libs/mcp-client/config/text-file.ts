@@ -16,13 +16,18 @@ export function decodeText(bytes: Uint8Array, label: string): string {
 
 function fileError(verb: string, path: string, error: unknown): RoostError {
   if (error instanceof RoostError) return error;
-  return invalid('file_unusable', `Roost cannot ${verb} ${path}: ${messageOf(error)}`, 'Check the path, its permissions and the free space.');
+  return invalid(
+    'file_unusable',
+    `Roost cannot ${verb} ${path}: ${messageOf(error)}`,
+    'Check the path, its permissions and the free space.',
+  );
 }
 
 /** Undefined if there is no such file. */
 export async function readText(path: string): Promise<string | undefined> {
   try {
-    if ((await stat(path)).size > MAX_TEXT_BYTES) throw tooLarge('file_too_large', `${path} is larger than 4 MB.`, 'Check that it is the right file.');
+    if ((await stat(path)).size > MAX_TEXT_BYTES)
+      throw tooLarge('file_too_large', `${path} is larger than 4 MB.`, 'Check that it is the right file.');
     return decodeText(await readFile(path), path);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
@@ -48,7 +53,11 @@ export async function withFileLock<T>(path: string, work: () => Promise<T>): Pro
     release = await lockfile.lock(path, { realpath: false, stale: 20_000, retries, onCompromised: () => {} });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw fileError('lock', path, error);
-    throw conflict('file_locked', `Another process has held ${path} for a minute.`, 'Try again when it has finished.');
+    throw conflict(
+      'file_locked',
+      `Another process has held ${path} for a minute.`,
+      'Try again when it has finished.',
+    );
   }
   try {
     return await work();

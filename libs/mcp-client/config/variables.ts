@@ -10,7 +10,10 @@ export function variablesFrom(values: Readonly<Record<string, string | undefined
 
 /** One pass, so a value is never expanded in its turn. An unset or empty variable leaves its placeholder. */
 export function expandText(text: string, variables: Variables): string {
-  return text.replace(PLACEHOLDER, (placeholder, name: string, fallback?: string) => variables(name) || (fallback ?? placeholder));
+  return text.replace(
+    PLACEHOLDER,
+    (placeholder, name: string, fallback?: string) => variables(name) || (fallback ?? placeholder),
+  );
 }
 
 /** Expands every string in a tree of plain data. Keys are left alone. */
@@ -23,9 +26,16 @@ export function expand<T>(value: T, variables: Variables): T {
 
 /** The variables that a tree of plain data needs: those without a default. */
 export function variablesIn(value: unknown): string[] {
-  if (typeof value === 'object' && value !== null) return [...new Set(Object.values(value).flatMap(variablesIn))];
+  if (typeof value === 'object' && value !== null)
+    return [...new Set(Object.values(value).flatMap(variablesIn))];
   if (typeof value !== 'string') return [];
-  return [...new Set([...value.matchAll(PLACEHOLDER)].flatMap(([, name = '', fallback]) => (fallback === undefined ? [name] : [])))];
+  return [
+    ...new Set(
+      [...value.matchAll(PLACEHOLDER)].flatMap(([, name = '', fallback]) =>
+        fallback === undefined ? [name] : [],
+      ),
+    ),
+  ];
 }
 
 export function withoutPlaceholders(text: string): string {

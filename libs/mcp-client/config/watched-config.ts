@@ -29,7 +29,8 @@ export class WatchedConfig {
   constructor(folder: HermesFolder, onChange: (state: ConfigState) => void, intervalMs = 1000) {
     this.#folder = folder;
     this.#onChange = onChange;
-    for (const path of [folder.configPath, folder.envPath]) watchFile(path, { interval: intervalMs, persistent: false }, this.#touched);
+    for (const path of [folder.configPath, folder.envPath])
+      watchFile(path, { interval: intervalMs, persistent: false }, this.#touched);
   }
 
   reload(): Promise<ConfigState> {

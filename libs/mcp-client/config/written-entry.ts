@@ -13,25 +13,53 @@ const OAUTH_KEYS = {
   client_secret: read.trimmed,
   client_name: read.trimmed,
   client_metadata_url: read.trimmed,
-  scope: (value, key) => read.listOf((line) => [line.trim()])(value, key).join(' '),
-  flow: read.oneOf({ browser: 'browser', authorization_code: 'browser', device: 'device', device_code: 'device' }),
+  scope: (value, key) =>
+    read
+      .listOf((line) => [line.trim()])(value, key)
+      .join(' '),
+  flow: read.oneOf({
+    browser: 'browser',
+    authorization_code: 'browser',
+    device: 'device',
+    device_code: 'device',
+  }),
   redirect_uri: read.trimmed,
   redirect_host: read.trimmed,
   redirect_port: read.port,
-  token_endpoint_auth_method: read.oneOf({ none: 'none', client_secret_post: 'client_secret_post', client_secret_basic: 'client_secret_basic' }),
+  token_endpoint_auth_method: read.oneOf({
+    none: 'none',
+    client_secret_post: 'client_secret_post',
+    client_secret_basic: 'client_secret_basic',
+  }),
   timeout: read.seconds,
 } satisfies Readers;
 
 const ENTRY_KEYS = {
   url: read.trimmed,
-  transport: read.oneOf({ http: 'http', streamable_http: 'http', streamable: 'http', remote: 'http', sse: 'sse', stdio: 'stdio', local: 'stdio' }),
+  transport: read.oneOf({
+    http: 'http',
+    streamable_http: 'http',
+    streamable: 'http',
+    remote: 'http',
+    sse: 'sse',
+    stdio: 'stdio',
+    local: 'stdio',
+  }),
   headers: read.pairs,
   command: read.trimmed,
   args: read.listOf(read.words),
   env: read.pairs,
   cwd: read.trimmed,
-  auth: read.oneOf({ oauth: 'oauth', oauth2: 'oauth', header: 'header', bearer: 'header', api_key: 'header', none: 'none' }),
-  oauth: (value, key): Fields<typeof OAUTH_KEYS> => readFields(respell(read.mapping(value, key)), OAUTH_KEYS, 'oauth.'),
+  auth: read.oneOf({
+    oauth: 'oauth',
+    oauth2: 'oauth',
+    header: 'header',
+    bearer: 'header',
+    api_key: 'header',
+    none: 'none',
+  }),
+  oauth: (value, key): Fields<typeof OAUTH_KEYS> =>
+    readFields(respell(read.mapping(value, key)), OAUTH_KEYS, 'oauth.'),
   enabled: read.flag,
   lazy: read.flag,
   timeout: read.seconds,
@@ -41,7 +69,8 @@ const ENTRY_KEYS = {
   keepalive_interval: read.seconds,
   skip_preflight: read.flag,
   ssl_verify: (value, key) => read.asBoolean(value) ?? read.trimmed(value, key),
-  client_cert: (value, key) => (Array.isArray(read.unstringed(value, key)) ? read.names(value, key) : read.trimmed(value, key)),
+  client_cert: (value, key) =>
+    Array.isArray(read.unstringed(value, key)) ? read.names(value, key) : read.trimmed(value, key),
   client_key: read.trimmed,
   tools: (value): Fields<typeof TOOL_KEYS> => readFields(value as Mapping, TOOL_KEYS, 'tools.'),
 } satisfies Readers;
@@ -73,7 +102,11 @@ const SYNONYMS = new Map(
 const HERMES_ONLY = ['sampling', 'elicitation', 'supports_parallel_tool_calls', 'description', 'name'];
 
 function spell(key: string): string {
-  const snake = key.trim().replace(/([a-z])([A-Z])/g, '$1_$2').replaceAll('-', '_').toLowerCase();
+  const snake = key
+    .trim()
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replaceAll('-', '_')
+    .toLowerCase();
   return SYNONYMS.get(snake) ?? snake;
 }
 
@@ -82,7 +115,10 @@ export function isEntryKey(key: string): boolean {
 }
 
 export function looksLikeEntry(value: unknown): boolean {
-  return isMapping(value) && Object.entries(value).some(([key, item]) => ['url', 'command'].includes(spell(key)) && !isMapping(item));
+  return (
+    isMapping(value) &&
+    Object.entries(value).some(([key, item]) => ['url', 'command'].includes(spell(key)) && !isMapping(item))
+  );
 }
 
 export function entryError(name: string, problem: string, fix = 'Correct that entry.'): RoostError {
@@ -94,7 +130,8 @@ function respell(written: Mapping): Mapping {
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(written)) {
     if (value == null || value === '') continue;
-    if (fields.has(spell(key)) && fields.get(spell(key)) !== value) throw new read.KeyProblem(`${spell(key)} is given twice, once as ${key}`);
+    if (fields.has(spell(key)) && fields.get(spell(key)) !== value)
+      throw new read.KeyProblem(`${spell(key)} is given twice, once as ${key}`);
     fields.set(spell(key), value);
   }
   return Object.fromEntries(fields);
@@ -102,13 +139,16 @@ function respell(written: Mapping): Mapping {
 
 function readFields<R extends Readers>(fields: Mapping, readers: R, prefix = ''): Fields<R> {
   const present = Object.entries(readers).filter(([key]) => fields[key] !== undefined);
-  return Object.fromEntries(present.map(([key, reader]) => [key, reader(fields[key], prefix + key)])) as Fields<R>;
+  return Object.fromEntries(
+    present.map(([key, reader]) => [key, reader(fields[key], prefix + key)]),
+  ) as Fields<R>;
 }
 
 /** Moves what other clients keep elsewhere to where Hermes keeps it. */
 function reshape(written: unknown): Mapping {
   const value = read.unstringed(written, 'the entry');
-  if (typeof value === 'string' && (/^https?:\/\//i.test(value.trim()) || hasPlaceholder(value))) return { url: value };
+  if (typeof value === 'string' && (/^https?:\/\//i.test(value.trim()) || hasPlaceholder(value)))
+    return { url: value };
   if (!isMapping(value)) throw new read.KeyProblem('it needs a url or a command, indented under its name');
   const { disabled, lifecycle, include, exclude, ...own } = respell(value);
   const fields: Mapping = { ...(isMapping(lifecycle) && respell(lifecycle)), ...own };
@@ -123,7 +163,10 @@ function reshape(written: unknown): Mapping {
   if (read.asBoolean(fields.oauth) !== undefined) delete fields.oauth;
 
   const tools = read.unstringed(fields.tools, 'tools');
-  const filter = { ...respell({ include, exclude }), ...respell(isMapping(tools) ? tools : { include: tools }) };
+  const filter = {
+    ...respell({ include, exclude }),
+    ...respell(isMapping(tools) ? tools : { include: tools }),
+  };
   // Ignoring a misspelt filter would expose the tools that it was meant to hide.
   const stray = Object.keys(filter).find((key) => !Object.hasOwn(TOOL_KEYS, key));
   if (stray) throw new read.KeyProblem(`tools.${stray} is not one of ${Object.keys(TOOL_KEYS).join(', ')}`);
@@ -131,9 +174,15 @@ function reshape(written: unknown): Mapping {
 
   // A whole command line, unless it starts like a path, which can hold spaces.
   const { command } = fields;
-  if (Array.isArray(command) || (typeof command === 'string' && /^(\[|"|[\w.-]+\s+(?!.*\.exe$))/.test(command.trim()))) {
+  if (
+    Array.isArray(command) ||
+    (typeof command === 'string' && /^(\[|"|[\w.-]+\s+(?!.*\.exe$))/.test(command.trim()))
+  ) {
     const [program, ...first] = ENTRY_KEYS.args(command, 'command');
-    Object.assign(fields, { command: program, args: [...first, ...ENTRY_KEYS.args(fields.args ?? [], 'args')] });
+    Object.assign(fields, {
+      command: program,
+      args: [...first, ...ENTRY_KEYS.args(fields.args ?? [], 'args')],
+    });
   }
   return fields;
 }
@@ -145,17 +194,26 @@ function checkWhole(entry: WrittenEntry): void {
   if (entry.url && entry.command) refuse('it has both a command and a url, and can have only one');
   if (!entry.url && !entry.command) refuse('it needs a url or a command');
   if (entry.url && entry.transport === 'stdio') refuse('transport stdio needs a command, not a url');
-  if (entry.command && ['http', 'sse'].includes(entry.transport ?? '')) refuse(`transport ${entry.transport} needs a url`);
-  if (entry.url && !hasPlaceholder(entry.url) && !(/^https?:\/\/\S+$/i.test(entry.url) && URL.canParse(entry.url))) {
+  if (entry.command && ['http', 'sse'].includes(entry.transport ?? ''))
+    refuse(`transport ${entry.transport} needs a url`);
+  if (
+    entry.url &&
+    !hasPlaceholder(entry.url) &&
+    !(/^https?:\/\/\S+$/i.test(entry.url) && URL.canParse(entry.url))
+  ) {
     refuse('url must be a whole address that starts with https:// or http://');
   }
   const { redirect_uri: redirectUri } = entry.oauth ?? {};
-  if (redirectUri && !hasPlaceholder(redirectUri) && !URL.canParse(redirectUri)) refuse('oauth.redirect_uri must be a whole address');
-  if (entry.timeout === 0 || entry.connect_timeout === 0 || entry.oauth?.timeout === 0) refuse('a timeout must be more than 0');
+  if (redirectUri && !hasPlaceholder(redirectUri) && !URL.canParse(redirectUri))
+    refuse('oauth.redirect_uri must be a whole address');
+  if (entry.timeout === 0 || entry.connect_timeout === 0 || entry.oauth?.timeout === 0)
+    refuse('a timeout must be more than 0');
   for (const [name, value] of Object.entries(entry.headers ?? {})) {
-    if (/[^\t -~\xa0-\xff]/.test(value.trim())) refuse(`headers.${name} holds a line break or another character that a header cannot`);
+    if (/[^\t -~\xa0-\xff]/.test(value.trim()))
+      refuse(`headers.${name} holds a line break or another character that a header cannot`);
   }
-  if (entry.client_key && typeof entry.client_cert !== 'string') refuse('client_key goes with a client_cert that is one file');
+  if (entry.client_key && typeof entry.client_cert !== 'string')
+    refuse('client_key goes with a client_cert that is one file');
   if (Array.isArray(entry.client_cert) && ![1, 2, 3].includes(entry.client_cert.length)) {
     refuse('client_cert must be a file, [cert, key] or [cert, key, passphrase]');
   }
@@ -165,11 +223,16 @@ function notesOn(entry: WrittenEntry, fields: Mapping): string[] {
   const unknown = (written: Mapping, known: Readers): string[] =>
     Object.keys(written).filter((key) => !Object.hasOwn(known, key) && !HERMES_ONLY.includes(key));
   const oauthKeys = isMapping(fields.oauth) ? unknown(respell(fields.oauth), OAUTH_KEYS) : [];
-  const notes = [...unknown(fields, ENTRY_KEYS), ...oauthKeys.map((key) => `oauth.${key}`)].map((key) => `${key} is not a known setting, and is ignored.`);
-  if (entry.ssl_verify === false) notes.push('ssl_verify is false: anyone on the network can pose as this server.');
+  const notes = [...unknown(fields, ENTRY_KEYS), ...oauthKeys.map((key) => `oauth.${key}`)].map(
+    (key) => `${key} is not a known setting, and is ignored.`,
+  );
+  if (entry.ssl_verify === false)
+    notes.push('ssl_verify is false: anyone on the network can pose as this server.');
   if (entry.tools?.include?.length === 0) notes.push('tools.include is empty, so no tool is exposed.');
-  if (entry.url && (entry.env || entry.args)) notes.push('env and args are for commands, and a url ignores them.');
-  if (Number(entry.timeout) >= 10_000) notes.push('timeout counts seconds. If you meant milliseconds, add "ms".');
+  if (entry.url && (entry.env || entry.args))
+    notes.push('env and args are for commands, and a url ignores them.');
+  if (Number(entry.timeout) >= 10_000)
+    notes.push('timeout counts seconds. If you meant milliseconds, add "ms".');
   return notes;
 }
 

@@ -9,12 +9,14 @@ export type Reader<T> = (value: unknown, key: string) => T;
 export class KeyProblem extends Error {}
 
 const UNITS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_PART = /(\d+(?:\.\d+)?) *(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) */gy;
+const DURATION_PART =
+  /(\d+(?:\.\d+)?) *(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) */gy;
 /** Timers overflow a little above this. */
 const MAX_SECONDS = 24 * 86_400;
 
 export const text: Reader<string> = (value, key) => {
-  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+    return String(value);
   throw new KeyProblem(`${key} must be text; if it holds a colon or a bracket, put it in quotes`);
 };
 
@@ -36,17 +38,27 @@ export const seconds: Reader<Deferred<number>> = (value, key) => {
   if (hasPlaceholder(value)) return value;
   const written = trimmed(value, key).toLowerCase().replaceAll('_', '');
   let total = written === '' ? NaN : Number(written);
-  if (Number.isNaN(total) && written.length < 40 && written !== '' && written.replace(DURATION_PART, '') === '') {
+  if (
+    Number.isNaN(total) &&
+    written.length < 40 &&
+    written !== '' &&
+    written.replace(DURATION_PART, '') === ''
+  ) {
     const size = (unit: string): number => UNITS[/^(ms|mil)/.test(unit) ? 'ms' : unit.charAt(0)] ?? NaN;
-    total = [...written.matchAll(DURATION_PART)].reduce((sum, [, count, unit = '']) => sum + Number(count) * size(unit), 0);
+    total = [...written.matchAll(DURATION_PART)].reduce(
+      (sum, [, count, unit = '']) => sum + Number(count) * size(unit),
+      0,
+    );
   }
-  if (!(total >= 0 && total <= MAX_SECONDS)) throw new KeyProblem(`${key} must be a time of up to 24 days, such as 30, 30s or 5m`);
+  if (!(total >= 0 && total <= MAX_SECONDS))
+    throw new KeyProblem(`${key} must be a time of up to 24 days, such as 30, 30s or 5m`);
   return total;
 };
 
 export const port: Reader<Deferred<number>> = (value, key) => {
   if (hasPlaceholder(value)) return value;
-  if (!/^\d+$/.test(trimmed(value, key)) || Number(value) > 65_535) throw new KeyProblem(`${key} must be a port number`);
+  if (!/^\d+$/.test(trimmed(value, key)) || Number(value) > 65_535)
+    throw new KeyProblem(`${key} must be a port number`);
   return Number(value);
 };
 
@@ -54,8 +66,11 @@ export function oneOf<const T extends string>(choices: Record<string, T>): Reade
   const simplified = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, '');
   return (value, key) => {
     if (hasPlaceholder(value)) return value;
-    const choice = Object.entries(choices).find(([word]) => simplified(word) === simplified(trimmed(value, key)));
-    if (!choice) throw new KeyProblem(`${key} must be one of ${[...new Set(Object.values(choices))].join(', ')}`);
+    const choice = Object.entries(choices).find(
+      ([word]) => simplified(word) === simplified(trimmed(value, key)),
+    );
+    if (!choice)
+      throw new KeyProblem(`${key} must be one of ${[...new Set(Object.values(choices))].join(', ')}`);
     return choice[1];
   };
 }
@@ -81,7 +96,9 @@ export function listOf(split: (line: string, key: string) => string[]): Reader<s
   return (written, key) => {
     const value = unstringed(written, key);
     if (isMapping(value)) throw new KeyProblem(`${key} must be a list`);
-    return Array.isArray(value) ? value.map((item, index) => text(item, `${key}[${index}]`)) : split(text(value, key), key);
+    return Array.isArray(value)
+      ? value.map((item, index) => text(item, `${key}[${index}]`))
+      : split(text(value, key), key);
   };
 }
 
@@ -103,7 +120,8 @@ export const pairs: Reader<Record<string, string>> = (written, key) => {
   });
   return Object.fromEntries(
     entries.map(([name, value]) => {
-      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new KeyProblem(`${key} has a name with a space or another character that names cannot hold`);
+      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+        throw new KeyProblem(`${key} has a name with a space or another character that names cannot hold`);
       return [name, text(value ?? '', `${key}.${name}`)];
     }),
   );

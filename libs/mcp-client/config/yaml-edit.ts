@@ -1,6 +1,18 @@
 // Edits are spliced into the text, so every line that they do not concern stays byte for byte as it was.
 import { isDeepStrictEqual } from 'node:util';
-import { CST, Document, isCollection, isMap, isNode, isPair, isScalar, Lexer, type Pair, stringify, type YAMLMap } from 'yaml';
+import {
+  CST,
+  Document,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  type Pair,
+  stringify,
+  type YAMLMap,
+} from 'yaml';
 import { conflict } from '#errors';
 import { isMapping, type Mapping, parseYaml } from './yaml-text.ts';
 
@@ -16,7 +28,11 @@ const STYLE = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as 
 export function editYaml(original: string, { path, value }: YamlEdit, label: string): string {
   const text = original.replace(/\r\n?/g, '\n').replace(/(?<=[^\n])$/, '\n');
   const before = parseYaml(text, label);
-  const expected = setIn(before.value, path, value === undefined ? undefined : parseYaml(stringify(value, STYLE), label).value);
+  const expected = setIn(
+    before.value,
+    path,
+    value === undefined ? undefined : parseYaml(stringify(value, STYLE), label).value,
+  );
   if (isDeepStrictEqual(expected, before.value ?? undefined)) return original;
 
   const root = before.document.contents;
@@ -73,12 +89,22 @@ function editMap(text: string, map: YAMLMap, tree: unknown, edit: YamlEdit): str
 
 function editFlowMap(map: YAMLMap, key: string, value: unknown): string {
   // Its own anchor and comments lie outside the text that is replaced.
-  const copy = Object.assign(map.clone() as YAMLMap, { anchor: undefined, comment: null, commentBefore: null, spaceBefore: false });
+  const copy = Object.assign(map.clone() as YAMLMap, {
+    anchor: undefined,
+    comment: null,
+    commentBefore: null,
+    spaceBefore: false,
+  });
   copy.delete(key);
   if (value !== undefined) {
-    copy.add({ key, value: parseYaml(stringify(value, { ...STYLE, collectionStyle: 'flow' }), '').document.contents });
+    copy.add({
+      key,
+      value: parseYaml(stringify(value, { ...STYLE, collectionStyle: 'flow' }), '').document.contents,
+    });
   }
-  return new Document(copy, { schema: 'failsafe', customTags: ['null'], merge: true }).toString({ lineWidth: 0, verifyAliasOrder: false }).trimEnd();
+  return new Document(copy, { schema: 'failsafe', customTags: ['null'], merge: true })
+    .toString({ lineWidth: 0, verifyAliasOrder: false })
+    .trimEnd();
 }
 
 const lineStart = (text: string, offset: number): number => text.slice(0, offset).lastIndexOf('\n') + 1;

@@ -22,11 +22,16 @@ export interface ParsedYaml {
  * server unchanged. Errors give a position and never the line itself, which may hold a secret.
  */
 export function parseYaml(text: string, label: string): ParsedYaml {
-  if (text.length > MAX_TEXT_BYTES) throw tooLarge('config_too_large', `${label} is larger than 4 MB.`, 'Check that it is the right text.');
+  if (text.length > MAX_TEXT_BYTES)
+    throw tooLarge('config_too_large', `${label} is larger than 4 MB.`, 'Check that it is the right text.');
   const lineCounter = new LineCounter();
   const errorAtOffset = (offset: number, problem: string): RoostError => {
     const { line, col } = lineCounter.linePos(offset);
-    return invalid('config_syntax', `${label}, line ${line}, column ${col}: ${problem}.`, 'Correct the indentation or punctuation there. Nothing was changed.');
+    return invalid(
+      'config_syntax',
+      `${label}, line ${line}, column ${col}: ${problem}.`,
+      'Correct the indentation or punctuation there. Nothing was changed.',
+    );
   };
   const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
     schema: 'failsafe',
@@ -46,7 +51,11 @@ export function parseYaml(text: string, label: string): ParsedYaml {
     // Throws for an anchor that contains itself.
     JSON.stringify(value);
   } catch (cause) {
-    throw invalid('config_syntax', `${label} cannot be read: ${messageOf(cause).split('\n')[0]}.`, 'Check its anchors (&name) and aliases (*name).');
+    throw invalid(
+      'config_syntax',
+      `${label} cannot be read: ${messageOf(cause).split('\n')[0]}.`,
+      'Check its anchors (&name) and aliases (*name).',
+    );
   }
 
   const offsetOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
@@ -66,7 +75,9 @@ export function parseYaml(text: string, label: string): ParsedYaml {
     assertUniqueKeys: (path) => assertUnique(document.contents, path),
     errorAt(path, problem) {
       const parent = document.getIn(path.slice(0, -1), true);
-      const pair = isMap(parent) ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1)) : undefined;
+      const pair = isMap(parent)
+        ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))
+        : undefined;
       return errorAtOffset(offsetOf(pair?.key), problem);
     },
   };

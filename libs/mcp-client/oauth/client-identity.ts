@@ -1,7 +1,15 @@
 import { conflict, invalid } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
 import type { AuthorizationServer, ClientStore, Grant, OAuthClient, SignInSettings } from './grant.ts';
-import { fieldsOf, type HttpOptions, isLoopback, isTransient, positiveField, send, textField } from './oauth-http.ts';
+import {
+  fieldsOf,
+  type HttpOptions,
+  isLoopback,
+  isTransient,
+  positiveField,
+  send,
+  textField,
+} from './oauth-http.ts';
 import { secretMethods } from './token-endpoint.ts';
 
 export const DEVICE_GRANT = 'urn:ietf:params:oauth:grant-type:device_code';
@@ -31,7 +39,11 @@ function describeClient(redirectUri: string | undefined, name = 'Roost'): Record
 }
 
 /** The JSON to serve at `url`, so that `url` can be given as `clientMetadataUrl`. */
-export function clientMetadataDocument(url: string, redirectUri: string, name?: string): Record<string, unknown> {
+export function clientMetadataDocument(
+  url: string,
+  redirectUri: string,
+  name?: string,
+): Record<string, unknown> {
   return { client_id: url, ...describeClient(redirectUri, name), token_endpoint_auth_method: 'none' };
 }
 
@@ -46,7 +58,12 @@ export async function identifyClient(request: ClientRequest, http: HttpOptions):
         'If the vendor announced this move, remove the connection and add it again.',
       );
     }
-    return { id: settings.clientId, secret: settings.clientSecret, authMethod: settings.tokenEndpointAuthMethod, redirectUri };
+    return {
+      id: settings.clientId,
+      secret: settings.clientSecret,
+      authMethod: settings.tokenEndpointAuthMethod,
+      redirectUri,
+    };
   }
   if (server.acceptsClientMetadataUrl && settings.clientMetadataUrl?.startsWith('https://')) {
     return { id: settings.clientMetadataUrl, authMethod: 'none', redirectUri };
@@ -69,18 +86,30 @@ function movedIssuer(before: AuthorizationServer, now: AuthorizationServer): boo
   return before.issuer !== '' && trimmed(before) !== trimmed(now);
 }
 
-async function register({ server, settings, redirectUri, scopes }: ClientRequest, http: HttpOptions): Promise<OAuthClient> {
+async function register(
+  { server, settings, redirectUri, scopes }: ClientRequest,
+  http: HttpOptions,
+): Promise<OAuthClient> {
   const endpoint = server.registrationEndpoint;
   if (!endpoint) {
-    throw invalid('oauth_client_required', `${shownAddress(server.issuer)} does not register clients by itself.`, SUPPLY_A_CLIENT);
+    throw invalid(
+      'oauth_client_required',
+      `${shownAddress(server.issuer)} does not register clients by itself.`,
+      SUPPLY_A_CLIENT,
+    );
   }
   const takesPublicClients = server.authMethods?.includes('none') ?? true;
   const body = JSON.stringify({
     ...describeClient(redirectUri, settings.clientName),
-    token_endpoint_auth_method: settings.tokenEndpointAuthMethod ?? (takesPublicClients ? 'none' : secretMethods(server)[0]),
+    token_endpoint_auth_method:
+      settings.tokenEndpointAuthMethod ?? (takesPublicClients ? 'none' : secretMethods(server)[0]),
     scope: scopes.join(' ') || undefined,
   });
-  const reply = await send(endpoint, { method: 'POST', headers: { 'content-type': 'application/json' }, body }, http);
+  const reply = await send(
+    endpoint,
+    { method: 'POST', headers: { 'content-type': 'application/json' }, body },
+    http,
+  );
   const fields = fieldsOf(reply);
   const id = textField(fields, 'client_id');
   const secret = textField(fields, 'client_secret');
@@ -88,9 +117,17 @@ async function register({ server, settings, redirectUri, scopes }: ClientRequest
     const answer = `${shownAddress(endpoint)} answered HTTP ${reply.status}: ${quote(reply.text, [secret])}`;
     if (isTransient(reply.status)) throw authorizationUnavailable(answer);
     if (reply.status === 404) {
-      throw invalid('oauth_client_required', `The server offers no client registration, and may not use OAuth at all. ${answer}`, SUPPLY_A_CLIENT);
+      throw invalid(
+        'oauth_client_required',
+        `The server offers no client registration, and may not use OAuth at all. ${answer}`,
+        SUPPLY_A_CLIENT,
+      );
     }
-    throw invalid('oauth_registration_refused', `The vendor refused registration. ${answer}`, SUPPLY_A_CLIENT);
+    throw invalid(
+      'oauth_registration_refused',
+      `The vendor refused registration. ${answer}`,
+      SUPPLY_A_CLIENT,
+    );
   }
   const expiry = positiveField(fields, 'client_secret_expires_at');
   return {

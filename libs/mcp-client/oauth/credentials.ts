@@ -3,7 +3,16 @@ import { RoostError } from '#errors';
 import type { Challenge, Credentials } from '../ports.ts';
 import { parseChallenge } from './discovery.ts';
 import { quote, signInRequired } from './errors.ts';
-import { type Grant, hasExpired, isFor, isSignedIn, type OAuthTarget, splitScopes, type TokenAccess, type TokenStore } from './grant.ts';
+import {
+  type Grant,
+  hasExpired,
+  isFor,
+  isSignedIn,
+  type OAuthTarget,
+  splitScopes,
+  type TokenAccess,
+  type TokenStore,
+} from './grant.ts';
 import type { HttpOptions } from './oauth-http.ts';
 import { Refusal, requestGrant } from './token-endpoint.ts';
 
@@ -100,7 +109,8 @@ export class OAuthCredentials implements Credentials {
         return outcome;
       } catch (error) {
         const delay = RETRY_DELAYS_MS[attempt];
-        if (!isPassing(error) || delay === undefined || performance.now() - started > RETRY_WINDOW_MS) throw error;
+        if (!isPassing(error) || delay === undefined || performance.now() - started > RETRY_WINDOW_MS)
+          throw error;
         await sleep(delay);
       }
     }
@@ -109,7 +119,8 @@ export class OAuthCredentials implements Credentials {
   /** A refusal is returned, since throwing would roll back a store's transaction and its record of it. */
   async #renewLocked(stale: Grant, locked: TokenAccess): Promise<Grant | RoostError> {
     const grant = await this.#read(locked);
-    const renewedElsewhere = grant && (grant.accessToken !== stale.accessToken || grant.obtainedAt !== stale.obtainedAt);
+    const renewedElsewhere =
+      grant && (grant.accessToken !== stale.accessToken || grant.obtainedAt !== stale.obtainedAt);
     if (renewedElsewhere && !hasExpired(grant, this.#now())) return grant;
     if (!grant?.refreshToken) return signInRequired('The server no longer accepts the sign-in.');
 
@@ -118,12 +129,20 @@ export class OAuthCredentials implements Credentials {
     const secret = (oauth?.clientId === grant.client.id && oauth.clientSecret) || grant.client.secret;
     const form = { grant_type: 'refresh_token', refresh_token: grant.refreshToken };
     try {
-      const fresh = await requestGrant({ ...grant, client: { ...grant.client, secret } }, form, { ...this.#options, tls });
+      const fresh = await requestGrant({ ...grant, client: { ...grant.client, secret } }, form, {
+        ...this.#options,
+        tls,
+      });
       await locked.save({ ...fresh, wantedScopes: grant.wantedScopes });
       return fresh;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      await locked.save({ ...grant, refreshToken: undefined, expiresAt: 0, clientRejected: error.reason === 'invalid_client' });
+      await locked.save({
+        ...grant,
+        refreshToken: undefined,
+        expiresAt: 0,
+        clientRejected: error.reason === 'invalid_client',
+      });
       return signInRequired(`The vendor refused to renew the sign-in: ${error.message}`);
     }
   }
@@ -136,7 +155,10 @@ export class OAuthCredentials implements Credentials {
       const grant = await this.#read(locked);
       const lacking = splitScopes(scope).filter((name) => !grant?.scopes.includes(name));
       if (grant && lacking.length > 0) {
-        await locked.save({ ...grant, wantedScopes: [...new Set([...(grant.wantedScopes ?? []), ...lacking])] });
+        await locked.save({
+          ...grant,
+          wantedScopes: [...new Set([...(grant.wantedScopes ?? []), ...lacking])],
+        });
       }
       return lacking;
     });

@@ -1,4 +1,8 @@
-import type { AuthorizationServerMetadata, FetchLike, OAuthProtectedResourceMetadata } from '@modelcontextprotocol/client';
+import type {
+  AuthorizationServerMetadata,
+  FetchLike,
+  OAuthProtectedResourceMetadata,
+} from '@modelcontextprotocol/client';
 import { invalid, messageOf, RoostError } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
 import { type AuthorizationServer, type OAuthTarget, splitScopes } from './grant.ts';
@@ -26,15 +30,26 @@ export async function parseChallenge(header: string | undefined): Promise<Parsed
 }
 
 /** Finds who signs people in for a server. It works from metadata alone if the server lets strangers in. */
-export async function discover(target: OAuthTarget, http: HttpOptions, wwwAuthenticate?: string): Promise<Discovery> {
+export async function discover(
+  target: OAuthTarget,
+  http: HttpOptions,
+  wwwAuthenticate?: string,
+): Promise<Discovery> {
   const challenge = await parseChallenge(wwwAuthenticate ?? (await provokeChallenge(target, http)));
   const fetchFn = metadataFetch(target, http);
   const published = await readResourceMetadata(target.url, challenge.resourceMetadataUrl, fetchFn);
   const issuer = published?.authorization_servers?.[0] ?? new URL(target.url).origin;
   assertSecure(issuer, target.url);
   const server = await readServerMetadata(issuer, fetchFn);
-  const { authorizationEndpoint, tokenEndpoint, registrationEndpoint, revocationEndpoint, deviceEndpoint } = server;
-  for (const endpoint of [authorizationEndpoint, tokenEndpoint, registrationEndpoint, revocationEndpoint, deviceEndpoint]) {
+  const { authorizationEndpoint, tokenEndpoint, registrationEndpoint, revocationEndpoint, deviceEndpoint } =
+    server;
+  for (const endpoint of [
+    authorizationEndpoint,
+    tokenEndpoint,
+    registrationEndpoint,
+    revocationEndpoint,
+    deviceEndpoint,
+  ]) {
     if (endpoint) assertSecure(endpoint, target.url);
   }
   const scopes = challenge.scope ? splitScopes(challenge.scope) : (published?.scopes_supported ?? []);
@@ -42,7 +57,11 @@ export async function discover(target: OAuthTarget, http: HttpOptions, wwwAuthen
 }
 
 function unusable(message: string): RoostError {
-  return invalid('oauth_discovery_failed', message, "Check the server's address. If it is right, tell its vendor.");
+  return invalid(
+    'oauth_discovery_failed',
+    message,
+    "Check the server's address. If it is right, tell its vendor.",
+  );
 }
 
 /** Plain HTTP is accepted only on this machine, or where the entry itself chose it. */
@@ -70,7 +89,8 @@ async function provokeChallenge(target: OAuthTarget, http: HttpOptions): Promise
   };
   let reply = await send(target.url, { ...ping, headersOnly: true }, http);
   // An SSE endpoint takes only GET.
-  if (reply.status === 404 || reply.status === 405) reply = await send(target.url, { headers, headersOnly: true }, http);
+  if (reply.status === 404 || reply.status === 405)
+    reply = await send(target.url, { headers, headersOnly: true }, http);
   return reply.headers.get('www-authenticate') ?? undefined;
 }
 
@@ -78,14 +98,19 @@ function metadataFetch(target: OAuthTarget, http: HttpOptions): FetchLike {
   return async (url, init) => {
     const headers = { ...headersFor(url, target), ...Object.fromEntries(new Headers(init?.headers)) };
     const reply = await send(url, { headers }, http);
-    if (isTransient(reply.status)) throw authorizationUnavailable(`${shownAddress(url)} answered HTTP ${reply.status}.`);
+    if (isTransient(reply.status))
+      throw authorizationUnavailable(`${shownAddress(url)} answered HTTP ${reply.status}.`);
     // Many sites answer every unknown path with their front page.
     if (reply.ok && !reply.text.trimStart().startsWith('{')) return new Response(null, { status: 404 });
     return new Response(reply.ok ? reply.text : null, { status: reply.status, headers: reply.headers });
   };
 }
 
-async function readResourceMetadata(url: string, resourceMetadataUrl: URL | undefined, fetchFn: FetchLike): Promise<OAuthProtectedResourceMetadata | undefined> {
+async function readResourceMetadata(
+  url: string,
+  resourceMetadataUrl: URL | undefined,
+  fetchFn: FetchLike,
+): Promise<OAuthProtectedResourceMetadata | undefined> {
   const sdk = await loadSdk();
   if (resourceMetadataUrl) assertSecure(resourceMetadataUrl.href, url);
   let published: OAuthProtectedResourceMetadata;
@@ -109,14 +134,23 @@ async function readServerMetadata(issuer: string, fetchFn: FetchLike): Promise<A
     metadata = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn, skipIssuerValidation: true });
   } catch (error) {
     if (error instanceof RoostError) throw error;
-    throw unusable(`The sign-in metadata of ${shownAddress(issuer)} cannot be read: ${quote(messageOf(error))}`);
+    throw unusable(
+      `The sign-in metadata of ${shownAddress(issuer)} cannot be read: ${quote(messageOf(error))}`,
+    );
   }
   if (!metadata) {
     const at = (path: string): string => new URL(path, issuer).href;
-    return { issuer, authorizationEndpoint: at('/authorize'), tokenEndpoint: at('/token'), registrationEndpoint: at('/register') };
+    return {
+      issuer,
+      authorizationEndpoint: at('/authorize'),
+      tokenEndpoint: at('/token'),
+      registrationEndpoint: at('/register'),
+    };
   }
   if (metadata.issuer.replace(/\/$/, '') !== issuer.replace(/\/$/, '')) {
-    throw unusable(`The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(metadata.issuer)}.`);
+    throw unusable(
+      `The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(metadata.issuer)}.`,
+    );
   }
   if (metadata.code_challenge_methods_supported?.includes('S256') === false) {
     throw unusable(`${shownAddress(issuer)} does not support PKCE with S256, which MCP requires.`);
@@ -126,7 +160,8 @@ async function readServerMetadata(issuer: string, fetchFn: FetchLike): Promise<A
 
 /** Reads an RFC 8414 document. */
 export function serverFromMetadata(metadata: Record<string, unknown>): AuthorizationServer {
-  const list = (name: string): string[] | undefined => (Array.isArray(metadata[name]) ? metadata[name].map(String) : undefined);
+  const list = (name: string): string[] | undefined =>
+    Array.isArray(metadata[name]) ? metadata[name].map(String) : undefined;
   return {
     issuer: textField(metadata, 'issuer') ?? '',
     authorizationEndpoint: textField(metadata, 'authorization_endpoint') ?? '',

@@ -15,16 +15,25 @@ export interface BrowserPrompt {
 }
 
 /** A whole sign-in in one process: the answer comes to a loopback port, or is pasted. */
-export async function signInWithBrowser(target: OAuthTarget, options: SignInOptions & { show(prompt: BrowserPrompt): void }): Promise<Grant> {
+export async function signInWithBrowser(
+  target: OAuthTarget,
+  options: SignInOptions & { show(prompt: BrowserPrompt): void },
+): Promise<Grant> {
   const server = createServer();
   const answer = Promise.withResolvers<URLSearchParams>();
   let timer: NodeJS.Timeout | undefined;
   const abort = (): void => answer.reject(options.signal?.reason);
   try {
-    const { redirectUri, port } = await listen(server, target.oauth ?? {}, options.previous?.client.redirectUri);
+    const { redirectUri, port } = await listen(
+      server,
+      target.oauth ?? {},
+      options.previous?.client.redirectUri,
+    );
     const { authorizationUrl, pending } = await beginSignIn(target, { ...options, redirectUri });
     const paste = (address: string): boolean => {
-      const params = new URLSearchParams(/[^?]*$/.exec(address.trim().replace(/^["'<]|["'>]$|#.*/g, ''))?.[0]);
+      const params = new URLSearchParams(
+        /[^?]*$/.exec(address.trim().replace(/^["'<]|["'>]$|#.*/g, ''))?.[0],
+      );
       if (!answers(pending, params)) return false;
       answer.resolve(params);
       return true;
@@ -32,8 +41,15 @@ export async function signInWithBrowser(target: OAuthTarget, options: SignInOpti
     server.on('request', (request, response) => {
       // A stray request, such as for an icon, must not end the sign-in.
       const accepted = paste(request.url ?? '');
-      response.writeHead(accepted ? 200 : 400, { 'content-type': 'text/plain; charset=utf-8', 'cache-control': 'no-store' });
-      response.end(accepted ? 'You can close this tab and return to the terminal.' : 'This is not the sign-in that Roost is waiting for.');
+      response.writeHead(accepted ? 200 : 400, {
+        'content-type': 'text/plain; charset=utf-8',
+        'cache-control': 'no-store',
+      });
+      response.end(
+        accepted
+          ? 'You can close this tab and return to the terminal.'
+          : 'This is not the sign-in that Roost is waiting for.',
+      );
     });
     timer = setTimeout(() => answer.reject(signInTimedOut()), pending.expiresAt - Date.now());
     options.signal?.addEventListener('abort', abort);
@@ -53,13 +69,23 @@ function loopbackAddress(uri: string | undefined): URL | undefined {
 }
 
 /** Binds before the callback is named, so that registration, authorisation and listening all use one address. */
-async function listen(server: Server, settings: SignInSettings, earlierUri: string | undefined): Promise<{ redirectUri: string; port: number }> {
+async function listen(
+  server: Server,
+  settings: SignInSettings,
+  earlierUri: string | undefined,
+): Promise<{ redirectUri: string; port: number }> {
   const configured = loopbackAddress(settings.redirectUri);
   const fixedPort = settings.redirectPort || (configured && Number(configured.port || 80));
   const bind = (port: number): Promise<boolean> =>
-    once(server.listen(port, configured?.hostname === '[::1]' ? '::1' : '127.0.0.1'), 'listening').then(() => true, () => false);
+    once(server.listen(port, configured?.hostname === '[::1]' ? '::1' : '127.0.0.1'), 'listening').then(
+      () => true,
+      () => false,
+    );
 
-  if (!(await bind(fixedPort ?? Number(loopbackAddress(earlierUri)?.port ?? 0))) && (fixedPort || !(await bind(0)))) {
+  if (
+    !(await bind(fixedPort ?? Number(loopbackAddress(earlierUri)?.port ?? 0))) &&
+    (fixedPort || !(await bind(0)))
+  ) {
     throw conflict(
       'callback_port_busy',
       `Roost cannot listen on port ${fixedPort} for the sign-in's answer.`,
@@ -67,5 +93,8 @@ async function listen(server: Server, settings: SignInSettings, earlierUri: stri
     );
   }
   const { port } = server.address() as AddressInfo;
-  return { port, redirectUri: settings.redirectUri ?? `http://${settings.redirectHost ?? '127.0.0.1'}:${port}/callback` };
+  return {
+    port,
+    redirectUri: settings.redirectUri ?? `http://${settings.redirectHost ?? '127.0.0.1'}:${port}/callback`,
+  };
 }

@@ -30,7 +30,11 @@ export interface OAuthReply {
 }
 
 /** One bounded request through the network port. It follows no redirect, so no secret changes origin. */
-export async function send(address: string | URL, request: OAuthRequest, options: HttpOptions): Promise<OAuthReply> {
+export async function send(
+  address: string | URL,
+  request: OAuthRequest,
+  options: HttpOptions,
+): Promise<OAuthReply> {
   const url = new URL(address);
   const timeout = AbortSignal.timeout(options.requestTimeoutMs ?? REQUEST_TIMEOUT_MS);
   const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
@@ -49,8 +53,16 @@ export async function send(address: string | URL, request: OAuthRequest, options
     });
     body.on('error', () => {});
     const text = request.headersOnly ? '' : await readBounded(body, url);
-    const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, [value].flat().join(', ')]);
-    return { status: statusCode, ok: statusCode >= 200 && statusCode < 300, headers: new Headers(pairs), text };
+    const pairs = Object.entries(headers).map(([name, value]): [string, string] => [
+      name,
+      [value].flat().join(', '),
+    ]);
+    return {
+      status: statusCode,
+      ok: statusCode >= 200 && statusCode < 300,
+      headers: new Headers(pairs),
+      text,
+    };
   } catch (error) {
     options.signal?.throwIfAborted();
     if (error instanceof RoostError) throw error;
@@ -68,7 +80,11 @@ async function readBounded(body: Dispatcher.ResponseData['body'], url: URL): Pro
   for await (const chunk of body as AsyncIterable<Buffer>) {
     size += chunk.length;
     if (size > MAX_REPLY_BYTES) {
-      throw tooLarge('oauth_reply_too_large', `${shownAddress(url)} sent more than 1 MB during sign-in.`, "Check the server's address.");
+      throw tooLarge(
+        'oauth_reply_too_large',
+        `${shownAddress(url)} sent more than 1 MB during sign-in.`,
+        "Check the server's address.",
+      );
     }
     chunks.push(chunk);
   }

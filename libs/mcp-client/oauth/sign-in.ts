@@ -4,7 +4,14 @@ import { DEFAULTS } from '../server-entry.ts';
 import { identifyClient } from './client-identity.ts';
 import { discover } from './discovery.ts';
 import { quote } from './errors.ts';
-import { type AuthorizationServer, type ClientStore, type Grant, isFor, type OAuthTarget, splitScopes } from './grant.ts';
+import {
+  type AuthorizationServer,
+  type ClientStore,
+  type Grant,
+  isFor,
+  type OAuthTarget,
+  splitScopes,
+} from './grant.ts';
 import type { HttpOptions } from './oauth-http.ts';
 import { type GrantBasis, Refusal, requestGrant } from './token-endpoint.ts';
 
@@ -46,15 +53,27 @@ export function signInTimeoutMs(target: OAuthTarget): number {
 }
 
 export function signInTimedOut(): RoostError {
-  return invalid('sign_in_timeout', 'Signing in timed out before it was approved.', 'Start the sign-in again.');
+  return invalid(
+    'sign_in_timeout',
+    'Signing in timed out before it was approved.',
+    'Start the sign-in again.',
+  );
 }
 
 export function signInDenied(): RoostError {
-  return invalid('sign_in_denied', 'Access was not granted, so nothing was saved.', 'Start the sign-in again, and allow access.');
+  return invalid(
+    'sign_in_denied',
+    'Access was not granted, so nothing was saved.',
+    'Start the sign-in again, and allow access.',
+  );
 }
 
 /** Settles where to sign in, as which client and for which scopes. */
-export async function prepareGrant(target: OAuthTarget, redirectUri: string | undefined, options: SignInOptions): Promise<GrantBasis> {
+export async function prepareGrant(
+  target: OAuthTarget,
+  redirectUri: string | undefined,
+  options: SignInOptions,
+): Promise<GrantBasis> {
   const http = { ...options, tls: target.tls };
   const settings = target.oauth ?? {};
   const previous = options.previous && isFor(options.previous, target.url) ? options.previous : undefined;
@@ -71,12 +90,18 @@ export async function prepareGrant(target: OAuthTarget, redirectUri: string | un
   if (wanted.size > 0 && server.scopes?.includes('offline_access')) wanted.add('offline_access');
   const scopes = [...wanted];
 
-  const client = await identifyClient({ server, settings, redirectUri, scopes, previous, clients: options.clients }, http);
+  const client = await identifyClient(
+    { server, settings, redirectUri, scopes, previous, clients: options.clients },
+    http,
+  );
   return { serverUrl: target.url, resource, server, client, scopes };
 }
 
 /** The first half of a sign-in. Send the person to `authorizationUrl`, and keep `pending` for the callback. */
-export async function beginSignIn(target: OAuthTarget, options: BrowserSignInOptions): Promise<{ authorizationUrl: string; pending: PendingSignIn }> {
+export async function beginSignIn(
+  target: OAuthTarget,
+  options: BrowserSignInOptions,
+): Promise<{ authorizationUrl: string; pending: PendingSignIn }> {
   const basis = await prepareGrant(target, options.redirectUri, options);
   const state = options.state ?? randomToken();
   const codeVerifier = randomToken();
@@ -105,7 +130,11 @@ export function answers(pending: PendingSignIn, params: URLSearchParams): boolea
 }
 
 /** The second half, in any process. It stores nothing: pass the result to `saveGrant`. */
-export async function finishSignIn(pending: PendingSignIn, callback: CallbackParams, options: HttpOptions & { clients?: ClientStore }): Promise<Grant> {
+export async function finishSignIn(
+  pending: PendingSignIn,
+  callback: CallbackParams,
+  options: HttpOptions & { clients?: ClientStore },
+): Promise<Grant> {
   const { basis } = pending;
   const form = {
     grant_type: 'authorization_code',
@@ -125,19 +154,26 @@ export async function finishSignIn(pending: PendingSignIn, callback: CallbackPar
 
 function codeFrom(params: URLSearchParams, pending: PendingSignIn): string {
   const again = 'Start the sign-in again, and use the newest link.';
-  if (!answers(pending, params)) throw invalid('sign_in_state_mismatch', 'That answer belongs to another sign-in.', again);
+  if (!answers(pending, params))
+    throw invalid('sign_in_state_mismatch', 'That answer belongs to another sign-in.', again);
   if (pending.expiresAt <= Date.now()) throw signInTimedOut();
 
   const { issuer, namesItselfInCallback } = pending.basis.server;
   const named = params.get('iss');
   if (named === null ? namesItselfInCallback : named !== issuer) {
-    throw invalid('sign_in_issuer_mismatch', `The answer did not come from ${issuer}, where the sign-in began.`, again);
+    throw invalid(
+      'sign_in_issuer_mismatch',
+      `The answer did not come from ${issuer}, where the sign-in began.`,
+      again,
+    );
   }
 
   const error = params.get('error');
   if (error === 'access_denied') throw signInDenied();
   const code = params.get('code');
   if (code && !error) return code;
-  const reason = quote([error ?? 'the answer holds no code', params.get('error_description')].filter(Boolean).join(': '));
+  const reason = quote(
+    [error ?? 'the answer holds no code', params.get('error_description')].filter(Boolean).join(': '),
+  );
   throw invalid('sign_in_failed', `The vendor ended the sign-in (${reason}).`, again);
 }

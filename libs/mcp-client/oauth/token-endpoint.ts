@@ -1,12 +1,23 @@
 import { RoostError } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
 import { type AuthorizationServer, type Grant, type OAuthClient, splitScopes } from './grant.ts';
-import { fieldsOf, type HttpOptions, isTransient, type OAuthReply, positiveField, send, textField } from './oauth-http.ts';
+import {
+  fieldsOf,
+  type HttpOptions,
+  isTransient,
+  type OAuthReply,
+  positiveField,
+  send,
+  textField,
+} from './oauth-http.ts';
 
 export type Form = Record<string, string | undefined>;
 
 /** What a grant is before it has tokens. */
-export type GrantBasis = Pick<Grant, 'serverUrl' | 'resource' | 'server' | 'client' | 'scopes' | 'refreshToken'>;
+export type GrantBasis = Pick<
+  Grant,
+  'serverUrl' | 'resource' | 'server' | 'client' | 'scopes' | 'refreshToken'
+>;
 
 const SECRET_FIELDS = ['code', 'code_verifier', 'refresh_token', 'device_code', 'token'];
 const PASSING_ERRORS = ['server_error', 'temporarily_unavailable'];
@@ -17,13 +28,20 @@ export class Refusal extends RoostError {
   readonly reason: string;
 
   constructor(reason: string, message: string) {
-    super({ kind: 'invalid', code: 'oauth_refused', message, fix: 'Start the sign-in again. If you supplied a client id and secret, check them.' });
+    super({
+      kind: 'invalid',
+      code: 'oauth_refused',
+      message,
+      fix: 'Start the sign-in again. If you supplied a client id and secret, check them.',
+    });
     this.reason = reason;
   }
 }
 
 export function secretMethods(server: AuthorizationServer): string[] {
-  const listed = ['client_secret_post', 'client_secret_basic'].filter((method) => server.authMethods?.includes(method));
+  const listed = ['client_secret_post', 'client_secret_basic'].filter((method) =>
+    server.authMethods?.includes(method),
+  );
   return listed.length > 0 ? listed : ['client_secret_basic', 'client_secret_post'];
 }
 
@@ -48,7 +66,11 @@ export async function postAsClient(
   { server, client }: Pick<Grant, 'server' | 'client'>,
   http: HttpOptions,
 ): Promise<{ fields: Record<string, unknown>; client: OAuthClient }> {
-  const [authMethod, fallback] = !client.secret ? ['none'] : client.authMethod ? [client.authMethod] : secretMethods(server);
+  const [authMethod, fallback] = !client.secret
+    ? ['none']
+    : client.authMethod
+      ? [client.authMethod]
+      : secretMethods(server);
   const reply = await postForm(endpoint, form, { ...client, authMethod }, http);
   const fields = fieldsOf(reply);
   // GitHub and Slack report errors with status 200.
@@ -74,7 +96,9 @@ export async function requestGrant(basis: GrantBasis, form: Form, http: HttpOpti
   const { fields, client } = await postAsClient(server.tokenEndpoint, { ...form, resource }, basis, http);
   const accessToken = textField(fields, 'access_token');
   if (!accessToken || !/^[ -~]+$/.test(accessToken)) {
-    throw authorizationUnavailable(`${shownAddress(server.tokenEndpoint)} answered without a usable access token.`);
+    throw authorizationUnavailable(
+      `${shownAddress(server.tokenEndpoint)} answered without a usable access token.`,
+    );
   }
   const lifetime = positiveField(fields, 'expires_in');
   const scope = textField(fields, 'scope');

@@ -1,0 +1,34 @@
+import { invalid } from '#errors';
+import { checkServerName, decodeText, readPastedBlock, readText } from '#mcp-client';
+import type { Context } from './index.ts';
+import { confirmReplacing } from './questions.ts';
+import { readInputBytes } from './terminal.ts';
+
+async function readBlock({ terminal, operands: [file = '-'] }: Context): Promise<string> {
+  if (file === '-' && terminal.interactive) terminal.say('Paste the block, then press Enter and Ctrl-D.');
+  const text = file === '-' ? decodeText(await readInputBytes(), 'Standard input') : await readText(file);
+  if (text === undefined) throw invalid('file_missing', `There is no file ${file}.`, 'Check its path.');
+  return text;
+}
+
+/** Every entry is checked before any is saved. Nothing is started or contacted. */
+export async function importServers(context: Context): Promise<void> {
+  const { target, terminal } = context;
+  const servers = readPastedBlock(await readBlock(context)).map((server) => {
+    if (server.error) throw server.error;
+    return server;
+  });
+  for (const { name } of servers) await confirmReplacing(context, checkServerName(name));
+  for (const { name, entry, notes, variables, files } of servers) {
+    await target.draft(name, {}).save(entry);
+    terminal.say(`Saved ${name} in ${target.place}.`);
+    for (const variable of variables)
+      if (!(await target.hasVariable(variable))) notes.push(`The variable ${variable} has no value yet.`);
+    for (const note of [...notes, ...files.map(({ path }) => `It reads the file ${path}.`)])
+      terminal.say(`! ${note}`, 'yellow');
+  }
+  terminal.report(
+    servers.map(({ name, notes, variables, files }) => ({ name, notes, variables, files })),
+    'Next: run `roost mcp test NAME` for each.',
+  );
+}

@@ -1,0 +1,49 @@
+import { conflict, invalid } from '#errors';
+import { decodeText } from '#mcp-client';
+import type { Context } from './index.ts';
+import { readInputBytes } from './terminal.ts';
+
+export async function confirmReplacing({ target, terminal, options }: Context, name: string): Promise<void> {
+  const exists = (await target.list()).some((server) => server.name === name);
+  if (!exists || options.yes) return;
+  if (
+    terminal.interactive &&
+    (await terminal.confirm(`There is already a server named ${name}. Replace it?`, false))
+  )
+    return;
+  throw conflict(
+    'server_exists',
+    `There is already a server named "${name}", and it was kept.`,
+    'Choose another name, or pass --yes to replace it.',
+  );
+}
+
+/** People paste a token with its scheme, its quotes or a line break. */
+export function cleanToken(pasted: string): string {
+  const token = pasted
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^(authorization:\s*)?bearer\s+/i, '');
+  if (token === '' || /[\r\n]/.test(token))
+    throw invalid('invalid_token', 'The token must be one line, and not empty.', 'Give the token alone.');
+  return token;
+}
+
+export async function tokenFromStandardInput(): Promise<string> {
+  return cleanToken(decodeText(await readInputBytes(), 'Standard input'));
+}
+
+export function parsePairs(pairs: string[], flag: string): Record<string, string> {
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(pair) ?? [];
+      if (!name)
+        throw invalid(
+          'invalid_pair',
+          `${flag} takes NAME=VALUE, with a name of letters, digits and underscores.`,
+          `For example: ${flag} REGION=eu`,
+        );
+      return [name, value];
+    }),
+  );
+}
