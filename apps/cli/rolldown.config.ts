@@ -5,5 +5,9 @@ export default defineConfig({
   input: 'apps/cli/main.ts',
   platform: 'node',
   resolve: { conditionNames: ['source', 'import', 'node', 'default'] },
+  // A command then loads only the parts of these libraries that it uses, not all that their index names.
+  treeshake: { moduleSideEffects: [{ test: /libs\/(mcp-client|catalog-data)\//, sideEffects: false }] },
+  // write-file-atomic reads it, and a module has none.
+  transform: { define: { __filename: 'import.meta.filename' } },
   output: { dir: 'dist/cli', format: 'esm' },
 });

@@ -24,7 +24,8 @@ type Middleware = Parameters<Provider['use']>[0];
 export type AuthorizationServer = Awaited<ReturnType<typeof startAuthorizationServer>>;
 
 const SCOPES = ['notes:read', 'notes:write'];
-const page = (body: string) => `<!doctype html><html lang="en"><title>Vendor</title><main><h1>Vendor</h1>${body}</main>`;
+const page = (body: string) =>
+  `<!doctype html><html lang="en"><title>Vendor</title><main><h1>Vendor</h1>${body}</main>`;
 const CONSENT_PAGE = page(`<form method="post"><label>Account <input name="account" value="owner"></label>
 <button name="decision" value="allow">Allow</button> <button name="decision" value="deny">Deny</button></form>`);
 
@@ -52,11 +53,22 @@ function configuration(options: AuthorizationServerOptions): Configuration {
     clockTolerance: 0,
     clientBasedCORS: () => false,
     renderError: (ctx, { error }) => void (ctx.body = page(`<p>${error}</p>`)),
-    ttl: { AccessToken: options.accessTokenSeconds ?? hour, RefreshToken: 24 * hour, Grant: 24 * hour, Interaction: hour, Session: hour, DeviceCode: hour, IdToken: hour },
+    ttl: {
+      AccessToken: options.accessTokenSeconds ?? hour,
+      RefreshToken: 24 * hour,
+      Grant: 24 * hour,
+      Interaction: hour,
+      Session: hour,
+      DeviceCode: hour,
+      IdToken: hour,
+    },
     features: {
       devInteractions: { enabled: false },
       registration: { enabled: options.registration ?? true },
-      revocation: { enabled: true, allowedPolicy: (_ctx, client, token) => token.clientId === client.clientId },
+      revocation: {
+        enabled: true,
+        allowedPolicy: (_ctx, client, token) => token.clientId === client.clientId,
+      },
       deviceFlow: {
         enabled: true,
         userCodeInputSource: formPage('Continue'),
@@ -66,7 +78,11 @@ function configuration(options: AuthorizationServerOptions): Configuration {
       resourceIndicators: {
         enabled: true,
         useGrantedResource: () => true,
-        getResourceServerInfo: (_ctx, audience) => ({ scope: SCOPES.join(' '), audience, accessTokenFormat: 'opaque' }),
+        getResourceServerInfo: (_ctx, audience) => ({
+          scope: SCOPES.join(' '),
+          audience,
+          accessTokenFormat: 'opaque',
+        }),
       },
     },
   };
@@ -74,7 +90,11 @@ function configuration(options: AuthorizationServerOptions): Configuration {
 
 function defaultTools(server: McpServer, account: string) {
   const say = (words: string) => () => ({ content: [{ type: 'text' as const, text: words }] });
-  server.registerTool('whoami', { description: 'Names the account', annotations: { readOnlyHint: true } }, say(account));
+  server.registerTool(
+    'whoami',
+    { description: 'Names the account', annotations: { readOnlyHint: true } },
+    say(account),
+  );
   server.registerTool('write_note', { description: 'Writes a note' }, say('written'));
 }
 
@@ -86,12 +106,16 @@ async function browse(start: string, origin: string, choices: Record<string, str
   while (url.origin === origin) {
     const headers = { cookie: [...cookies.values()].join('; ') };
     const response = await fetch(url, { method: body ? 'POST' : 'GET', body, headers, redirect: 'manual' });
-    for (const cookie of response.headers.getSetCookie()) cookies.set(cookie.split('=')[0], cookie.split(';')[0]);
+    for (const cookie of response.headers.getSetCookie())
+      cookies.set(cookie.split('=')[0], cookie.split(';')[0]);
     const html = await response.text();
     const location = response.headers.get('location');
     if (!location && !response.ok) throw new Error(`${url.pathname} answered ${response.status}: ${html}`);
     if (!location && (!html.includes('<form') || html.includes('type="text"'))) break;
-    const hidden = [...html.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map((field) => [field[1], field[2]]);
+    const hidden = [...html.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map((field) => [
+      field[1],
+      field[2],
+    ]);
     body = location ? undefined : new URLSearchParams({ ...Object.fromEntries(hidden), ...choices });
     url = new URL(location ?? /<form[^>]* action="([^"]+)"/.exec(html)?.[1] ?? url, url);
   }
@@ -142,9 +166,11 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
   });
 
   async function interact(request: IncomingMessage, response: ServerResponse) {
-    if (request.method === 'GET') return void response.setHeader('content-type', 'text/html').end(CONSENT_PAGE);
+    if (request.method === 'GET')
+      return void response.setHeader('content-type', 'text/html').end(CONSENT_PAGE);
     const form = new URLSearchParams(await text(request));
-    if (form.get('decision') !== 'allow') return provider.interactionFinished(request, response, { error: 'access_denied' });
+    if (form.get('decision') !== 'allow')
+      return provider.interactionFinished(request, response, { error: 'access_denied' });
     const { params } = await provider.interactionDetails(request, response);
     const accountId = form.get('account') ?? 'owner';
     const grant = new provider.Grant({ accountId, clientId: params.client_id as string });
@@ -157,7 +183,11 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
 
   async function serveMcp(request: IncomingMessage, response: ServerResponse) {
     if (request.url?.startsWith('/.well-known/oauth-protected-resource')) {
-      const metadata = { resource: world.resource, authorization_servers: [issuer], scopes_supported: SCOPES };
+      const metadata = {
+        resource: world.resource,
+        authorization_servers: [issuer],
+        scopes_supported: SCOPES,
+      };
       return void response.setHeader('content-type', 'application/json').end(JSON.stringify(metadata));
     }
     const refuse = (status: number, detail: string) => {
@@ -165,7 +195,9 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
       response.writeHead(status, { 'www-authenticate': `Bearer ${detail}, ${metadata}` }).end();
     };
     const message = request.method === 'POST' ? JSON.parse(await text(request)) : undefined;
-    const token = await provider.AccessToken.find(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
+    const token = await provider.AccessToken.find(
+      request.headers.authorization?.replace(/^Bearer /, '') ?? '',
+    );
     const isOpen = options.anonymousListing && message?.method !== 'tools/call';
     if (token?.aud !== world.resource && !isOpen) return refuse(401, 'error="invalid_token"');
     if (!message) return void response.writeHead(405).end();
@@ -174,7 +206,10 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
     }
     const server = new McpServer({ name: 'notes', version: '1.0.0' });
     (options.tools ?? defaultTools)(server, token?.accountId ?? 'anonymous');
-    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: undefined,
+      enableJsonResponse: true,
+    });
     response.on('close', () => void server.close());
     await server.connect(transport);
     await transport.handleRequest(request, response, message);

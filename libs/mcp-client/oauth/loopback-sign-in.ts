@@ -11,7 +11,7 @@ export interface BrowserPrompt {
   /** The loopback port that waits for the browser. */
   port: number;
   /** Takes the address that the browser ended on. False if it is not the answer to this sign-in. */
-  paste(address: string): boolean;
+  paste: (address: string) => boolean;
 }
 
 /** A whole sign-in in one process: the answer comes to a loopback port, or is pasted. */
