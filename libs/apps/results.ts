@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { type RoostError, unavailable } from '#errors';
 import { describeNetworkError } from '#net';
-import { pdfText } from './pdf-text.ts';
+import { pdfText } from './extract-text.ts';
 
 /** In the `_meta` of a failed result: the error's code, such as `sign_in_required` or `outcome_unknown`. */
 export const ERROR_CODE_KEY = 'roost/error-code';

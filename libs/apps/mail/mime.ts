@@ -1,7 +1,7 @@
 import type { Address, Email } from 'postal-mime';
+import { htmlText } from '../extract-text.ts';
 import type { MailSummary, OutgoingMail } from './mailbox.ts';
 
-const MAX_HTML_CHARACTERS = 2_000_000;
 const MAX_HEADER_CHARACTERS = 2000;
 
 export async function parseMail(raw: Buffer): Promise<Email> {
@@ -26,17 +26,7 @@ export async function composeMail(
 
 export async function bodyText({ text, html }: Email): Promise<string> {
   if (text?.trim() || !html) return text?.trim() ?? '';
-  const { convert } = await import('html-to-text');
-  return convert(html, {
-    wordwrap: false,
-    limits: { maxDepth: 100, maxInputLength: MAX_HTML_CHARACTERS },
-    selectors: [
-      { selector: 'img', format: 'skip' },
-      { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
-      { selector: 'tr', format: 'block' },
-      { selector: 'td', format: 'inlineSurround', options: { suffix: ' ' } },
-    ],
-  });
+  return (await htmlText(html)) ?? html;
 }
 
 function mailboxes(addresses: (Address | undefined)[] = []): { name: string; address: string }[] {
