@@ -3,7 +3,7 @@ import { Dialog as Radix } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { Button, IconButton } from './button.tsx';
 import { cn } from './cn.ts';
-import { Form, Submit } from './form.tsx';
+import { Form, type FormValues, Submit } from './form.tsx';
 
 export interface DialogProps {
   title: string;
@@ -67,14 +67,14 @@ export function Confirm({
   ...dialog
 }: Omit<DialogProps, 'children'> & {
   action: string;
-  onConfirm: () => Promise<unknown>;
+  onConfirm: (form: FormValues) => Promise<unknown>;
   variant?: 'danger' | 'primary';
   children?: ReactNode;
 }): ReactNode {
   return (
     <Dialog {...dialog}>
       {(close) => (
-        <Form onSubmit={() => onConfirm().then(close)}>
+        <Form onSubmit={(form) => onConfirm(form).then(close)}>
           {children}
           <Submit variant={variant} beside={<CancelButton />}>
             {action}

@@ -4,7 +4,7 @@ export { dataOf, fileBody } from '#api-client';
 export { api, isKind } from './api.ts';
 export { useEvents } from './events.ts';
 export { type Feature, forAdmins, forBotOwner, forOperators } from './feature.ts';
-export { useGo, useParam, WorkspaceLink } from './links.tsx';
+export { Redirect, useGo, useParam, WorkspaceLink } from './links.tsx';
 export {
   useAction,
   useApiQuery,

@@ -1,5 +1,5 @@
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
-import type { ComponentProps, ReactNode } from 'react';
+import { type ComponentProps, type ReactNode, useEffect } from 'react';
 import { useWorkspace } from './session.ts';
 
 /** A link inside the current workspace, such as `/bots/ID/settings`. */
@@ -24,6 +24,13 @@ export function useGo(): (
   const navigate = useNavigate();
   const { id } = useWorkspace();
   return (to, options) => navigate({ to: `/w/${id}${to}` as string, ...options });
+}
+
+/** Replaces the path, once. The router's own `Navigate` does so on every render, which can loop. */
+export function Redirect({ to }: { to: string }): ReactNode {
+  const navigate = useNavigate();
+  useEffect(() => void navigate({ to, search: true, hash: true, replace: true }), [navigate, to]);
+  return null;
 }
 
 /** The value of `$name` in the route's path, or '' where the route has none. */

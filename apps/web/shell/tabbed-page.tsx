@@ -1,8 +1,8 @@
-import { Navigate, Outlet, useLocation } from '@tanstack/react-router';
+import { Outlet, useLocation } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { LinkTabs, Page, PageHeader } from '../components/index.ts';
 import type { Tab } from '../core/feature.ts';
-import { useMe, useWorkspace } from '../core/index.ts';
+import { Redirect, useMe, useWorkspace } from '../core/index.ts';
 import { NotFound } from './not-found.tsx';
 import { useVisible } from './slots.tsx';
 
@@ -43,5 +43,5 @@ export function TabbedPage({ title, ...tabbed }: Tabbed & { title: string }): Re
 
 export function FirstTab(tabbed: Tabbed): ReactNode {
   const [first] = useTabs(tabbed).links;
-  return first && <Navigate to={first.to} replace />;
+  return first && <Redirect to={first.to} />;
 }

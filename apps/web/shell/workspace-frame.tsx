@@ -1,9 +1,9 @@
-import { Link, Navigate, Outlet, useLocation } from '@tanstack/react-router';
+import { Link, Outlet, useLocation } from '@tanstack/react-router';
 import { Menu, X } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from 'react';
 import { Button, IconButton, Logo, Notice, SoloPage } from '../components/index.ts';
-import { useAction, useMe, useParam, useWorkspace } from '../core/index.ts';
+import { Redirect, useAction, useMe, useParam, useWorkspace } from '../core/index.ts';
 import { signOut, WorkspaceContext } from '../core/session.ts';
 import { recall, remember } from '../core/storage.ts';
 import { NotFound } from './not-found.tsx';
@@ -89,7 +89,7 @@ export function ToLastWorkspace(): ReactNode {
   const [path] = useState(location.pathname);
   const leave = useAction(signOut);
   const workspace = workspaces.find(({ id }) => id === recall('workspace')) ?? workspaces[0];
-  if (workspace) return <Navigate to={`/w/${workspace.id}${path}` as string} search hash replace />;
+  if (workspace) return <Redirect to={`/w/${workspace.id}${path}`} />;
   const footer = (
     <Button asChild variant="ghost" className="justify-self-center" onClick={() => leave.mutate()}>
       <Link to="/">Sign out</Link>

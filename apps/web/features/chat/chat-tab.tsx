@@ -1,0 +1,133 @@
+import { ArrowDown } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { isFinal, type Run } from '#contracts/conversations';
+import {
+  BotAvatar,
+  Button,
+  ErrorNotice,
+  IconButton,
+  PageTitle,
+  Skeleton,
+  Spinner,
+} from '../../components/index.ts';
+import { useBot, useGo, useParam } from '../../core/index.ts';
+import { BLANK, TEMPLATES } from '../bots/templates.ts';
+import { Composer } from './composer.tsx';
+import { DropZone } from './drop-zone.tsx';
+import { RunView } from './run-view.tsx';
+import { useAutoScroll } from './use-auto-scroll.ts';
+import { useDraft } from './use-draft.ts';
+import { useTranscript } from './use-transcript.ts';
+
+const COLUMN = 'mx-auto w-full max-w-3xl px-4 sm:px-6';
+
+export function NewChat(): ReactNode {
+  const bot = useBot();
+  const go = useGo();
+  const draft = useDraft(undefined, (run) => go(`/bots/${bot.id}/c/${run.conversationId}`));
+  const { starters } = TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK;
+  return (
+    <DropZone onFiles={draft.attach} className="overflow-y-auto">
+      <div className={`${COLUMN} my-auto grid grid-cols-1 gap-6 pt-8 pb-[12dvh]`}>
+        <div className="grid justify-items-center gap-3 text-center">
+          <BotAvatar bot={{ id: bot.id }} className="size-16" />
+          <h2 className="font-display text-3xl font-medium tracking-tight">What shall we do?</h2>
+        </div>
+        <Composer draft={draft} />
+        <div className="flex flex-wrap justify-center gap-2">
+          {starters.map((starter) => (
+            <Button
+              key={starter}
+              size="sm"
+              className="rounded-full bg-transparent px-3.5 font-normal text-muted shadow-none"
+              onClick={() => {
+                draft.setText(starter);
+                draft.field.current?.focus();
+              }}
+            >
+              {starter}
+            </Button>
+          ))}
+        </div>
+      </div>
+    </DropZone>
+  );
+}
+
+export function OpenChat(): ReactNode {
+  const conversationId = useParam('conversationId');
+  const transcript = useTranscript(conversationId);
+  const { runs, earlier, stream, add } = transcript;
+  const scroll = useAutoScroll(runs?.[0]?.id);
+  const draft = useDraft(conversationId, (run) => {
+    add(run);
+    scroll.toEnd();
+  });
+  const active = runs?.find((run) => !isFinal(run.status));
+
+  return (
+    <DropZone onFiles={draft.attach}>
+      {transcript.title && <PageTitle>{transcript.title}</PageTitle>}
+      <section
+        ref={scroll.pane}
+        aria-label="Messages"
+        tabIndex={0}
+        className="relative grow overflow-y-auto -outline-offset-2"
+      >
+        <div ref={scroll.content} className={`${COLUMN} grid grid-cols-1 gap-6 py-8`}>
+          {transcript.hasEarlier && (
+            <Button
+              size="sm"
+              className="justify-self-center"
+              busy={earlier.isPending}
+              onClick={() => earlier.mutate()}
+            >
+              Show earlier messages
+            </Button>
+          )}
+          <ErrorNotice error={earlier.error} />
+          {!runs && !stream.error && <Skeleton />}
+          {runs?.map((run) => (
+            <RunView
+              key={run.id}
+              run={run}
+              active={run === active}
+              last={run === runs.at(-1)}
+              onRetried={add}
+            />
+          ))}
+        </div>
+      </section>
+      <div className={`${COLUMN} relative grid grid-cols-1 gap-2 pb-3 sm:pb-5`}>
+        {!scroll.following && (
+          <IconButton
+            label="Go to the latest message"
+            icon={ArrowDown}
+            variant="secondary"
+            className="absolute -top-11 left-1/2 -translate-x-1/2 rounded-full shadow-float"
+            onClick={scroll.toEnd}
+          />
+        )}
+        {stream.reconnecting && <Spinner>Reconnecting to Roost…</Spinner>}
+        {stream.error ? (
+          <ErrorNotice error={stream.error} />
+        ) : (
+          <Composer draft={draft} conversationId={conversationId} active={active} />
+        )}
+      </div>
+      <Announcement active={active} />
+    </DropZone>
+  );
+}
+
+/** Screen readers hear that a reply has ended, rather than each word of it as it streams. */
+function Announcement({ active }: { active: Run | undefined }): ReactNode {
+  const [watched, setWatched] = useState(false);
+  if (active && !watched) setWatched(true);
+  const { name } = useBot();
+  return (
+    <p role="status" className="sr-only">
+      {watched && `${name} ${active ? 'is working' : 'has finished'}`}
+    </p>
+  );
+}

@@ -1,0 +1,71 @@
+import { ChevronRight, FileText, Globe, type LucideIcon, Plug, SquareTerminal, Wrench } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Run, ToolPart } from '#contracts/conversations';
+import { cn, CodeBlock, Status, type Tone } from '../../components/index.ts';
+import { Contained, features } from '../../shell/slots.tsx';
+
+const ACTIONS = new Map(features.flatMap((feature) => Object.entries(feature.toolActions ?? {})));
+
+const STATES: Record<ToolPart['state'], [Tone, string]> = {
+  running: ['info', 'Running'],
+  waiting: ['warn', 'Needs you'],
+  succeeded: ['ok', 'Done'],
+  failed: ['danger', 'Failed'],
+  denied: ['neutral', 'Denied'],
+  cancelled: ['neutral', 'Cancelled'],
+  unknown: ['warn', 'Outcome unknown'],
+};
+
+const ICONS: [RegExp, LucideIcon][] = [
+  [/terminal|process|code/, SquareTerminal],
+  [/file|patch/, FileText],
+  [/web|browser/, Globe],
+];
+
+export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const [tone, state] = STATES[part.state];
+  const Icon = part.connection ? Plug : (ICONS.find(([names]) => names.test(part.name))?.[1] ?? Wrench);
+  const action = ACTIONS.get(part.errorCode ?? '');
+  const input = parseObject(part.input);
+  const gist = Object.values(input ?? {}).find((value) => typeof value === 'string');
+  return (
+    <div className="rounded-xl border bg-surface">
+      <button
+        aria-expanded={open}
+        className="flex h-9.5 w-full items-center gap-2 rounded-xl px-3 text-left text-[0.8125rem] hover:bg-hover"
+        onClick={() => setOpen(!open)}
+      >
+        <Icon className="text-muted" />
+        <span className="truncate font-medium">
+          {part.connection && `${part.connection.name} · `}
+          {part.name.replace(/^mcp__.+?__/, '').replaceAll(/[_-]/g, ' ')}
+        </span>
+        <span className="min-w-0 flex-1 truncate text-muted">{gist?.slice(0, 200)}</span>
+        <Status tone={tone}>{state}</Status>
+        <ChevronRight className={cn('text-muted transition-transform', open && 'rotate-90')} />
+      </button>
+      {open && (
+        <div className="grid grid-cols-1 gap-2 border-t p-2 [&_pre]:wrap-anywhere [&_pre]:whitespace-pre-wrap">
+          {/* The input is shown as it was sent: parsing it would round long numbers. */}
+          <CodeBlock label="Input">{part.input}</CodeBlock>
+          {part.output && <CodeBlock label="Output">{part.output}</CodeBlock>}
+        </div>
+      )}
+      {action && (
+        <div className="border-t p-3 empty:hidden">
+          <Contained component={action} props={{ part, run }} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** A long input is cut, and then is no longer JSON. */
+function parseObject(json: string): object | undefined {
+  try {
+    return JSON.parse(json) as object;
+  } catch {
+    return undefined;
+  }
+}

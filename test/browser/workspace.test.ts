@@ -1,0 +1,173 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createApi, dataOf } from '#api-client';
+import { newAccount } from '#test/accounts';
+import { checkScreen, type Page, PHONE, startBrowser, type TestBrowser } from '#test/browser';
+import { createBot, startWorld, type World } from '#test/world';
+
+let world: World;
+let browser: TestBrowser;
+
+beforeAll(async () => {
+  world = await startWorld({ workers: 0 });
+  browser = await startBrowser(world.url);
+});
+afterAll(() => Promise.all([browser?.close(), world?.close()]));
+
+const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
+const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
+const home = (page: Page) => page.getByRole('heading', { name: /^Good / }).waitFor();
+
+test('a newcomer signs up, makes a bot from a template, renames it and deletes it', async () => {
+  const account = newAccount('Owner');
+  const page = await browser.newPage();
+  await page.goto('/');
+  await link(page, 'Create an account').click();
+  await page.getByLabel('Your name').fill(account.name);
+  await page.getByLabel('Email').fill(account.email);
+  await page.getByLabel('Password').fill(account.password);
+  await page.keyboard.press('Enter');
+  await link(page, 'Create a bot').waitFor();
+  await checkScreen(page, 'home-empty');
+
+  await link(page, 'Create a bot').click();
+  await page.getByRole('radio', { name: /Mail triage/ }).check();
+  await checkScreen(page, 'new-bot');
+  await button(page, 'Create bot').click();
+  await button(page, 'What in my inbox needs me today?').waitFor();
+  await checkScreen(page, 'new-chat');
+
+  await link(page, 'Settings').click();
+  expect(await page.getByLabel('Time zone').inputValue()).toBe('Europe/Paris');
+  await page.getByLabel('Name', { exact: true }).fill('<b>Post</b>');
+  await page.keyboard.press('Enter');
+  await page.getByRole('heading', { name: '<b>Post</b>' }).waitFor();
+  await button(page, 'Delete bot').click();
+  await button(page, 'Delete for good').click();
+  await page.getByText('The roost is empty').waitFor();
+});
+
+test('an invited colleague joins, and sees a bot only once its owner has been warned and shared it', async () => {
+  const owner = await world.signUp('Owner');
+  const bot = await createBot(owner, { name: 'Researcher' });
+  const account = newAccount('Colleague');
+  const page = await browser.signedIn(owner, '/settings');
+  await button(page, 'Invite someone').click();
+  await page.getByLabel('Email').fill(account.email);
+  await page.keyboard.press('Enter');
+  const invitation = await page.getByLabel('Invitation link').inputValue();
+  await button(page, 'Done').click();
+  await button(page, 'Withdraw').waitFor();
+  await checkScreen(page, 'members');
+
+  const guest = await browser.newPage();
+  await guest.goto(invitation);
+  await guest.getByLabel('Your name').fill(account.name);
+  await guest.getByLabel('Password').fill(account.password);
+  await checkScreen(guest, 'invitation');
+  await button(guest, 'Create account and join').click();
+  await home(guest);
+  await guest.goto(`/bots/${bot.id}`);
+  await guest.getByText('Nothing lives here').waitFor();
+
+  await page.goto(`/bots/${bot.id}/settings`);
+  await button(page, 'Share').waitFor();
+  await checkScreen(page, 'bot-settings');
+  await button(page, 'Share').click();
+  await page.getByRole('dialog').getByText('one memory and one history').waitFor();
+  await checkScreen(page, 'share');
+  await button(page, 'Share everything').click();
+  await button(page, 'Stop sharing').waitFor();
+
+  await guest.reload();
+  await guest.getByText('Shared by Owner').waitFor();
+  expect(await link(guest, 'Settings').count()).toBe(0);
+});
+
+test('signing in explains a wrong password and keeps the address, where a scoped token is made and revoked', async () => {
+  const owner = await world.signUp('Owner');
+  const page = await browser.newPage();
+  await page.goto('/account/tokens');
+  await page.getByLabel('Email').fill(owner.email);
+  await page.getByLabel('Password').fill('not the password');
+  await page.keyboard.press('Enter');
+  await page
+    .getByRole('alert')
+    .getByText(/password/)
+    .first()
+    .waitFor();
+  await checkScreen(page, 'sign-in');
+  await page.getByLabel('Password').fill(owner.password);
+  await page.keyboard.press('Enter');
+
+  await button(page, 'New token').click();
+  await page.getByLabel('Name', { exact: true }).fill('Nightly report');
+  await checkScreen(page, 'new-token');
+  await button(page, 'Create token').click();
+  const script = createApi({ baseUrl: world.url, token: await page.getByLabel('Your token').inputValue() });
+  const params = { path: { workspaceId: owner.workspaceId } };
+  const listBots = () => dataOf(script.GET('/api/workspaces/{workspaceId}/bots', { params }));
+  expect((await listBots()).items).toEqual([]);
+  await expect(
+    script.POST('/api/workspaces/{workspaceId}/bots', { params, body: { name: 'No' } }),
+  ).rejects.toMatchObject({ kind: 'forbidden' });
+
+  await button(page, 'Done').click();
+  const row = page.getByRole('listitem').filter({ hasText: 'Nightly report' });
+  await row.waitFor();
+  await checkScreen(page, 'tokens');
+  await row.getByRole('button', { name: 'Revoke' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Revoke' }).click();
+  await page.getByText('Nightly report').first().waitFor({ state: 'detached' });
+  await expect(listBots()).rejects.toMatchObject({ kind: 'unauthenticated' });
+});
+
+test("an operator's reset link signs its holder in, who changes the password and signs out", async () => {
+  const [operator, owner] = await Promise.all([world.operator(), world.signUp('Owner')]);
+  const page = await browser.signedIn(operator, '/admin/reset-links');
+  await page.getByLabel('Their email').fill(owner.email);
+  await page.keyboard.press('Enter');
+  await page.goto(await page.getByLabel('Reset link for').inputValue());
+  await page.getByLabel('New password').fill('a second password');
+  await page.keyboard.press('Enter');
+  await home(page);
+
+  await button(page, /^Account:/).click();
+  await page.getByRole('menuitem', { name: 'Your account' }).click();
+  await page.getByLabel('Current password').fill('a second password');
+  await page.getByLabel('New password').fill('a third password');
+  await checkScreen(page, 'profile');
+  await button(page, 'Change password').click();
+  await page.getByText('Password changed').waitFor();
+
+  await button(page, /^Account:/).click();
+  await page.getByRole('menuitem', { name: 'Sign out' }).click();
+  await page.getByLabel('Email').fill(owner.email);
+  await page.getByLabel('Password', { exact: true }).fill('a third password');
+  await page.keyboard.press('Enter');
+  await home(page);
+});
+
+test('on a phone, the menu switches workspaces and themes, and each workspace has its own bots', async () => {
+  const owner = await world.signUp('Owner');
+  await Promise.all(
+    ['Mail triage', 'Morning briefing', 'Researcher'].map((name) => createBot(owner, { name })),
+  );
+  const page = await browser.signedIn(owner);
+  await page.getByRole('main').getByText('Researcher').waitFor();
+  await checkScreen(page, 'home');
+
+  await page.setViewportSize(PHONE);
+  await button(page, 'Open the menu').click();
+  await button(page, /^Account:/).click();
+  await page.getByRole('menuitemradio', { name: 'Dark' }).click();
+  await checkScreen(page, 'phone-menu');
+  await button(page, /^Workspace:/).click();
+  await page.getByRole('menuitem', { name: 'New workspace' }).click();
+  await page.getByLabel('Name', { exact: true }).fill('Second');
+  await page.keyboard.press('Enter');
+  await page.getByText('The roost is empty').waitFor();
+
+  await page.goto('/');
+  await page.getByText('The roost is empty').waitFor();
+  expect(await page.locator('html').getAttribute('data-theme')).toBe('dark');
+});
