@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import PostalMime from 'postal-mime';
+import { SMTPServer } from 'smtp-server';
+
+/** A mail server on loopback that keeps what Roost sends. It refuses addresses that start with `bounce`. */
+export async function startOutbox() {
+  const received: { to: string[]; subject: string; text: string }[] = [];
+  const server = new SMTPServer({
+    authOptional: true,
+    disabledCommands: ['STARTTLS'],
+    disableReverseLookup: true,
+    onRcptTo: ({ address }, _, done) => done(address.startsWith('bounce') ? new Error('No such user') : undefined),
+    onData(stream, { envelope }, done) {
+      buffer(stream)
+        .then(async (raw) => {
+          const { subject = '', text = '' } = await PostalMime.parse(raw);
+          received.push({ to: envelope.rcptTo.map(({ address }) => address), subject, text });
+        })
+        .then(() => done(), done);
+    },
+  });
+  const listening = server.listen(0, '127.0.0.1');
+  await once(listening, 'listening');
+  return {
+    env: {
+      ROOST_SMTP_URL: `smtp://127.0.0.1:${(listening.address() as AddressInfo).port}`,
+      ROOST_MAIL_FROM: 'Roost <roost@example.com>',
+    },
+    mailTo: (address: string) => received.filter(({ to }) => to.includes(address)),
+    close: () => new Promise<void>((resolve) => server.close(resolve)),
+  };
+}
+
+export type Outbox = Awaited<ReturnType<typeof startOutbox>>;
