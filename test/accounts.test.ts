@@ -177,6 +177,19 @@ describe('passwords', () => {
     expect(await codeOf(signIn(browser(), { ...owner, password: NEW_PASSWORD }))).toBe('ok');
   });
 
+  test('someone who keeps signing in with the old password is out after a change', async () => {
+    const owner = await signUp(cluster.url, 'owner');
+    const keepSigningIn = async () => {
+      while ((await codeOf(signIn(browser(), owner))) === 'ok');
+    };
+    const intruders = [1, 2, 3, 4].map(keepSigningIn);
+    const sessions = () => cluster.sql(`SELECT id FROM credentials WHERE user_id = $1 AND kind = 'session'`, [owner.id]);
+    await expect.poll(async () => (await sessions()).length).toBeGreaterThan(12);
+    await owner.api.PUT('/api/me/password', { body: { currentPassword: owner.password, newPassword: NEW_PASSWORD } });
+    await Promise.all(intruders);
+    expect(await sessions()).toEqual([]);
+  });
+
   test('without mail, the reply says whom to ask', async () => {
     await expect(browser(secondUrl).POST('/api/auth/forgot-password', { body: { email: 'owner@example.com' } })).rejects.toMatchObject({ code: 'mail_unavailable', fix: expect.stringContaining('operator') });
   });

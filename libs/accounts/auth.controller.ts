@@ -55,7 +55,7 @@ export class AuthController {
   @Public()
   @Returns(Me)
   signIn(@Body({ schema: SignIn }) _: SignIn, @Reply() response: Response): Promise<Me> {
-    return this.signInAs(response, async () => (await identify('local', response.req)).userId);
+    return this.signInAs(response, () => identify('local', response.req));
   }
 
   /** Ends the session or the token that it is called with. It needs no scope, and succeeds if that is gone. */
@@ -92,10 +92,10 @@ export class AuthController {
   }
 
   /** Another site must not sign a browser in either, or its user would work in a stranger's account. */
-  private async signInAs(response: Response, findUserId: () => Promise<string>): Promise<Me> {
+  private async signInAs(response: Response, prove: () => Promise<{ userId: string; hash?: string }>): Promise<Me> {
     this.sessions.refuseCrossSite(response.req);
-    const userId = await findUserId();
-    await this.sessions.start(userId, response);
+    const { userId, hash } = await prove();
+    await this.sessions.start(userId, response, hash);
     return this.profiles.describe({ userId });
   }
 }

@@ -13,6 +13,7 @@ import { type Actor, type Member, type Relation, type ResourceAccess, resourceAc
 import { Mailer } from '#mailer';
 import { Clock, Extends, Log, Settings } from '#platform';
 import { Attempts } from './attempts.ts';
+import { lockWorkspace } from './locks.ts';
 import { hashSecret, newSecret } from './secrets.ts';
 import { joinWorkspace, refuseConfined } from './workspace.service.ts';
 
@@ -56,7 +57,7 @@ export class InvitationService {
     const [secret, now] = [newSecret(), this.clock.now()];
     const expiresAt = new Date(now.getTime() + LIFETIME_DAYS * 24 * 3600_000);
     const { invitation, workspace } = await this.db.run(workspaceId, async (tx) => {
-      await tx.$executeRaw`SELECT 1 FROM workspaces WHERE id = ${workspaceId}::uuid FOR NO KEY UPDATE`;
+      await lockWorkspace(tx, workspaceId);
       if (await tx.membership.count({ where: { workspaceId, user: { email } } })) {
         throw conflict('already_member', `${email} is a member already.`, 'Change their role instead.');
       }

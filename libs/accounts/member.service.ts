@@ -4,6 +4,7 @@ import { type Membership, TenantDb, type Tx, type User } from '#db';
 import { conflict } from '#errors';
 import { type Member, type Relation, type ResourceAccess, resourceAccess } from '#http';
 import { Extends, extensionPoint, Extensions, Log } from '#platform';
+import { lockWorkspace } from './locks.ts';
 
 /** Removes what a member owns in a workspace. It runs while their membership still exists. */
 export interface MemberDeparture {
@@ -78,7 +79,7 @@ export class MemberService {
 
 async function requireAnotherAdmin(tx: Tx, workspaceId: string, userId: string): Promise<void> {
   // Two admins who step down at the same moment take turns.
-  await tx.$executeRaw`SELECT 1 FROM workspaces WHERE id = ${workspaceId}::uuid FOR NO KEY UPDATE`;
+  await lockWorkspace(tx, workspaceId);
   const admins = await tx.membership.findMany({
     where: { workspaceId, role: 'admin', user: { deactivatedAt: null } },
     take: 2,

@@ -5,6 +5,7 @@ import { conflict, invalid, notFound } from '#errors';
 import { Mailer } from '#mailer';
 import { Clock, Log, SecretBox, Settings } from '#platform';
 import { Attempts } from './attempts.ts';
+import { lockUser } from './locks.ts';
 import { hashPassword } from './password-hash.ts';
 import { findPassword } from './password.service.ts';
 import { makeResetLink, readResetToken } from './reset-link.ts';
@@ -36,7 +37,7 @@ export class PasswordResetService {
   }
 
   /** Ends every session and token, since whoever knew the old password could have made some. */
-  async complete({ token, password }: PasswordReset, address: string | undefined): Promise<string> {
+  async complete({ token, password }: PasswordReset, address: string | undefined): Promise<{ userId: string }> {
     const refusal = invalid(
       'link_invalid',
       'This reset link is incomplete, has expired or has been used.',
@@ -53,12 +54,14 @@ export class PasswordResetService {
     // The link may come from a machine whose clock is ahead.
     const changedAt = new Date(Math.max(this.clock.now().getTime(), claim.issuedAt.getTime()));
     await this.db.across('password reset', async (tx) => {
+      // So that a token that is being made this moment is revoked too.
+      await lockUser(tx, userId);
       const { count } = await tx.password.updateMany({ where: unused, data: { hash, changedAt } });
       if (count === 0) throw refusal;
       await tx.credential.deleteMany({ where: { userId } });
     });
     await this.attempts.unlock({ action: 'sign-in', email: claim.email, address });
-    return userId;
+    return { userId };
   }
 
   private link(email: string): ResetLink {

@@ -1,18 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import type { PasswordChange, SignIn } from '#contracts/accounts';
 import { SystemDb, type Tx } from '#db';
-import { invalid } from '#errors';
+import { invalid, type RoostError } from '#errors';
 import type { Actor } from '#http';
 import { Clock } from '#platform';
 import { type Attempt, Attempts } from './attempts.ts';
 import { hashPassword, passwordMatches } from './password-hash.ts';
 
+export interface StoredPassword {
+  userId: string;
+  hash: string;
+}
+
 /** Finds nothing for a deactivated person, nor for one who signs in without a password. */
 export async function findPassword(
   tx: Tx,
   email: string,
-): Promise<{ userId: string; hash: string } | undefined> {
-  const [found] = await tx.$queryRaw<{ userId: string; hash: string }[]>`
+): Promise<StoredPassword | undefined> {
+  const [found] = await tx.$queryRaw<StoredPassword[]>`
     SELECT u.id AS "userId", p.hash FROM users u JOIN passwords p ON p.user_id = u.id
     WHERE u.email = ${email} AND u.deactivated_at IS NULL`;
   return found;
@@ -26,28 +31,32 @@ export class PasswordService {
     private readonly clock: Clock,
   ) {}
 
-  /** The user's id, if the password is theirs. */
-  async check({ email, password }: SignIn, address: string | undefined): Promise<string | undefined> {
+  /** What the password matched, if it is right. */
+  async check({ email, password }: SignIn, address: string | undefined): Promise<StoredPassword | undefined> {
     const attempt: Attempt = { action: 'sign-in', email, address };
     await this.attempts.count(attempt);
     const found = await findPassword(this.db.installation, email);
     if (!(await passwordMatches(found?.hash, password))) return undefined;
     await this.attempts.forgive(attempt);
-    return found?.userId;
+    return found;
   }
 
   async change(actor: Actor, change: PasswordChange, address: string | undefined): Promise<void> {
     const { userId } = actor;
     const { email } = await this.db.installation.user.findUniqueOrThrow({ where: { id: userId } });
-    if (!(await this.check({ email, password: change.currentPassword }, address))) {
-      throw invalid('wrong_password', 'The current password is wrong.', 'Try again, or reset your password.');
-    }
+    const current = await this.check({ email, password: change.currentPassword }, address);
+    if (!current) throw wrongPassword();
     const hash = await hashPassword(change.newPassword);
     await this.db.across('password change', async (tx) => {
-      await tx.password.update({ where: { userId }, data: { hash, changedAt: this.clock.now() } });
+      const { count } = await tx.password.updateMany({ where: current, data: { hash, changedAt: this.clock.now() } });
+      if (count === 0) throw wrongPassword();
       await tx.credential.deleteMany({
         where: { userId, kind: 'session', id: { not: actor.credential.id } },
       });
     });
   }
+}
+
+function wrongPassword(): RoostError {
+  return invalid('wrong_password', 'The current password is wrong.', 'Try again, or reset your password.');
 }

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { parseCookie } from 'cookie';
 import type { CookieOptions, Request, Response } from 'express';
 import { CLIENT_HEADER } from '#contracts/accounts';
-import { SystemDb } from '#db';
-import { forbidden } from '#errors';
+import { SystemDb, type Tx } from '#db';
+import { conflict, forbidden } from '#errors';
 import type { Actor } from '#http';
 import { Clock, Settings } from '#platform';
 import { CredentialService } from './credential.service.ts';
@@ -29,22 +29,27 @@ export class SessionService {
     this.cookieOptions = { httpOnly: true, sameSite: 'lax', secure: protocol === 'https:', path: '/' };
   }
 
-  /** Signs the browser in, in place of whoever it was. The caller has established who they are. */
-  async start(userId: string, response: Response): Promise<void> {
+  /**
+   * Signs the browser in, in place of whoever it was. The caller has established who they are: if by a
+   * password, it gives the hash that matched.
+   */
+  async start(userId: string, response: Response, passwordHash?: string): Promise<void> {
     await this.revoke(response.req);
-    const tx = this.db.installation;
-    const { secret } = await this.credentials.issue(tx, {
-      kind: 'session',
-      userId,
-      name: 'Browser',
-      scopes: [],
-      onlyWorkspaceId: null,
-      expiresAt: new Date(this.clock.now().getTime() + LIFETIME_MS),
+    const { secret } = await this.db.across('sign-in', async (tx) => {
+      if (passwordHash) await holdPassword(tx, userId, passwordHash);
+      await tx.$executeRaw`
+        DELETE FROM credentials WHERE id IN (
+          SELECT id FROM credentials WHERE user_id = ${userId}::uuid AND kind = 'session'
+          ORDER BY id DESC OFFSET ${MAX_SESSIONS - 1})`;
+      return this.credentials.issue(tx, {
+        kind: 'session',
+        userId,
+        name: 'Browser',
+        scopes: [],
+        onlyWorkspaceId: null,
+        expiresAt: new Date(this.clock.now().getTime() + LIFETIME_MS),
+      });
     });
-    await tx.$executeRaw`
-      DELETE FROM credentials WHERE id IN (
-        SELECT id FROM credentials WHERE user_id = ${userId}::uuid AND kind = 'session'
-        ORDER BY id DESC OFFSET ${MAX_SESSIONS})`;
     response.cookie(this.cookieName, secret, { ...this.cookieOptions, maxAge: LIFETIME_MS });
   }
 
@@ -88,4 +93,10 @@ export class SessionService {
   private secretIn(request: Request): string | undefined {
     return parseCookie(request.get('cookie') ?? '')[this.cookieName];
   }
+}
+
+/** Checking a password takes a while. A change in that time must not leave the old one with a session. */
+async function holdPassword(tx: Tx, userId: string, hash: string): Promise<void> {
+  const held = await tx.$executeRaw`SELECT 1 FROM passwords WHERE user_id = ${userId}::uuid AND hash = ${hash} FOR SHARE`;
+  if (held === 0) throw conflict('password_changed', 'The password has just changed.', 'Use the new one.');
 }

@@ -44,7 +44,7 @@ export class SignUpService {
     return `${this.settings.publicUrl}/setup#${this.setupToken}`;
   }
 
-  async setUp({ token, ...account }: Setup): Promise<string> {
+  async setUp({ token, ...account }: Setup): Promise<{ userId: string }> {
     await refuseSecondSetup(this.db.installation);
     if (!sameSecret(token, this.setupToken)) {
       throw invalid(
@@ -60,11 +60,11 @@ export class SignUpService {
       const { id } = await this.createUser(tx, account, hash);
       await tx.user.update({ where: { id }, data: { isOperator: true } });
       await createWorkspace(tx, id, workspaceNameOf(account));
-      return id;
+      return { userId: id };
     });
   }
 
-  async signUp({ invitation: token, ...account }: SignUp, address: string | undefined): Promise<string> {
+  async signUp({ invitation: token, ...account }: SignUp, address: string | undefined): Promise<{ userId: string }> {
     if (!token && this.mode !== 'open') {
       throw forbidden(
         'invitation_needed',
@@ -80,7 +80,7 @@ export class SignUpService {
       const user = await this.createUser(tx, account, hash);
       if (invitation) await this.invitations.join(tx, invitation, user);
       else await createWorkspace(tx, user.id, workspaceNameOf(account));
-      return user.id;
+      return { userId: user.id };
     });
   }
 

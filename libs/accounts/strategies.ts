@@ -9,11 +9,11 @@ import { Email } from '#contracts/accounts';
 import { RoostError } from '#errors';
 import { type Actor, Authenticator } from '#http';
 import { CredentialService } from './credential.service.ts';
-import { PasswordService } from './password.service.ts';
+import { PasswordService, type StoredPassword } from './password.service.ts';
 import { SessionService } from './session.service.ts';
 
 interface Identities {
-  local: { userId: string };
+  local: StoredPassword;
   bearer: Actor;
   cookie: Actor;
 }
@@ -72,13 +72,8 @@ export class LocalStrategy extends PassportStrategy(Local, 'local') {
     super({ usernameField: 'email', passReqToCallback: true });
   }
 
-  async validate(
-    request: Request,
-    email: string,
-    password: string,
-  ): Promise<Identities['local'] | undefined> {
-    const userId = await this.passwords.check({ email: Email.parse(email), password }, request.ip);
-    return userId ? { userId } : undefined;
+  validate(request: Request, email: string, password: string): Promise<StoredPassword | undefined> {
+    return this.passwords.check({ email: Email.parse(email), password }, request.ip);
   }
 }
 

@@ -6,6 +6,7 @@ import { conflict, forbidden, invalid, notFound, type RoostError } from '#errors
 import type { Actor } from '#http';
 import { Clock } from '#platform';
 import { CredentialService } from './credential.service.ts';
+import { lockUser } from './locks.ts';
 
 const MAX_TOKENS = 200;
 
@@ -35,7 +36,7 @@ export class TokenService {
       throw tooBroad('is confined to another workspace');
 
     return this.db.across('token creation', async (tx) => {
-      await tx.$executeRaw`SELECT 1 FROM users WHERE id = ${userId}::uuid FOR NO KEY UPDATE`;
+      await lockUser(tx, userId);
       if (workspaceId && !(await tx.membership.count({ where: { workspaceId, userId } }))) {
         throw notFound('workspace');
       }

@@ -3,6 +3,7 @@ import type { Role, Workspace } from '#contracts/accounts';
 import { SystemDb, TenantDb, type Tx, type Workspace as WorkspaceRow } from '#db';
 import { conflict, forbidden } from '#errors';
 import type { Actor, Member } from '#http';
+import { lockUser } from './locks.ts';
 
 const MAX_WORKSPACES = 50;
 const MAX_MEMBERS = 5000;
@@ -46,7 +47,7 @@ export async function joinWorkspace(
   joining: { workspaceId: string; userId: string; role: Role },
 ): Promise<Workspace> {
   const { workspaceId, userId } = joining;
-  await tx.$executeRaw`SELECT 1 FROM users WHERE id = ${userId}::uuid FOR NO KEY UPDATE`;
+  await lockUser(tx, userId);
   const { workspace, role } = await tx.membership.upsert({
     where: { workspaceId_userId: { workspaceId, userId } },
     create: joining,
