@@ -76,7 +76,8 @@ const as = ({ token }: { token: string }) => ({ authorization: `Bearer ${token}`
 
 async function call(route: Route, headers: Record<string, string>, values: Values) {
   let path = route.path;
-  for (const param of route.params) path = path.replace(`{${param}}`, encodeURIComponent(await values(param)));
+  for (const param of route.params)
+    path = path.replace(`{${param}}`, encodeURIComponent(await values(param)));
   const response = await fetch(world.url + path, {
     method: route.method,
     headers: { 'content-type': 'application/json', ...headers },
@@ -163,19 +164,25 @@ describe('another workspace finds nothing', () => {
 });
 
 describe('a colleague finds nothing that was not shared', () => {
-  each(customerRoutes.filter((route) => paramsSeenBy(route, 'owner', 'admins').length > 0))('%s', async ([, route]) => {
-    expect(await call(route, as(member), ofVictim)).toMatchObject(NOT_FOUND);
-    const privateParams = paramsSeenBy(route, 'owner');
-    if (privateParams.length > 0) expect(await call(route, as(admin.owner), ofVictim)).toMatchObject(NOT_FOUND);
-    await expectEachHidden(route, admin, privateParams);
-  });
+  each(customerRoutes.filter((route) => paramsSeenBy(route, 'owner', 'admins').length > 0))(
+    '%s',
+    async ([, route]) => {
+      expect(await call(route, as(member), ofVictim)).toMatchObject(NOT_FOUND);
+      const privateParams = paramsSeenBy(route, 'owner');
+      if (privateParams.length > 0)
+        expect(await call(route, as(admin.owner), ofVictim)).toMatchObject(NOT_FOUND);
+      await expectEachHidden(route, admin, privateParams);
+    },
+  );
 });
 
 /** One of the victim's resources at a time, among the caller's own: a grant of their connection to one's own bot, say. */
 async function expectEachHidden(route: Route, caller: Scene, params: string[]) {
   for (const theirs of params) {
     const values: Values = (param) => (param === theirs ? victim : caller).need(param);
-    expect(await call(route, as(caller.owner), values), `with the victim's ${theirs}`).toMatchObject(NOT_FOUND);
+    expect(await call(route, as(caller.owner), values), `with the victim's ${theirs}`).toMatchObject(
+      NOT_FOUND,
+    );
   }
 }
 

@@ -31,7 +31,11 @@ afterAll(() => Promise.all([cluster?.close(), mail?.close()]));
 
 const browser = (url = cluster.url) => createSessionApi(url);
 const me = (api: Api) => dataOf(api.GET('/api/me'));
-const codeOf = (reply: Promise<unknown>) => reply.then(() => 'ok', (error) => error.code);
+const codeOf = (reply: Promise<unknown>) =>
+  reply.then(
+    () => 'ok',
+    (error) => error.code,
+  );
 const from = (address: string) => ({ 'x-forwarded-for': address });
 const signIn = (api: Api, { email, password }: Pick<Person, 'email' | 'password'>, headers = {}) =>
   api.POST('/api/auth/sign-in', { body: { email, password }, headers });
@@ -47,8 +51,15 @@ async function signedIn(person: Person) {
 describe('getting an account', () => {
   test('open sign-up works before there is an operator, and makes none', async () => {
     const owner = await signUp(cluster.url, 'owner');
-    expect(await me(owner.api)).toMatchObject({ user: { isOperator: false }, workspaces: [{ role: 'admin' }] });
-    expect(await dataOf(browser().GET('/api/installation'))).toEqual({ needsSetup: true, signup: 'open', mailAvailable: true });
+    expect(await me(owner.api)).toMatchObject({
+      user: { isOperator: false },
+      workspaces: [{ role: 'admin' }],
+    });
+    expect(await dataOf(browser().GET('/api/installation'))).toEqual({
+      needsSetup: true,
+      signup: 'open',
+      mailAvailable: true,
+    });
   });
 
   test('the set-up link makes one operator, however many use it at once and on whichever API', async () => {
@@ -57,10 +68,16 @@ describe('getting an account', () => {
       codeOf(browser(url).POST('/api/auth/setup', { body: { ...newAccount('operator'), token } }));
     expect(await setUp(cluster.url, 'guess')).toBe('link_invalid');
 
-    const outcomes = await Promise.all([cluster.url, secondUrl, cluster.url, secondUrl].map((url) => setUp(url)));
+    const outcomes = await Promise.all(
+      [cluster.url, secondUrl, cluster.url, secondUrl].map((url) => setUp(url)),
+    );
     expect(outcomes.sort((a, b) => a.localeCompare(b))).toEqual([...Array(3).fill('already_set_up'), 'ok']);
     expect(await cluster.sql('SELECT id FROM users WHERE is_operator')).toHaveLength(1);
-    expect(await dataOf(browser(secondUrl).GET('/api/installation'))).toEqual({ needsSetup: false, signup: 'invite', mailAvailable: false });
+    expect(await dataOf(browser(secondUrl).GET('/api/installation'))).toEqual({
+      needsSetup: false,
+      signup: 'invite',
+      mailAvailable: false,
+    });
     expect(cluster.log()).not.toContain(tokenIn(setupUrl));
   });
 
@@ -68,7 +85,12 @@ describe('getting an account', () => {
     const admin = await signUp(cluster.url, 'admin');
     const account = newAccount('colleague');
     const send = (more: object) =>
-      codeOf(browser(secondUrl).POST('/api/auth/sign-up', { body: { ...account, ...more }, headers: from('192.0.2.1') }));
+      codeOf(
+        browser(secondUrl).POST('/api/auth/sign-up', {
+          body: { ...account, ...more },
+          headers: from('192.0.2.1'),
+        }),
+      );
     expect(await send({})).toBe('invitation_needed');
     expect(await send({ email: admin.email, invitation: 'guess' })).toBe('link_invalid');
 
@@ -85,11 +107,16 @@ describe('getting an account', () => {
 
   test('an address and a password mean the same however they are typed', async () => {
     const { email } = newAccount('owner');
-    const create = (body: Pick<Person, 'email' | 'password'>) => codeOf(browser().POST('/api/auth/sign-up', { body }));
+    const create = (body: Pick<Person, 'email' | 'password'>) =>
+      codeOf(browser().POST('/api/auth/sign-up', { body }));
     expect(await create({ email, password: 'too short' })).toBe('invalid_request');
-    expect(await create({ email: ` ${email.toUpperCase()} `, password: 'crème brûlée'.normalize('NFD') })).toBe('ok');
+    expect(
+      await create({ email: ` ${email.toUpperCase()} `, password: 'crème brûlée'.normalize('NFD') }),
+    ).toBe('ok');
     expect(await create({ email, password: NEW_PASSWORD })).toBe('email_unavailable');
-    expect(await codeOf(signIn(browser(), { email: `${email.toUpperCase()} `, password: 'crème brûlée' }))).toBe('ok');
+    expect(
+      await codeOf(signIn(browser(), { email: `${email.toUpperCase()} `, password: 'crème brûlée' })),
+    ).toBe('ok');
   });
 });
 
@@ -99,13 +126,18 @@ describe('sessions', () => {
     const cookieAt = async (url: string) =>
       (await signIn(browser(url), owner, from('192.0.2.2'))).response.headers.getSetCookie()[0];
     const [local, secure] = [await cookieAt(cluster.url), await cookieAt(secondUrl)];
-    expect(local).toMatch(new RegExp(`^roost_session_${new URL(cluster.url).port}=.*; HttpOnly; SameSite=Lax$`));
+    expect(local).toMatch(
+      new RegExp(`^roost_session_${new URL(cluster.url).port}=.*; HttpOnly; SameSite=Lax$`),
+    );
     expect(secure).toMatch(/^roost_session=.*; HttpOnly; Secure; SameSite=Lax$/);
 
     const session = /=([^;]+)/.exec(local)![1];
-    const stored = JSON.stringify(await cluster.sql('SELECT * FROM credentials JOIN passwords USING (user_id)'));
+    const stored = JSON.stringify(
+      await cluster.sql('SELECT * FROM credentials JOIN passwords USING (user_id)'),
+    );
     expect(stored).toContain('$argon2id$');
-    for (const secret of [session, owner.token, owner.password]) expect(stored + cluster.log()).not.toContain(secret);
+    for (const secret of [session, owner.token, owner.password])
+      expect(stored + cluster.log()).not.toContain(secret);
     expect(await codeOf(me(createApi({ baseUrl: cluster.url, token: session })))).toBe('unauthenticated');
   });
 
@@ -127,7 +159,10 @@ describe('sessions', () => {
   test('signing out ends the session on the server', async () => {
     const api = browser();
     const { response } = await signIn(api, await signUp(cluster.url, 'owner'), { origin: cluster.url });
-    const copy = createApi({ baseUrl: cluster.url, headers: { cookie: response.headers.getSetCookie()[0].split(';')[0] } });
+    const copy = createApi({
+      baseUrl: cluster.url,
+      headers: { cookie: response.headers.getSetCookie()[0].split(';')[0] },
+    });
     expect(await codeOf(me(copy))).toBe('ok');
     await api.POST('/api/auth/sign-out');
     expect(await codeOf(me(copy))).toBe('unauthenticated');
@@ -151,7 +186,11 @@ describe('passwords', () => {
       codeOf(here.PUT('/api/me/password', { body: { currentPassword, newPassword: NEW_PASSWORD } }));
     expect(await change('a guess')).toBe('wrong_password');
     expect(await change(owner.password)).toBe('ok');
-    expect(await Promise.all([here, elsewhere, owner.api].map((api) => codeOf(me(api))))).toEqual(['ok', 'unauthenticated', 'ok']);
+    expect(await Promise.all([here, elsewhere, owner.api].map((api) => codeOf(me(api))))).toEqual([
+      'ok',
+      'unauthenticated',
+      'ok',
+    ]);
     expect(await codeOf(signIn(browser(), owner))).toBe('wrong_credentials');
     expect(await codeOf(signIn(browser(), { ...owner, password: NEW_PASSWORD }))).toBe('ok');
   });
@@ -159,11 +198,15 @@ describe('passwords', () => {
   test('a mailed link works once, ends every session and token, and lifts a lock-out', async () => {
     const owner = await signUp(cluster.url, 'owner');
     const elsewhere = await signedIn(owner);
-    await Promise.all(Array.from({ length: 10 }, () => codeOf(signIn(browser(), { ...owner, password: 'a guess' }))));
+    await Promise.all(
+      Array.from({ length: 10 }, () => codeOf(signIn(browser(), { ...owner, password: 'a guess' }))),
+    );
     expect(await codeOf(signIn(browser(), owner))).toBe('too_many_attempts');
 
     for (const email of ['nobody@example.com', owner.email]) {
-      expect((await browser().POST('/api/auth/forgot-password', { body: { email } })).response.status).toBe(204);
+      expect((await browser().POST('/api/auth/forgot-password', { body: { email } })).response.status).toBe(
+        204,
+      );
     }
     await expect.poll(() => mail.mailTo(owner.email)).toHaveLength(1);
     expect(mail.mailTo('nobody@example.com')).toEqual([]);
@@ -183,15 +226,20 @@ describe('passwords', () => {
       while ((await codeOf(signIn(browser(), owner))) === 'ok');
     };
     const intruders = [1, 2, 3, 4].map(keepSigningIn);
-    const sessions = () => cluster.sql(`SELECT id FROM credentials WHERE user_id = $1 AND kind = 'session'`, [owner.id]);
+    const sessions = () =>
+      cluster.sql(`SELECT id FROM credentials WHERE user_id = $1 AND kind = 'session'`, [owner.id]);
     await expect.poll(async () => (await sessions()).length).toBeGreaterThan(12);
-    await owner.api.PUT('/api/me/password', { body: { currentPassword: owner.password, newPassword: NEW_PASSWORD } });
+    await owner.api.PUT('/api/me/password', {
+      body: { currentPassword: owner.password, newPassword: NEW_PASSWORD },
+    });
     await Promise.all(intruders);
     expect(await sessions()).toEqual([]);
   });
 
   test('without mail, the reply says whom to ask', async () => {
-    await expect(browser(secondUrl).POST('/api/auth/forgot-password', { body: { email: 'owner@example.com' } })).rejects.toMatchObject({ code: 'mail_unavailable', fix: expect.stringContaining('operator') });
+    await expect(
+      browser(secondUrl).POST('/api/auth/forgot-password', { body: { email: 'owner@example.com' } }),
+    ).rejects.toMatchObject({ code: 'mail_unavailable', fix: expect.stringContaining('operator') });
   });
 });
 
@@ -202,13 +250,18 @@ describe('limits', () => {
 
   test("APIs share an account's allowance, which is the same for an account that does not exist", async () => {
     const owner = await signUp(cluster.url, 'owner');
-    for (const [email, address] of [[owner.email, '192.0.2.3'], [newAccount('nobody').email, '192.0.2.4']]) {
+    for (const [email, address] of [
+      [owner.email, '192.0.2.3'],
+      [newAccount('nobody').email, '192.0.2.4'],
+    ]) {
       const codes = await times(14, (index) =>
         signIn(browser(index % 2 ? cluster.url : secondUrl), { email, password: 'a guess' }, from(address)),
       );
       expect([count(codes, 'wrong_credentials'), count(codes, 'too_many_attempts')]).toEqual([10, 4]);
     }
-    await expect(signIn(browser(), owner, from('192.0.2.3'))).rejects.toMatchObject({ retryAfterSeconds: expect.any(Number) });
+    await expect(signIn(browser(), owner, from('192.0.2.3'))).rejects.toMatchObject({
+      retryAfterSeconds: expect.any(Number),
+    });
     expect(await codeOf(signIn(browser(), owner, from('192.0.2.5')))).toBe('ok');
   });
 
@@ -218,13 +271,17 @@ describe('limits', () => {
   });
 
   test('one network cannot try many accounts', async () => {
-    const codes = await times(22, (index) => signIn(browser(secondUrl), newAccount('nobody'), from(`2001:db8::${index + 1}`)));
+    const codes = await times(22, (index) =>
+      signIn(browser(secondUrl), newAccount('nobody'), from(`2001:db8::${index + 1}`)),
+    );
     expect(count(codes, 'too_many_attempts')).toBe(2);
   });
 
   test('many addresses cannot flood one account with resets', async () => {
     const body = { email: newAccount('nobody').email };
-    const codes = await times(52, (index) => browser().POST('/api/auth/forgot-password', { body, headers: from(`198.51.100.${index}`) }));
+    const codes = await times(52, (index) =>
+      browser().POST('/api/auth/forgot-password', { body, headers: from(`198.51.100.${index}`) }),
+    );
     expect(count(codes, 'too_many_attempts')).toBe(2);
   });
 

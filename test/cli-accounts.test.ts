@@ -23,7 +23,9 @@ test('logging in stores a private token, and logging out revokes it', async () =
   expect(await logIn(cli, cluster.url, account)).toMatchObject(failure('the password is wrong'));
   expect(await logIn(cli, `${new URL(cluster.url).host}/`, account, '--signup')).toMatchObject({ code: 0 });
   expect(statSync(file).mode & 0o777).toBe(0o600);
-  await createSessionApi(cluster.url).POST('/api/auth/sign-in', { body: { email: account.email, password: account.password } });
+  await createSessionApi(cluster.url).POST('/api/auth/sign-in', {
+    body: { email: account.email, password: account.password },
+  });
 
   const elsewhere = { env: { ROOST_URL: cluster.url.replace('127.0.0.1', 'localhost') } };
   expect(await cli.run(['whoami'], elsewhere)).toMatchObject(failure('not logged in to http://localhost'));
@@ -38,16 +40,29 @@ test('an admin invites a colleague, who works in two workspaces until removed', 
   const [admin, colleague] = [cliFor(cluster, owner), cliFor(cluster)];
   const { url } = await admin.json(['members', 'invite', guest.email]);
   expect((await logIn(colleague, url, guest)).stdout).toContain(`"owner's workspace"`);
-  expect(await colleague.json(['members', 'list'])).toMatchObject([{ role: 'admin' }, { email: guest.email }]);
+  expect(await colleague.json(['members', 'list'])).toMatchObject([
+    { role: 'admin' },
+    { email: guest.email },
+  ]);
   await colleague.run(['workspaces', 'use', "GUEST's workspace"]);
   await admin.run(['members', 'remove', guest.email]);
-  expect(await colleague.json(['workspaces', 'list'])).toMatchObject([{ id: guest.workspaceId, current: true }]);
+  expect(await colleague.json(['workspaces', 'list'])).toMatchObject([
+    { id: guest.workspaceId, current: true },
+  ]);
 });
 
 test('a narrow token does only what it names', async () => {
   const owner = await signUp(cluster.url, 'owner');
   const cli = cliFor(cluster, owner);
-  const issued = await cli.json(['tokens', 'create', 'Reader', '--scope', 'bots:read, account:read', '--days', '1']);
+  const issued = await cli.json([
+    'tokens',
+    'create',
+    'Reader',
+    '--scope',
+    'bots:read, account:read',
+    '--days',
+    '1',
+  ]);
   const script = cliFor(cluster, issued);
   expect(await script.json(['bots', 'list'])).toEqual([]);
   expect(await script.run(['bots', 'create', 'Scout'])).toMatchObject(failure('bots:write'));
@@ -56,14 +71,24 @@ test('a narrow token does only what it names', async () => {
 });
 
 test("an operator makes reset links, and their own on Roost's machine with no login", async () => {
-  const [cli, operator, owner] = [cliFor(cluster), newAccount('operator'), await signUp(cluster.url, 'owner')];
+  const [cli, operator, owner] = [
+    cliFor(cluster),
+    newAccount('operator'),
+    await signUp(cluster.url, 'owner'),
+  ];
   await logIn(cli, cluster.api.ready.setupUrl!, operator);
   const forOwner = await cli.json(['admin', 'reset-link', owner.email]);
-  writeFileSync(join(cli.configDir, 'secrets.json'), JSON.stringify({ masterKey: cluster.env.ROOST_MASTER_KEY }));
+  writeFileSync(
+    join(cli.configDir, 'secrets.json'),
+    JSON.stringify({ masterKey: cluster.env.ROOST_MASTER_KEY }),
+  );
   const flags = ['--local', '--data', cli.configDir, '--port', cluster.env.ROOST_PORT!];
   const forOperator = await cliFor(cluster).json(['admin', 'reset-link', operator.email, ...flags]);
 
-  for (const [{ url }, { email }] of [[forOwner, owner], [forOperator, operator]]) {
+  for (const [{ url }, { email }] of [
+    [forOwner, owner],
+    [forOperator, operator],
+  ]) {
     const body = { token: tokenIn(url), password: 'a different password' };
     const { data } = await createSessionApi(new URL(url).origin).POST('/api/auth/reset-password', { body });
     expect(data?.user.email).toBe(email);

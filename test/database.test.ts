@@ -9,13 +9,7 @@ import { createDatabase } from '#test/cluster';
 import { Database } from '../libs/db/db.ts';
 
 /** These belong to no workspace. Every other table must `CALL isolate_tenants`. */
-const INSTALLATION_TABLES = [
-  'credentials',
-  'migrations',
-  'passwords',
-  'users',
-  'workers',
-];
+const INSTALLATION_TABLES = ['credentials', 'migrations', 'passwords', 'users', 'workers'];
 
 const COLUMN_TYPES = {
   BigInt: ['int8'],
@@ -83,8 +77,12 @@ test("one tenant's transaction can neither read nor write another's rows", async
     expect(await tx.membership.deleteMany({ where })).toEqual({ count: 0 });
   });
   const data = { workspaceId: theirs, userId, role: 'member' };
-  await expect(tenant.run(mine, (tx) => tx.membership.create({ data }))).rejects.toThrow(/row-level security/);
-  await expect(tenant.run(mine, (tx) => tx.membership.updateMany({ data }))).rejects.toThrow(/row-level security/);
+  await expect(tenant.run(mine, (tx) => tx.membership.create({ data }))).rejects.toThrow(
+    /row-level security/,
+  );
+  await expect(tenant.run(mine, (tx) => tx.membership.updateMany({ data }))).rejects.toThrow(
+    /row-level security/,
+  );
   // The pool's connection has forgotten both the workspace and the background actor.
   expect(await system.installation.membership.count()).toBe(0);
 });
@@ -119,7 +117,9 @@ test('every Prisma model matches its table', async () => {
       const column = ofTable.find((candidate) => candidate.name === name);
       expect.soft(column, `${table}.${name}`).toMatchObject({ type: expect.toBeOneOf(types), nullable });
     }
-    const unfilled = ofTable.filter(({ name, required }) => required && !fields.some((field) => field.name === name));
+    const unfilled = ofTable.filter(
+      ({ name, required }) => required && !fields.some((field) => field.name === name),
+    );
     expect.soft(unfilled, `columns that ${table}'s model cannot fill`).toEqual([]);
   }
 });
@@ -147,7 +147,9 @@ test('a database from a newer Roost is refused', async () => {
 
 /** The generated client keeps no record of which fields are optional, so this reads the schema's text. */
 function readModels() {
-  const schema = globSync('prisma/schema/*.prisma').map((file) => readFileSync(file, 'utf8')).join('\n');
+  const schema = globSync('prisma/schema/*.prisma')
+    .map((file) => readFileSync(file, 'utf8'))
+    .join('\n');
   return [...schema.matchAll(/^model (\w+) {$(.*?)^}/gms)].map(([, name, body]) => ({
     name,
     table: /@@map\("(\w+)"\)/.exec(body)?.[1] ?? name,

@@ -92,7 +92,10 @@ export class AuthController {
   }
 
   /** Another site must not sign a browser in either, or its user would work in a stranger's account. */
-  private async signInAs(response: Response, prove: () => Promise<{ userId: string; hash?: string }>): Promise<Me> {
+  private async signInAs(
+    response: Response,
+    prove: () => Promise<{ userId: string; hash?: string }>,
+  ): Promise<Me> {
     this.sessions.refuseCrossSite(response.req);
     const { userId, hash } = await prove();
     await this.sessions.start(userId, response, hash);

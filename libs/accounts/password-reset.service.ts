@@ -37,7 +37,10 @@ export class PasswordResetService {
   }
 
   /** Ends every session and token, since whoever knew the old password could have made some. */
-  async complete({ token, password }: PasswordReset, address: string | undefined): Promise<{ userId: string }> {
+  async complete(
+    { token, password }: PasswordReset,
+    address: string | undefined,
+  ): Promise<{ userId: string }> {
     const refusal = invalid(
       'link_invalid',
       'This reset link is incomplete, has expired or has been used.',

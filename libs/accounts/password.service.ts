@@ -13,10 +13,7 @@ export interface StoredPassword {
 }
 
 /** Finds nothing for a deactivated person, nor for one who signs in without a password. */
-export async function findPassword(
-  tx: Tx,
-  email: string,
-): Promise<StoredPassword | undefined> {
+export async function findPassword(tx: Tx, email: string): Promise<StoredPassword | undefined> {
   const [found] = await tx.$queryRaw<StoredPassword[]>`
     SELECT u.id AS "userId", p.hash FROM users u JOIN passwords p ON p.user_id = u.id
     WHERE u.email = ${email} AND u.deactivated_at IS NULL`;
@@ -48,7 +45,10 @@ export class PasswordService {
     if (!current) throw wrongPassword();
     const hash = await hashPassword(change.newPassword);
     await this.db.across('password change', async (tx) => {
-      const { count } = await tx.password.updateMany({ where: current, data: { hash, changedAt: this.clock.now() } });
+      const { count } = await tx.password.updateMany({
+        where: current,
+        data: { hash, changedAt: this.clock.now() },
+      });
       if (count === 0) throw wrongPassword();
       await tx.credential.deleteMany({
         where: { userId, kind: 'session', id: { not: actor.credential.id } },

@@ -18,6 +18,8 @@ test('it is void in another installation, or with any part changed', () => {
   expect(readResetToken(newBox(), token, claim.issuedAt)).toBeUndefined();
   const others = ['v2', Buffer.from('operator@example.com').toString('base64url'), String(Date.now()), ''];
   for (const [index, other] of others.entries()) {
-    expect(readResetToken(box, token.split('.').with(index, other).join('.'), claim.issuedAt)).toBeUndefined();
+    expect(
+      readResetToken(box, token.split('.').with(index, other).join('.'), claim.issuedAt),
+    ).toBeUndefined();
   }
 });

@@ -97,6 +97,7 @@ export class SessionService {
 
 /** Checking a password takes a while. A change in that time must not leave the old one with a session. */
 async function holdPassword(tx: Tx, userId: string, hash: string): Promise<void> {
-  const held = await tx.$executeRaw`SELECT 1 FROM passwords WHERE user_id = ${userId}::uuid AND hash = ${hash} FOR SHARE`;
+  const held =
+    await tx.$executeRaw`SELECT 1 FROM passwords WHERE user_id = ${userId}::uuid AND hash = ${hash} FOR SHARE`;
   if (held === 0) throw conflict('password_changed', 'The password has just changed.', 'Use the new one.');
 }

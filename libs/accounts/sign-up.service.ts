@@ -64,7 +64,10 @@ export class SignUpService {
     });
   }
 
-  async signUp({ invitation: token, ...account }: SignUp, address: string | undefined): Promise<{ userId: string }> {
+  async signUp(
+    { invitation: token, ...account }: SignUp,
+    address: string | undefined,
+  ): Promise<{ userId: string }> {
     if (!token && this.mode !== 'open') {
       throw forbidden(
         'invitation_needed',

@@ -26,7 +26,11 @@ export function cliFor(cluster: Pick<Cluster, 'url' | 'folder'>, person?: Pick<P
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
     child.stdin.on('error', () => {}).end(input);
-    return { child, output, finished: once(child, 'close').then(([code]) => ({ code: code as number, ...output })) };
+    return {
+      child,
+      output,
+      finished: once(child, 'close').then(([code]) => ({ code: code as number, ...output })),
+    };
   };
   const run = (args: string[], invocation?: Invocation) => start(args, invocation).finished;
   return {

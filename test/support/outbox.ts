@@ -11,7 +11,8 @@ export async function startOutbox() {
     authOptional: true,
     disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
-    onRcptTo: ({ address }, _, done) => done(address.startsWith('bounce') ? new Error('No such user') : undefined),
+    onRcptTo: ({ address }, _, done) =>
+      done(address.startsWith('bounce') ? new Error('No such user') : undefined),
     onData(stream, { envelope }, done) {
       buffer(stream)
         .then(async (raw) => {

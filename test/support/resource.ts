@@ -40,6 +40,8 @@ export class Scene {
   /** The `params` of a request in the owner's workspace. */
   async params<Param extends string = never>(...needed: Param[]) {
     const values = await Promise.all(needed.map(async (param) => [param, await this.need(param)]));
-    return { path: { ...(Object.fromEntries(values) as Record<Param, string>), workspaceId: this.owner.workspaceId } };
+    return {
+      path: { ...(Object.fromEntries(values) as Record<Param, string>), workspaceId: this.owner.workspaceId },
+    };
   }
 }

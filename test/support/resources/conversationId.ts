@@ -1,8 +1,12 @@
 import { dataOf } from '#api-client';
-import type { Resource } from "../resource.ts";
+import type { Resource } from '../resource.ts';
 
 export const resource: Resource = {
-  visibleTo: "owner",
-async create(scene) { const request = { params: await scene.params('botId'), body: {} };
-return (await dataOf(scene.owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', request))).id; },
+  visibleTo: 'owner',
+  async create(scene) {
+    const request = { params: await scene.params('botId'), body: {} };
+    return (
+      await dataOf(scene.owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', request))
+    ).id;
+  },
 };

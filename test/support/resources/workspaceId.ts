@@ -1,6 +1,6 @@
-import type { Resource } from "../resource.ts";
+import type { Resource } from '../resource.ts';
 
 export const resource: Resource = {
-  visibleTo: "workspace",
-create: async ({ owner }) => owner.workspaceId,
+  visibleTo: 'workspace',
+  create: async ({ owner }) => owner.workspaceId,
 };
