@@ -44,7 +44,7 @@ test("every table is listed as the installation's, or has the tenant policy and 
        FROM pg_policies WHERE tablename = relname) AS policies
     FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p', 'm')`);
   const open = tables.filter(({ forced }) => !forced).map(({ name }) => name);
-  expect(open.sort()).toEqual(INSTALLATION_TABLES.toSorted());
+  expect(new Set(open)).toEqual(new Set(INSTALLATION_TABLES));
 
   // The next test shows what this policy does.
   const { policies } = tables.find(({ name }) => name === 'memberships');

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import PostalMime from 'postal-mime';
 import { SMTPServer } from 'smtp-server';
@@ -7,6 +8,11 @@ import { SMTPServer } from 'smtp-server';
 /** A mail server on loopback that keeps what Roost sends. It refuses addresses that start with `bounce`. */
 export async function startOutbox() {
   const received: { to: string[]; subject: string; text: string }[] = [];
+  const keep = async (stream: Readable, to: string[], done: () => void) => {
+    const { subject = '', text = '' } = await PostalMime.parse(await buffer(stream));
+    received.push({ to, subject, text });
+    done();
+  };
   const server = new SMTPServer({
     authOptional: true,
     disabledCommands: ['STARTTLS'],
@@ -14,12 +20,11 @@ export async function startOutbox() {
     onRcptTo: ({ address }, _, done) =>
       done(address.startsWith('bounce') ? new Error('No such user') : undefined),
     onData(stream, { envelope }, done) {
-      buffer(stream)
-        .then(async (raw) => {
-          const { subject = '', text = '' } = await PostalMime.parse(raw);
-          received.push({ to: envelope.rcptTo.map(({ address }) => address), subject, text });
-        })
-        .then(() => done(), done);
+      void keep(
+        stream,
+        envelope.rcptTo.map(({ address }) => address),
+        done,
+      );
     },
   });
   const listening = server.listen(0, '127.0.0.1');
