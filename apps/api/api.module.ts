@@ -4,6 +4,7 @@ import { BotsApiModule } from '#bots';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
 import { LeasesModule } from '#leases';
+import { ModelsApiModule } from '#models';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
 import { HealthController } from './health.controller.ts';
@@ -23,6 +24,7 @@ export class ApiModule {
         AccountsApiModule,
         BotsApiModule,
         ConversationsApiModule,
+        ModelsApiModule,
       ],
     };
   }

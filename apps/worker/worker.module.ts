@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { BotsWorkerModule } from '#bots';
 import { DbModule } from '#db';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
+import { ModelsWorkerModule } from '#models';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule, QueueWorkerModule } from '#queue';
 import { RunsWorkerModule } from '#runs';
@@ -22,6 +23,7 @@ export class WorkerModule {
         // Features
         BotsWorkerModule,
         RunsWorkerModule,
+        ModelsWorkerModule,
       ],
     };
   }

@@ -14,6 +14,8 @@ export interface CurrentRun {
   readonly info: RunInfo;
   /** Aborts when the run is stopped or has ended. */
   readonly signal: AbortSignal;
+  /** It was ended early, rather than by finishing. */
+  readonly wasStopped: boolean;
   /** Why the conversation's latest model call failed, until one succeeds. It decides a run that Hermes gives up. */
   modelFailure: RoostError | undefined;
   /** The transcript has reached its limit of rows, so building more is wasted. */

@@ -1,5 +1,6 @@
 export type { Caller, CurrentRun, RunInfo } from './caller.ts';
 export {
+  explainToBot,
   Helper,
   type HelperRoute,
   helperRoutes,

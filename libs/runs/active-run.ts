@@ -55,6 +55,10 @@ export class ActiveRun implements CurrentRun {
     setMaxListeners(0, this.signal);
   }
 
+  get wasStopped(): boolean {
+    return this.forcedOutcome !== undefined;
+  }
+
   get isFull(): boolean {
     return this.transcript.isFull;
   }

@@ -1,0 +1,1 @@
+export { ModelsApiModule, ModelsWorkerModule } from './models.module.ts';

@@ -1,0 +1,83 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Readable } from 'node:stream';
+import { Injectable } from '@nestjs/common';
+import type { Dispatcher } from 'undici';
+import { describeNetworkError, Guard, readLimited } from '#net';
+import { Settings } from '#platform';
+import type { Outgoing } from './chat-request.ts';
+import { demoAnswer } from './demo/demo-model.ts';
+import type { Endpoint } from './model.ts';
+import { failureOf } from './model-failure.ts';
+import { DEMO } from './providers.ts';
+import { parseJson } from './reply.ts';
+
+// A local model can take minutes over a long prompt before it says anything.
+const SILENCE_MS = 600_000;
+const MAX_ERROR_BYTES = 2 ** 20;
+const MAX_LIST_BYTES = 16 * 2 ** 20;
+
+/** Makes one request to a provider. It follows no redirect, so a key goes only to its own address. */
+@Injectable()
+export class ProviderClient {
+  private readonly ways: Record<Endpoint['source'], { guard: Guard; pool?: Dispatcher }>;
+
+  constructor(guard: Guard, { privateHosts }: Settings) {
+    this.ways = {
+      included: { guard: guard.with({ allowPrivate: true }) },
+      own: { guard: guard.with({ privateHosts }) },
+    };
+  }
+
+  async complete(
+    endpoint: Endpoint,
+    { request, body }: Outgoing,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<Uint8Array>> {
+    if (endpoint.provider === DEMO) return Readable.from([Buffer.from(demoAnswer(request))]);
+    return this.send(endpoint, '/chat/completions', signal, body);
+  }
+
+  async listModels(endpoint: Endpoint, signal: AbortSignal): Promise<unknown> {
+    return parseJson(
+      (await readLimited(await this.send(endpoint, '/models', signal), MAX_LIST_BYTES)).toString(),
+    );
+  }
+
+  private async send(
+    endpoint: Endpoint,
+    path: string,
+    signal: AbortSignal,
+    body?: Buffer,
+  ): Promise<Readable> {
+    const way = this.ways[endpoint.source];
+    const url = way.guard.checkUrl(endpoint.url + path);
+    way.pool ??= way.guard.dispatcher();
+    const response = await way.pool
+      .request({
+        origin: url.origin,
+        path: url.pathname,
+        method: body ? 'POST' : 'GET',
+        headers: {
+          'content-type': 'application/json',
+          'user-agent': 'Roost',
+          ...(endpoint.key && { authorization: `Bearer ${endpoint.key}` }),
+        },
+        body,
+        signal,
+        headersTimeout: SILENCE_MS,
+        bodyTimeout: SILENCE_MS,
+      })
+      .catch((error: unknown) => {
+        throw describeNetworkError(error, url);
+      });
+    if (response.statusCode === 200) return response.body;
+    const text = await readLimited(response.body, MAX_ERROR_BYTES).then(String, () => '');
+    throw failureOf(endpoint, response.statusCode, parseJson(text), retryAfter(response.headers));
+  }
+}
+
+/** In seconds. The header holds a number of them, or a date. */
+function retryAfter({ 'retry-after': value = '' }: IncomingHttpHeaders): number | undefined {
+  const seconds = /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isFinite(seconds) ? Math.max(0, seconds) : undefined;
+}

@@ -1,0 +1,106 @@
+import { createParser } from 'eventsource-parser';
+import { invalid, type RoostError, unavailable } from '#errors';
+import { readLimited } from '#net';
+import type { Endpoint } from './model.ts';
+import { failureOf, hideKey } from './model-failure.ts';
+
+interface Delta {
+  content?: unknown;
+  reasoning?: unknown;
+  reasoning_content?: unknown;
+  tool_calls?: { function?: { name?: string; arguments?: unknown } }[];
+}
+
+/** A whole completion, or one event of a stream. */
+interface Piece {
+  error?: { code?: unknown };
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string }[];
+  usage?: unknown;
+}
+
+const MAX_REPLY_BYTES = 64 * 2 ** 20;
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function cutShort(): RoostError {
+  return unavailable('model_cut_short', "The model's reply broke off before its end.", 'Try again.');
+}
+
+function notACompletion(): RoostError {
+  return invalid(
+    'model_not_compatible',
+    "The model's address answered, but not as an OpenAI-compatible model does.",
+    'Check the address, which usually ends in /v1.',
+  );
+}
+
+/** Reads one answer of a provider, and keeps what metering needs, also if it breaks off. */
+export class Reply {
+  /** The provider took the request, or may have, so it may charge for it. */
+  billable = false;
+  usage: unknown;
+  outputBytes = 0;
+  calledTool = false;
+  finished = false;
+  private pieces = 0;
+
+  constructor(private readonly endpoint: Endpoint) {}
+
+  async readWhole(body: AsyncIterable<Uint8Array>): Promise<string> {
+    const text = (await readLimited(body, MAX_REPLY_BYTES)).toString();
+    if (!this.note(text).choices?.length) throw notACompletion();
+    this.finished = true;
+    return hideKey(text, this.endpoint.key);
+  }
+
+  /** Passes on the events of each network read together, without the closing `[DONE]`. */
+  async readStream(
+    body: AsyncIterable<Uint8Array>,
+    forward: (events: string) => Promise<unknown> | undefined,
+  ): Promise<void> {
+    const decoder = new TextDecoder();
+    let batch = '';
+    let room = MAX_REPLY_BYTES;
+    const parser = createParser({
+      onEvent: ({ data }) => {
+        if (data === '[DONE]') this.finished = true;
+        else if (data && this.note(data).choices) batch += `data: ${data.replaceAll('\n', ' ')}\n\n`;
+      },
+    });
+    for await (const chunk of body) {
+      room -= chunk.length;
+      if (room < 0) throw cutShort();
+      parser.feed(decoder.decode(chunk, { stream: true }));
+      if (batch) await forward(hideKey(batch, this.endpoint.key));
+      batch = '';
+    }
+    if (this.pieces === 0) throw notACompletion();
+    if (!this.finished) throw cutShort();
+  }
+
+  private note(text: string): Piece {
+    const piece = parseJson(text) as Piece | undefined;
+    if (!piece) throw notACompletion();
+    this.pieces++;
+    this.usage = piece.usage ?? this.usage;
+    const choice = piece.choices?.[0];
+    if (piece.error || choice?.finish_reason === 'error') {
+      const code = Number(piece.error?.code);
+      throw failureOf(this.endpoint, code >= 400 && code < 600 ? code : 502, piece);
+    }
+    if (choice?.finish_reason) this.finished = true;
+    const { content, reasoning, reasoning_content, tool_calls } = choice?.delta ?? choice?.message ?? {};
+    const calls = tool_calls?.map((call) => call.function?.arguments) ?? [];
+    this.calledTool ||= calls.length > 0;
+    for (const output of [content, reasoning_content ?? reasoning, ...calls]) {
+      if (typeof output === 'string') this.outputBytes += Buffer.byteLength(output);
+    }
+    return piece;
+  }
+}
