@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const fromSource = { resolve: { conditions: ['source'] } };
+const fromSource = { resolve: { conditions: ['roost-source'] } };
 
 export default defineConfig({
   ssr: fromSource,

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { RoostError } from '#errors';
 import { commandModules } from './commands/index.ts';
+import { note } from './output.ts';
 
 export async function runProgram(argv: string[]): Promise<void> {
   const program = new Command('roost').description('Managed hosting for Hermes agents');
@@ -12,7 +13,7 @@ export async function runProgram(argv: string[]): Promise<void> {
     await program.parseAsync(argv);
   } catch (error) {
     if (!(error instanceof RoostError)) throw error;
-    console.error(`${error.message}\n${error.fix}`);
+    note(`${error.message}\n${error.fix}`);
     process.exitCode ||= 1;
   }
 }

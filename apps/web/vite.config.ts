@@ -20,6 +20,6 @@ const withoutStyleTags: Plugin = {
 
 export default defineConfig({
   plugins: [withoutStyleTags, react(), tailwind()],
-  resolve: { conditions: ['source', ...defaultClientConditions] },
+  resolve: { conditions: ['roost-source', ...defaultClientConditions] },
   build: { outDir: '../../dist/web', emptyOutDir: true, assetsInlineLimit: 0, reportCompressedSize: false },
 });
