@@ -173,7 +173,7 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
             ? thrown
             : asConnectionError(thrown, 'tools', this.redact).with({ outcome: 'unknown' });
         if (error.code === 'sign_in_required') this.setState('needs_sign_in', error);
-        if (error.endsSession) this.drop(live.session, error);
+        if (error.endsSession || error.status === 401) this.drop(live.session, error);
         if (resent || !error.endsSession || error.outcome !== 'not_run') throw error;
       } finally {
         live.upkeep.callEnded();

@@ -12,7 +12,7 @@ function tlsOptions({ ca, cert, key, passphrase, verify }: TlsSettings): Connect
     // Added to the usual authorities, because a private server may sign people in through a public one.
     ca: ca === undefined ? undefined : [ca, ...getCACertificates()],
     cert,
-    key: key ?? cert,
+    key,
     passphrase,
     rejectUnauthorized: verify !== false,
   };

@@ -64,7 +64,7 @@ export class Endpoint {
       const target = redirectOf(reply, request.method);
       if (target) {
         flight.sent = false;
-        this.checkRedirect(url, target, ++redirects);
+        this.checkRedirect(url, target, ++redirects, 'mcp-session-id' in headers);
         url = target;
         if (request.method === 'POST' && !request.url) this.url = target;
         continue;
@@ -111,7 +111,7 @@ export class Endpoint {
     });
   }
 
-  private checkRedirect(from: URL, to: URL, count: number): void {
+  private checkRedirect(from: URL, to: URL, count: number, inSession: boolean): void {
     const refuse = (message: string, fix: string): never => {
       throw new ConnectionError({ code: 'redirect_refused', message, fix, stage: 'handshake' });
     };
@@ -124,7 +124,8 @@ export class Endpoint {
     if (to.origin === from.origin) return;
     const { entry } = this;
     const anonymous =
-      !this.ports.credentials &&
+      !inSession &&
+!this.ports.credentials &&
       !this.headers.authorization &&
       !entry.tls?.cert &&
       Object.keys(entry.headers ?? {}).length === 0 &&

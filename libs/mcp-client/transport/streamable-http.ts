@@ -172,6 +172,7 @@ export class StreamableHttpWire implements Wire {
   /** Picks up an answer whose stream broke. The request itself is never sent again. */
   private async resume(inbox: Inbox, flight: Flight): Promise<void> {
     for (let failures = 0; inbox.lastEventId !== undefined && failures < RESUME_ATTEMPTS; failures++) {
+      if (flight.abandoned) break;
       const from = inbox.lastEventId;
       const open = await pause(inbox.retryMs ?? retryDelay(failures, RETRY_DELAYS), this.closing.signal);
       if (!open || flight.abandoned) break;
