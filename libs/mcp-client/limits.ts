@@ -8,6 +8,8 @@ export const LIMITS = {
   schemaDepth: 100,
   toolNameLength: 512,
   requestsInFlight: 1024,
+  /** Requests from the server, each of which costs a reply. */
+  questionsPerSecond: 500,
   redirects: 5,
   /** Times that one call may come back asking for more input. */
   inputRounds: 16,

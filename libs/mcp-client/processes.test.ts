@@ -46,9 +46,9 @@ test('a server that stops answering is replaced', async () => {
   await expect.poll(() => connection.state).toBe('connected');
 });
 
-test('an endless line fails that call at the limit', async () => {
+test.each([['an endless line', 'flood'], ['a storm of requests', 'pester']])('%s fails the call at the limit', async (_name, tool) => {
   const connection = await connect(quirky());
-  await expect(connection.call('flood')).rejects.toMatchObject({ code: 'limit_exceeded', outcome: 'unknown' });
+  await expect(connection.call(tool)).rejects.toMatchObject({ code: 'limit_exceeded', outcome: 'unknown' });
 });
 
 test.each(['idleTimeoutSeconds', 'maxLifetimeSeconds'])('%s stops a server, but never during a call', async (key) => {

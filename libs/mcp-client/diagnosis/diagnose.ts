@@ -38,7 +38,7 @@ export interface DiagnoseOptions extends Pick<QuestionOptions, 'elicitation'> {
 
 type Report = Omit<DiagnosisStep, 'name' | 'details'> & { details?: string[] };
 
-const PROBE_MS = 3000;
+const PROBE_MS = 5000;
 const TRANSPORT_NAMES = { http: 'Streamable HTTP', sse: 'SSE', stdio: 'stdio', 'in-process': 'Built in' };
 
 /** Connects once, reporting each step as it is known, and leaves nothing running. Failures are steps, not rejections. */

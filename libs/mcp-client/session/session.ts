@@ -1,7 +1,8 @@
 import type { Client, JSONRPCMessage, ServerCapabilities } from '@modelcontextprotocol/client';
 import { messageOf } from '#errors';
-import { asConnectionError, closed, ConnectionError } from '../connection-error.ts';
+import { asConnectionError, closed, ConnectionError, pastLimit } from '../connection-error.ts';
 import type { JsonObject } from '../json.ts';
+import { LIMITS } from '../limits.ts';
 import type { Ports } from '../ports.ts';
 import type { Redactor } from '../redactor.ts';
 import type { ServerEntry } from '../server-entry.ts';
@@ -55,6 +56,7 @@ export class Session {
   /** What every request of the stateless protocol carries. */
   private envelope: JsonObject | undefined;
   private readonly questionOrigins = new Map<RequestId, RequestId>();
+  private questions = { second: 0, count: 0 };
   private retired = false;
   private waitingForInput = 0;
 
@@ -199,11 +201,15 @@ export class Session {
 
   /** Runs inside stream handlers, where a throw would take down more than this server. */
   private receive(message: Message, during: RequestId | undefined): void {
+    if (this.ending.signal.aborted) return;
     this.heard++;
     try {
       if (this.requests.receive(message)) return;
       if (message.method === 'notifications/tools/list_changed') return this.options.onToolsChanged?.();
       const { id } = message;
+      if (message.method !== undefined && id != null && this.isFlooded()) {
+ return this.end(pastLimit(`more than ${LIMITS.questionsPerSecond} requests in a second`, 'handshake'), true);
+}
       if (message.method === 'elicitation/create' && id != null && during !== undefined) {
         this.questionOrigins.set(id, during);
         setImmediate(() => this.questionOrigins.delete(id));
@@ -215,6 +221,12 @@ export class Session {
         `A message was not handled: ${this.options.redactor.excerpt(messageOf(error))}`,
       );
     }
+  }
+
+  private isFlooded(): boolean {
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== this.questions.second) this.questions = { second, count: 0 };
+    return ++this.questions.count > LIMITS.questionsPerSecond;
   }
 
   private async cancel(requestId: number): Promise<void> {

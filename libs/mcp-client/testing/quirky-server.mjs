@@ -29,6 +29,7 @@ const tools = {
   deafen: () => (deaf = true),
   grandchild: () => spawn('sleep', ['600'], { stdio: 'inherit' }).pid,
   flood: () => new Promise(() => process.stdout.write('x'.repeat(33 << 20))),
+  pester: () => new Promise(() => Array.from({ length: 20_000 }, (_, id) => send({ id, method: 'ping' }))),
   async wait({ path }) {
     deaf = true;
     await appears(path);

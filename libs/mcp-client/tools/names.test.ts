@@ -1,5 +1,10 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { ensureToolchain } from '#toolchain';
 import { Catalog } from './catalog.ts';
 import { matchesFilter, matchesGlob } from './filter.ts';
 import { localToolNames, sanitizeName, serverAliases, toolPrefix } from './names.ts';
@@ -21,6 +26,22 @@ test('registered names are safe, short and distinct, and an agent that adds the 
     expect(new Set(registered).size).toBe(servers.length * tools.length);
   });
   fc.assert(property, { ...seeded, examples: [[['a', 'a__b', 'a_'], ['b__c', 'c', '_c']]] });
+});
+
+test('the real Hermes registers each local name as we say it will', async () => {
+  const pairs = fc.sample(fc.tuple(name, names), seeded).flatMap(([server, tools]) => {
+    const alias = serverAliases([server]).get(server)!;
+    return [...localToolNames(alias, tools).values()].map((local) => [alias, local]);
+  });
+  const home = mkdtempSync(join(tmpdir(), 'roost-mcp-'));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  const script = `import json, sys
+from tools.mcp_tool import mcp_prefixed_tool_name
+print(json.dumps([mcp_prefixed_tool_name(*pair) for pair in json.load(sys.stdin)]))`;
+  const python = join((await ensureToolchain(console.error)).agent, 'bin', 'python');
+  const options = { input: JSON.stringify(pairs), env: { HOME: home, HERMES_HOME: home }, cwd: home };
+  const registered = JSON.parse(execFileSync(python, ['-c', script], options).toString());
+  expect(registered).toEqual(pairs.map(([alias, local]) => toolPrefix(alias) + local));
 });
 
 test("names do not depend on order, and none is another tool's original", () => {
