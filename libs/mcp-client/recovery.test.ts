@@ -18,7 +18,11 @@ describe('a server that forgot the session', () => {
   test.each([
     ['404', undefined],
     ['400', (response) => response.writeHead(400).end('Bad Request: No valid session ID provided')],
-    ['invalid params', (response, id) => replyJson(response, { id, error: { code: -32602, message: 'Invalid request parameters' } })],
+    [
+      'invalid params',
+      (response, id) =>
+        replyJson(response, { id, error: { code: -32602, message: 'Invalid request parameters' } }),
+    ],
   ])('and answers %s gets one new session, and each call runs once', async (_name, refuse) => {
     const server = await serve({
       intercept(request, response, message) {
@@ -29,14 +33,18 @@ describe('a server that forgot the session', () => {
     const connection = await connect(remote(server.url));
     server.sessions.clear();
     const messages = ['a', 'b', 'c'];
-    expect(await Promise.all(messages.map((message) => textFrom(connection, 'echo', { message })))).toEqual(messages);
+    expect(await Promise.all(messages.map((message) => textFrom(connection, 'echo', { message })))).toEqual(
+      messages,
+    );
     expect(server.calls).toHaveLength(3);
     expect(sent(server, 'initialize')).toHaveLength(2);
   });
 
   test('is not assumed when only the call itself is invalid', async () => {
     const error = { code: -32602, message: 'Invalid request parameters' };
-    const server = await serve({ intercept: (_, response, message) => isCall(message) && replyJson(response, { id: message.id, error }) });
+    const server = await serve({
+      intercept: (_, response, message) => isCall(message) && replyJson(response, { id: message.id, error }),
+    });
     const connection = await connect(remote(server.url));
     expect(await connection.call('echo')).toMatchObject({ isError: true });
     expect(sent(server, 'tools/call')).toHaveLength(1);
@@ -57,14 +65,20 @@ describe('a server that forgot the session', () => {
 
 test.each([
   ['a broken socket', (response) => response.destroy(), 'unknown'],
-  ['a stream with no answer', (response) => writeEvent(response, { method: 'notifications/message' }).end(), 'unknown'],
+  [
+    'a stream with no answer',
+    (response) => writeEvent(response, { method: 'notifications/message' }).end(),
+    'unknown',
+  ],
   ['502', (response) => response.writeHead(502).end(), 'unknown'],
   ['202', (response) => response.writeHead(202).end(), 'unknown'],
   ['303', (response) => response.writeHead(303, { location: '/done' }).end(), 'unknown'],
   ['429', (response) => response.writeHead(429).end(), 'not_run'],
   ['403', (response) => response.writeHead(403).end(), 'not_run'],
 ])('after %s a call is not sent again, and says whether it can have run', async (_name, fail, outcome) => {
-  const server = await serve({ intercept: (_, response, message) => message?.params?.arguments?.fail && fail(response) });
+  const server = await serve({
+    intercept: (_, response, message) => message?.params?.arguments?.fail && fail(response),
+  });
   const connection = await connect(remote(server.url));
   await expect(connection.call('echo', { fail: true })).rejects.toMatchObject({ outcome });
   expect(sent(server, 'tools/call')).toHaveLength(1);
@@ -80,7 +94,9 @@ test('a broken stream is resumed from its last event', async () => {
       }
       if (!isCall(message)) return false;
       ({ id } = message);
-      return response.writeHead(200, { 'content-type': 'text/event-stream' }).end('id: e1\nretry: 10\ndata:\n\n');
+      return response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .end('id: e1\nretry: 10\ndata:\n\n');
     },
   });
   expect(await textFrom(await connect(remote(server.url)), 'echo')).toBe('resumed');
@@ -92,7 +108,11 @@ describe('a server that is down', () => {
     const server = await serve();
     let attempts = 0;
     const log = (_level, line) => void (line.includes('Trying again') && attempts++);
-    const connection = await connect(remote(server.url, { keepaliveSeconds: 0.02 }), { log }, { retry: { firstMs: 1, maxMs: 5 } });
+    const connection = await connect(
+      remote(server.url, { keepaliveSeconds: 0.02 }),
+      { log },
+      { retry: { firstMs: 1, maxMs: 5 } },
+    );
     for (let drop = 0; drop < 6; drop++) {
       await server.close();
       attempts = 0;
@@ -107,7 +127,10 @@ describe('a server that is down', () => {
     const server = await serve();
     await server.close();
     const connection = await connect(remote(server.url), {}, NO_RETRY);
-    await expect(connection.call('echo')).rejects.toMatchObject({ code: 'connection_refused', outcome: 'not_run' });
+    await expect(connection.call('echo')).rejects.toMatchObject({
+      code: 'connection_refused',
+      outcome: 'not_run',
+    });
     await server.reopen();
     expect(await textFrom(connection, 'echo', { message: 'back' })).toBe('back');
   });
@@ -121,10 +144,16 @@ describe('a server that is down', () => {
 });
 
 describe('liveness checks', () => {
-  const pingedWith = (answer) => serve({ intercept: (_, response, message) => message?.method === 'ping' && answer(response, message.id) });
+  const pingedWith = (answer) =>
+    serve({
+      intercept: (_, response, message) => message?.method === 'ping' && answer(response, message.id),
+    });
 
   test.each([
-    ['an odd error', (response, id) => replyJson(response, { id, error: { code: -32099, message: 'What?' } })],
+    [
+      'an odd error',
+      (response, id) => replyJson(response, { id, error: { code: -32099, message: 'What?' } }),
+    ],
     ['HTTP 500', (response) => response.writeHead(500).end()],
   ])('take %s as proof of life', async (_name, answer) => {
     const server = await pingedWith(answer);
@@ -168,7 +197,9 @@ test('a call that passes its timeout is cancelled at the server', async () => {
   vi.advanceTimersByTime(20_000);
   vi.useRealTimers();
   expect(await call).toMatchObject({ code: 'call_timeout', outcome: 'unknown' });
-  await expect.poll(() => sent(server, 'notifications/cancelled')[0]?.message.params.requestId).toBe(sent(server, 'tools/call')[0].message.id);
+  await expect
+    .poll(() => sent(server, 'notifications/cancelled')[0]?.message.params.requestId)
+    .toBe(sent(server, 'tools/call')[0].message.id);
 });
 
 test('a call that is cancelled before it leaves has not run', async () => {
@@ -182,14 +213,16 @@ test('a call that is cancelled before it leaves has not run', async () => {
 test('error results leave a server healthy', async () => {
   const server = await serve({ tools: [{ name: 'fail', run: () => ({ isError: true, content: [] }) }] });
   const connection = await connect(remote(server.url));
-  for (let count = 0; count < 5; count++) expect(await connection.call('fail')).toMatchObject({ isError: true });
+  for (let count = 0; count < 5; count++)
+    expect(await connection.call('fail')).toMatchObject({ isError: true });
   expect(connection.state).toBe('connected');
   expect(sent(server, 'initialize')).toHaveLength(1);
 });
 
 test('a web page in place of the notification stream is asked for once', async () => {
   const server = await serve({
-    intercept: (request, response) => request.method === 'GET' && response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'),
+    intercept: (request, response) =>
+      request.method === 'GET' && response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'),
   });
   const connection = await connect(remote(server.url, { keepaliveSeconds: 0.1 }));
   // Ten checks outlast the first delay before a second attempt.
@@ -204,7 +237,10 @@ test('a stream that stays open after its answer is hung up', async () => {
     intercept(_, response, message) {
       if (!isCall(message)) return false;
       open++;
-      return writeEvent(response.on('close', () => open--), { id: message.id, result: { content: [] } });
+      return writeEvent(
+        response.on('close', () => open--),
+        { id: message.id, result: { content: [] } },
+      );
     },
   });
   await (await connect(remote(server.url))).call('echo');

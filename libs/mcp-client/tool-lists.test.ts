@@ -5,7 +5,8 @@ import { connect, namesOf, remote, serve, textFrom } from './testing/harness.ts'
 
 const named = (...names: string[]) => names.map((name) => ({ name }));
 const answering = (method, answer) => ({
-  intercept: (_, response, message) => message?.method === method && replyJson(response, { id: message.id, result: answer(message.params) }),
+  intercept: (_, response, message) =>
+    message?.method === method && replyJson(response, { id: message.id, result: answer(message.params) }),
 });
 
 test('a burst of changes becomes one refresh, filtered and announced', async () => {
@@ -56,7 +57,10 @@ test('a long name fits in 64 characters, and the server is called by the origina
   const server = await serve({ tools: [{ name, description }] });
   const connection = await connect(remote(server.url));
   const [tool] = connection.tools;
-  expect(tool).toMatchObject({ description, registeredAs: expect.stringMatching(/^mcp__demo__list_list\w{44}$/) });
+  expect(tool).toMatchObject({
+    description,
+    registeredAs: expect.stringMatching(/^mcp__demo__list_list\w{44}$/),
+  });
   await connection.call(tool!.localName);
   expect(namesOf(server.calls)).toEqual([name]);
 });
@@ -67,7 +71,8 @@ test('faulty tools do not cost their siblings', async () => {
     {"name":"odd","description":7,"inputSchema":"yes","annotations":null},{"name":"bare"},${JSON.stringify(echoTool)}]`;
   const server = await serve({
     intercept: (_, response, message) =>
-      message?.method === 'tools/list' && response.end(`{"jsonrpc":"2.0","id":${message.id},"result":{"tools":${tools}}}`),
+      message?.method === 'tools/list' &&
+      response.end(`{"jsonrpc":"2.0","id":${message.id},"result":{"tools":${tools}}}`),
   });
   const connection = await connect(remote(server.url));
   expect(namesOf(connection.tools)).toEqual(['bare', 'odd', 'echo']);
@@ -84,7 +89,10 @@ test('every page is read, and a cursor that repeats ends the list', async () => 
 
 test.each([
   ['pages', (params) => ({ tools: [], nextCursor: String(Number(params.cursor ?? 0) + 1) })],
-  ['tools', () => ({ tools: Array.from({ length: LIMITS.tools + 1 }, (_, index) => ({ name: `t${index}` })) })],
+  [
+    'tools',
+    () => ({ tools: Array.from({ length: LIMITS.tools + 1 }, (_, index) => ({ name: `t${index}` })) }),
+  ],
   ['MB', () => ({ tools: [{ name: 'big', description: 'x'.repeat(LIMITS.frameBytes) }] })],
 ])('a server fails past the limit on %s', async (limit, answer) => {
   const server = await serve(answering('tools/list', answer));

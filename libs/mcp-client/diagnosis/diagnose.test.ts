@@ -8,7 +8,10 @@ const trusting = { tls: { ca: authority.cert } };
 const stepsOf = async (entry) => (await diagnose('demo', entry, ports)).steps;
 const lastStep = async (entry) => (await stepsOf(entry)).at(-1)!;
 const answering = (status, body, type = 'text/plain', only?) =>
-  serve({ intercept: (request, response) => (!only || request.method === only) && response.writeHead(status, { 'content-type': type }).end(body) });
+  serve({
+    intercept: (request, response) =>
+      (!only || request.method === only) && response.writeHead(status, { 'content-type': type }).end(body),
+  });
 
 test('a working server passes every step, as it happens, and is left with no session', async () => {
   const server = await serve({ tls: await authority.issue(), token: 'right' });
@@ -17,10 +20,15 @@ test('a working server passes every step, as it happens, and is left with no ses
   const { ok, steps, tools } = await diagnose('my-app', entry, ports, (step) => live.push(step));
   expect(ok).toBe(true);
   expect(steps.map(({ name, status }) => `${name} ${status}`)).toEqual(
-    ['configuration', 'reach', 'tls', 'preflight', 'sign-in', 'handshake', 'tools'].map((name) => `${name} ok`),
+    ['configuration', 'reach', 'tls', 'preflight', 'sign-in', 'handshake', 'tools'].map(
+      (name) => `${name} ok`,
+    ),
   );
   expect(live).toEqual(steps);
-  expect(steps[2]!.details).toEqual([expect.stringMatching(/^localhost, issued by Roost Test CA, expires 2/), expect.any(String)]);
+  expect(steps[2]!.details).toEqual([
+    expect.stringMatching(/^localhost, issued by Roost Test CA, expires 2/),
+    expect.any(String),
+  ]);
   expect(tools).toMatchObject([{ name: 'echo', registeredAs: 'mcp__my_app__echo', readOnly: true }]);
   await expect.poll(() => [server.sessions.size, server.sockets.size]).toEqual([0, 0]);
 });
@@ -32,14 +40,18 @@ test.each([
   [undefined, { tls: { ca: 'ca.pem' } }, 'no PEM certificate'],
 ])('a bad entry fails before anything is sent: %s %j', async (url, rest, summary) => {
   const server = await serve();
-  expect(await stepsOf(remote(url ?? server.url, rest))).toMatchObject([{ status: 'failed', summary: expect.stringContaining(summary) }]);
+  expect(await stepsOf(remote(url ?? server.url, rest))).toMatchObject([
+    { status: 'failed', summary: expect.stringContaining(summary) },
+  ]);
   expect(server.requests).toEqual([]);
 });
 
 test.each([false, true])('a closed port fails at reach (skip_preflight: %s)', async (skipPreflight) => {
   const server = await serve();
   await server.close();
-  expect((await stepsOf(remote(server.url, { skipPreflight }))).slice(1)).toMatchObject([{ name: 'reach', code: 'connection_refused' }]);
+  expect((await stepsOf(remote(server.url, { skipPreflight }))).slice(1)).toMatchObject([
+    { name: 'reach', code: 'connection_refused' },
+  ]);
 });
 
 test.each([
@@ -60,7 +72,9 @@ test.each([
 test('a refusal suggests signing in only to an OAuth server, and names a variable that is not set', async () => {
   const { url } = await answering(401, '');
   expect((await lastStep(remote(url, { oauth: {} }))).fix).toBe('Sign in again.');
-  expect((await lastStep(remote(url, { unsetVariables: ['API_KEY'] }))).details.join()).toContain('API_KEY is not set');
+  expect((await lastStep(remote(url, { unsetVariables: ['API_KEY'] }))).details.join()).toContain(
+    'API_KEY is not set',
+  );
 });
 
 test.each([
@@ -68,12 +82,18 @@ test.each([
   [502, "an intermediary's"],
 ])('HTML with status %i is called what it is', async (status, meaning) => {
   const { url } = await answering(status, '<html><title>Welcome</title></html>', 'text/html');
-  expect(await lastStep(remote(url))).toMatchObject({ name: 'preflight', summary: expect.stringContaining(meaning) });
+  expect(await lastStep(remote(url))).toMatchObject({
+    name: 'preflight',
+    summary: expect.stringContaining(meaning),
+  });
 });
 
 test('a web page on GET alone does not stop a working server, and skip_preflight does not ask for it', async () => {
   const server = await answering(200, '<html>', 'text/html', 'GET');
-  expect((await stepsOf(remote(server.url, { skipPreflight: true })))[2]).toMatchObject({ name: 'preflight', status: 'skipped' });
+  expect((await stepsOf(remote(server.url, { skipPreflight: true })))[2]).toMatchObject({
+    name: 'preflight',
+    status: 'skipped',
+  });
   expect(server.requests.filter(({ method }) => method === 'GET')).toEqual([]);
   expect((await diagnose('demo', remote(server.url), ports)).ok).toBe(true);
 });
@@ -82,35 +102,53 @@ test.each([
   ['certificate_untrusted', {}, { skipPreflight: true }, 'expires'],
   ['certificate_expired', { expired: true }, trusting, 'expired'],
   ['certificate_wrong_host', { hosts: ['mcp.example.com'] }, trusting, 'DNS:mcp.example.com'],
-])('%s shows the chain and the expected name, and never offers to stop verifying', async (code, issue, rest, detail) => {
-  const server = await serve({ tls: await authority.issue(issue) });
-  const step = await lastStep(remote(server.url, rest));
-  expect(step).toMatchObject({ name: 'tls', code });
-  expect(step.details.slice(0, 2)).toEqual(['Expected host name: 127.0.0.1', expect.stringContaining(detail)]);
-  expect(step.fix).not.toMatch(/false|\boff\b/);
-  expect(server.requests).toEqual([]);
-});
+])(
+  '%s shows the chain and the expected name, and never offers to stop verifying',
+  async (code, issue, rest, detail) => {
+    const server = await serve({ tls: await authority.issue(issue) });
+    const step = await lastStep(remote(server.url, rest));
+    expect(step).toMatchObject({ name: 'tls', code });
+    expect(step.details.slice(0, 2)).toEqual([
+      'Expected host name: 127.0.0.1',
+      expect.stringContaining(detail),
+    ]);
+    expect(step.fix).not.toMatch(/false|\boff\b/);
+    expect(server.requests).toEqual([]);
+  },
+);
 
 test('verification that is switched off is a warning, and HTTPS on a plain port a failure', async () => {
   const { url } = await serve({ tls: await authority.issue() });
-  expect((await stepsOf(remote(url, { tls: { verify: false } })))[2]).toMatchObject({ name: 'tls', status: 'warning' });
-  expect(await lastStep(remote((await serve()).url.replace('http', 'https')))).toMatchObject({ code: 'tls_failed' });
+  expect((await stepsOf(remote(url, { tls: { verify: false } })))[2]).toMatchObject({
+    name: 'tls',
+    status: 'warning',
+  });
+  expect(await lastStep(remote((await serve()).url.replace('http', 'https')))).toMatchObject({
+    code: 'tls_failed',
+  });
 });
 
 test('a server that never answers is a timeout in connecting', async () => {
   const { url } = await serve({ intercept: () => true });
-  expect(await lastStep(remote(url, { connectTimeoutSeconds: 0.2 }))).toMatchObject({ code: 'connect_timeout' });
+  expect(await lastStep(remote(url, { connectTimeoutSeconds: 0.2 }))).toMatchObject({
+    code: 'connect_timeout',
+  });
 });
 
 test('programs: missing, crashing and chatty', async () => {
   const missing = await lastStep({ transport: 'stdio', command: 'roost-no-such-program' });
   expect(missing).toMatchObject({ name: 'reach', fix: 'Install it, or give its full path.' });
-  expect(await lastStep(program('quirky-server.mjs', ['crash'], { env: { API_KEY: 'planted' } }))).toMatchObject({
+  expect(
+    await lastStep(program('quirky-server.mjs', ['crash'], { env: { API_KEY: 'planted' } })),
+  ).toMatchObject({
     summary: "The server's process exited with code 3.",
     details: ['stderr: Cannot sign in with [hidden]'],
   });
   const chatty = await stepsOf(program('quirky-server.mjs', ['banner']));
-  expect(chatty[2]).toMatchObject({ status: 'ok', details: ['stdout: Starting up...', 'stdout: {"level":"info"}'] });
+  expect(chatty[2]).toMatchObject({
+    status: 'ok',
+    details: ['stdout: Starting up...', 'stdout: {"level":"info"}'],
+  });
 });
 
 test.each([

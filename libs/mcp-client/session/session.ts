@@ -208,8 +208,11 @@ export class Session {
       if (message.method === 'notifications/tools/list_changed') return this.options.onToolsChanged?.();
       const { id } = message;
       if (message.method !== undefined && id != null && this.isFlooded()) {
- return this.end(pastLimit(`more than ${LIMITS.questionsPerSecond} requests in a second`, 'handshake'), true);
-}
+        return this.end(
+          pastLimit(`more than ${LIMITS.questionsPerSecond} requests in a second`, 'handshake'),
+          true,
+        );
+      }
       if (message.method === 'elicitation/create' && id != null && during !== undefined) {
         this.questionOrigins.set(id, during);
         setImmediate(() => this.questionOrigins.delete(id));

@@ -10,8 +10,12 @@ import { matchesFilter, matchesGlob } from './filter.ts';
 import { localToolNames, sanitizeName, serverAliases, toolPrefix } from './names.ts';
 
 const seeded = { seed: 4, numRuns: 400 };
-const from = (letters: string, options = {}) => fc.string({ unit: fc.constantFrom(...Array.from(letters)), ...options });
-const name = fc.oneof(from('a_-.', { minLength: 1, maxLength: 4 }), fc.string({ unit: 'binary', minLength: 1, maxLength: 90, size: 'max' }));
+const from = (letters: string, options = {}) =>
+  fc.string({ unit: fc.constantFrom(...Array.from(letters)), ...options });
+const name = fc.oneof(
+  from('a_-.', { minLength: 1, maxLength: 4 }),
+  fc.string({ unit: 'binary', minLength: 1, maxLength: 90, size: 'max' }),
+);
 const names = fc.uniqueArray(name, { maxLength: 8 });
 
 test('registered names are safe, short and distinct, and an agent that adds the prefix arrives at the same', () => {
@@ -25,7 +29,15 @@ test('registered names are safe, short and distinct, and an agent that adds the 
     expect(registered.filter((each) => !/^\w{1,64}$/.test(each))).toEqual([]);
     expect(new Set(registered).size).toBe(servers.length * tools.length);
   });
-  fc.assert(property, { ...seeded, examples: [[['a', 'a__b', 'a_'], ['b__c', 'c', '_c']]] });
+  fc.assert(property, {
+    ...seeded,
+    examples: [
+      [
+        ['a', 'a__b', 'a_'],
+        ['b__c', 'c', '_c'],
+      ],
+    ],
+  });
 });
 
 test('the real Hermes registers each local name as we say it will', async () => {
@@ -48,17 +60,32 @@ test("names do not depend on order, and none is another tool's original", () => 
   const property = fc.property(names, (tools) => {
     const assigned = localToolNames('demo', tools);
     expect(localToolNames('demo', tools.toReversed())).toEqual(assigned);
-    expect([...assigned].filter(([original, local]) => local !== original && tools.includes(local))).toEqual([]);
+    expect([...assigned].filter(([original, local]) => local !== original && tools.includes(local))).toEqual(
+      [],
+    );
   });
   fc.assert(property, seeded);
 });
 
 test('a glob agrees with the regular expression that it stands for', () => {
-  const parts = { a: 'a', '/': '/', '.': '\\.', '(': '\\(', '*': '.*', '?': '.', '[a-c]': '[a-c]', '[!a/]': '[^a/]' };
-  const property = fc.property(fc.array(fc.constantFrom(...Object.keys(parts)), { maxLength: 5 }), from('ab/.(😀', { maxLength: 4 }), (glob, text) => {
-    const expected = new RegExp(`^${glob.map((part) => parts[part]).join('')}$`, 'su').test(text);
-    expect(matchesGlob(glob.join(''), text)).toBe(expected);
-  });
+  const parts = {
+    a: 'a',
+    '/': '/',
+    '.': '\\.',
+    '(': '\\(',
+    '*': '.*',
+    '?': '.',
+    '[a-c]': '[a-c]',
+    '[!a/]': '[^a/]',
+  };
+  const property = fc.property(
+    fc.array(fc.constantFrom(...Object.keys(parts)), { maxLength: 5 }),
+    from('ab/.(😀', { maxLength: 4 }),
+    (glob, text) => {
+      const expected = new RegExp(`^${glob.map((part) => parts[part]).join('')}$`, 'su').test(text);
+      expect(matchesGlob(glob.join(''), text)).toBe(expected);
+    },
+  );
   fc.assert(property, { ...seeded, numRuns: 5000 });
   expect(matchesGlob(`${'*a'.repeat(60)}b`, 'a'.repeat(500))).toBe(false);
 });
@@ -76,6 +103,10 @@ test.each([
   [{ include: [] }, []],
 ])("wrappers follow the filter %j, and give way to the server's own tools", (filter, expected) => {
   const tools = [{ name: 'read_resource', inputSchema: { type: 'object' as const } }];
-  const catalog = new Catalog('demo', { version: 1, origin: '', tools, resources: true, prompts: true }, filter);
+  const catalog = new Catalog(
+    'demo',
+    { version: 1, origin: '', tools, resources: true, prompts: true },
+    filter,
+  );
   expect(catalog.exposed.map((tool) => tool.name)).toEqual(expected);
 });

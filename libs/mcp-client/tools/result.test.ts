@@ -11,8 +11,14 @@ const shaped = async (...content) => (await shapeResult({ content })).content;
 const svg = '<svg xmlns="http://www.w3.org/2000/svg"/>';
 
 test.each([
-  [{ type: 'resource', resource: { uri: 'file:///a.md', mimeType: 'text/markdown', text: 'Body' } }, ['file:///a.md', 'text/markdown', 'Body']],
-  [{ type: 'resource', resource: { uri: 'x:1', mimeType: 'application/json', blob: btoa('{"a":1}') } }, ['x:1', '{"a":1}']],
+  [
+    { type: 'resource', resource: { uri: 'file:///a.md', mimeType: 'text/markdown', text: 'Body' } },
+    ['file:///a.md', 'text/markdown', 'Body'],
+  ],
+  [
+    { type: 'resource', resource: { uri: 'x:1', mimeType: 'application/json', blob: btoa('{"a":1}') } },
+    ['x:1', '{"a":1}'],
+  ],
   [{ type: 'resource_link', uri: 'x:2', name: 'Report' }, ['x:2', 'Report']],
   [{ type: 'image', mimeType: 'image/svg+xml', data: btoa(svg) }, [svg]],
   [{ type: 'image', mimeType: 'image/svg+xml', data: svg }, [svg]],
@@ -26,9 +32,9 @@ test.each([
 
 test('an image gets its true type, and one that providers refuse becomes a file', async () => {
   const png = 'iVBORw0KGgoAAAAN';
-  expect(await shaped({ type: 'image', mimeType: 'image/jpeg', data: `data:image/jpeg;base64,${png}` })).toEqual([
-    { type: 'image', mimeType: 'image/png', data: png },
-  ]);
+  expect(
+    await shaped({ type: 'image', mimeType: 'image/jpeg', data: `data:image/jpeg;base64,${png}` }),
+  ).toEqual([{ type: 'image', mimeType: 'image/png', data: png }]);
   expect(await shaped({ type: 'image', mimeType: 'image/bmp', data: btoa('BM..') })).toMatchObject([
     { text: expect.stringContaining('image/bmp, 4 bytes') },
     { type: 'resource', resource: { blob: btoa('BM..') } },
@@ -46,7 +52,9 @@ test('structured content appears exactly once', async () => {
 test('an error can be told in words alone', async () => {
   const failed = { isError: true, content: [text('No such row')] };
   expect(await shapeResult(failed)).toEqual(failed);
-  expect(await shapeResult(failed, { errorsAsText: true })).toEqual({ content: [text('The tool reported an error:'), text('No such row')] });
+  expect(await shapeResult(failed, { errorsAsText: true })).toEqual({
+    content: [text('The tool reported an error:'), text('No such row')],
+  });
 });
 
 test('a 300 KB page is cut with a notice, and only its owner can read all the rest', async () => {
@@ -54,7 +62,10 @@ test('a 300 KB page is cut with a notice, and only its owner can read all the re
   const shelf = new ResultShelf('read_more');
   let part = resultText(await shapeResult({ content: [text(page)] }, { keep: shelf.keeperFor('owner') }));
   let read = '';
-  for (let notice; (notice = /\n\n\[Cut here, after \d+ of 300001 .* call read_more with (.*)\.\]$/.exec(part)); ) {
+  for (
+    let notice;
+    (notice = /\n\n\[Cut here, after \d+ of 300001 .* call read_more with (.*)\.\]$/.exec(part));
+  ) {
     expect(part.isWellFormed()).toBe(true);
     read += part.slice(0, notice.index);
     const { id, offset } = JSON.parse(notice[1]);

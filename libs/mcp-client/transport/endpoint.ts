@@ -125,7 +125,7 @@ export class Endpoint {
     const { entry } = this;
     const anonymous =
       !inSession &&
-!this.ports.credentials &&
+      !this.ports.credentials &&
       !this.headers.authorization &&
       !entry.tls?.cert &&
       Object.keys(entry.headers ?? {}).length === 0 &&
