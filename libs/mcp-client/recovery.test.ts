@@ -107,7 +107,9 @@ describe('a server that is down', () => {
   test('is retried for as long as it takes, drop after drop', async () => {
     const server = await serve();
     let attempts = 0;
-    const log = (_level, line) => void (line.includes('Trying again') && attempts++);
+    const log = (_level, line) => {
+      if (line.includes('Trying again')) attempts++;
+    };
     const connection = await connect(
       remote(server.url, { keepaliveSeconds: 0.02 }),
       { log },

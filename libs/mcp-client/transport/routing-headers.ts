@@ -6,7 +6,7 @@ export const PROTOCOL_VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 const MARK = 'x-mcp-header';
 const HEADER_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN_VALUE = /^[!-~]([\t -~]*[!-~])?$/;
-const PRIMITIVE_TYPES = new Set<unknown>(['string', 'integer', 'number', 'boolean']);
+const PRIMITIVE_TYPES = new Set<unknown>(['string', 'integer', 'boolean']);
 const DATA_KEYWORDS = new Set(['default', 'const', 'enum', 'examples']);
 
 export interface MirroredParameter {
