@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import './built-eventsource.ts';
 import { startMcpServer, type TestServerOptions } from '#test/mcp-servers';
 import {
   type ConnectionOptions,
