@@ -1,7 +1,16 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createApi, dataOf } from '#api-client';
 import { newAccount } from '#test/accounts';
-import { checkScreen, type Page, PHONE, startBrowser, type TestBrowser } from '#test/browser';
+import {
+  button,
+  checkScreen,
+  link,
+  type Page,
+  PHONE,
+  startBrowser,
+  takeFaults,
+  type TestBrowser,
+} from '#test/browser';
 import { createBot, startWorld, type World } from '#test/world';
 
 let world: World;
@@ -13,8 +22,6 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([browser?.close(), world?.close()]));
 
-const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
-const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
 const home = (page: Page) => page.getByRole('heading', { name: /^Good / }).waitFor();
 
 test('a newcomer signs up, makes a bot from a template, renames it and deletes it', async () => {
@@ -170,4 +177,36 @@ test('on a phone, the menu switches workspaces and themes, and each workspace ha
   await page.goto('/');
   await page.getByText('The roost is empty').waitFor();
   expect(await page.locator('html').getAttribute('data-theme')).toBe('dark');
+});
+
+test('an ended session brings back the sign-in form, and leaving the last workspace offers a new one', async () => {
+  const colleague = await world.addColleague(await world.signUp('Owner'));
+  const page = await browser.signedIn(colleague, '/settings/general');
+  await button(page, 'Leave workspace').click();
+  await page.context().clearCookies();
+  await button(page, 'Leave').click();
+  await page.getByLabel('Email').fill(colleague.email);
+  await page.getByLabel('Password').fill(colleague.password);
+  await page.keyboard.press('Enter');
+
+  await button(page, 'Leave workspace').click();
+  await button(page, 'Leave').click();
+  await page.getByText('You are in no workspace').waitFor();
+});
+
+test('the policy refuses inline scripts and styles, and these tests notice that and thrown errors', async () => {
+  const page = await browser.newPage();
+  await page.goto('/forgot-password');
+  await page.getByText('Ask its operator for a reset link.').waitFor();
+  await page.evaluate(`
+    for (const tag of ['script', 'style']) document.head.append(Object.assign(document.createElement(tag), { textContent: 'a{}' }));
+    setTimeout(() => { throw new Error('Planted'); });`);
+  const faults: string[] = [];
+  const expected = ['Refused by the policy: script-src', 'Refused by the policy: style-src', 'Planted'];
+  await expect
+    .poll(() => {
+      faults.push(...takeFaults(page));
+      return expected.filter((text) => faults.join().includes(text));
+    })
+    .toEqual(expected);
 });

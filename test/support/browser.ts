@@ -1,5 +1,5 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { chromium, type Page } from 'playwright-core';
+import { type BrowserContext, chromium, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { CLIENT_HEADER } from '#contracts/accounts';
 import type { Person } from './accounts.ts';
@@ -18,6 +18,13 @@ const QUIET = [
   '--disable-sync',
 ];
 
+const faultsIn = new WeakMap<BrowserContext, string[]>();
+
+/** The page's errors so far, which then no longer fail the test. */
+export function takeFaults(page: Page) {
+  return faultsIn.get(page.context())!.splice(0);
+}
+
 /** One browser for a test file. Each page is a separate visitor, and closes with the test that opened it. */
 export async function startBrowser(baseURL: string) {
   const browser = await chromium.launch({ executablePath: await ensureChromium(), args: QUIET });
@@ -32,6 +39,7 @@ export async function startBrowser(baseURL: string) {
     });
     context.setDefaultTimeout(30_000);
     const faults: string[] = [];
+    faultsIn.set(context, faults);
     context.on('weberror', (fault) => faults.push(fault.error().stack ?? fault.error().message));
     // React logs what its error boundaries catch. A refused request is logged too, but is often what a test wants.
     context.on('console', (message) => {
@@ -70,6 +78,9 @@ export async function startBrowser(baseURL: string) {
 }
 
 export type TestBrowser = Awaited<ReturnType<typeof startBrowser>>;
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
+export const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name, exact: true });
 
 export async function expectAccessible(page: Page) {
   const { violations } = await new AxeBuilder({ page })

@@ -5,7 +5,7 @@ import { cn } from './cn.ts';
 
 const VARIANTS = {
   primary: 'bg-accent text-on-accent shadow-card hover:bg-accent/90',
-  secondary: 'border border-line-strong/70 bg-surface shadow-card hover:bg-sunken',
+  secondary: 'border border-line-strong/70 bg-surface text-ink shadow-card hover:bg-sunken',
   ghost: 'text-muted hover:bg-hover hover:text-ink',
   danger: 'border border-danger/30 bg-danger-soft text-danger hover:border-danger/60',
 };

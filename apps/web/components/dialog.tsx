@@ -17,6 +17,7 @@ export interface DialogProps {
 
 export function Dialog({ title, description, trigger, onClose, wide, children }: DialogProps): ReactNode {
   const [opened, setOpened] = useState(false);
+  const [opener] = useState(() => (trigger ? null : currentOpener()));
   const setOpen = (open: boolean): void => {
     setOpened(open);
     if (!open) onClose?.();
@@ -27,6 +28,7 @@ export function Dialog({ title, description, trigger, onClose, wide, children }:
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 grid animate-appear grid-cols-1 items-end justify-items-center overflow-y-auto bg-scrim p-2 sm:items-center sm:p-6">
           <Radix.Content
+            onCloseAutoFocus={() => opener?.focus()}
             {...(!description && { 'aria-describedby': undefined })}
             className={cn(
               'relative grid w-full grid-cols-1 gap-5 rounded-2xl border bg-surface p-6 shadow-float outline-none',
@@ -48,6 +50,13 @@ export function Dialog({ title, description, trigger, onClose, wide, children }:
       </Radix.Portal>
     </Radix.Root>
   );
+}
+
+/** Where the keyboard's focus goes back to. A menu's item is gone by then, so for that it is the menu's button. */
+function currentOpener(): HTMLElement | null {
+  const focused = document.activeElement as HTMLElement | null;
+  const menuButtonId = focused?.closest('[role=menu]')?.getAttribute('aria-labelledby');
+  return menuButtonId ? document.getElementById(menuButtonId) : focused;
 }
 
 export function CancelButton(): ReactNode {

@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { createContext, type ReactNode, use } from 'react';
+import { createContext, type ReactNode, use, useEffect, useRef } from 'react';
 import { Button, type ButtonProps } from './button.tsx';
 import { cn } from './cn.ts';
 import { ErrorNotice } from './notice.tsx';
@@ -39,10 +39,14 @@ export function Form(props: {
 /** The last row of a `Form`. `beside` holds further buttons, such as Cancel. */
 export function Submit({ beside, ...props }: ButtonProps & { beside?: ReactNode }): ReactNode {
   const { isPending, error } = use(Submission);
+  const row = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (error) row.current?.scrollIntoView({ block: 'nearest' });
+  }, [error]);
   return (
     <>
       <ErrorNotice error={error} className="col-span-full" />
-      <div className="col-span-full flex flex-wrap justify-end gap-2 pt-1">
+      <div ref={row} className="col-span-full flex flex-wrap justify-end gap-2 pt-1">
         {beside}
         <Button type="submit" variant="primary" busy={isPending} {...props} />
       </div>

@@ -52,7 +52,7 @@ export function Section({
       <div className="flex flex-wrap items-end justify-between gap-3">
         <div className="grid min-w-0 grow basis-56 gap-1">
           <h2 className="text-base font-semibold tracking-tight">{title}</h2>
-          {description && <p className="max-w-prose text-muted">{description}</p>}
+          {description && <p className="max-w-2xl text-muted">{description}</p>}
         </div>
         {actions && <div className="flex flex-wrap gap-2">{actions}</div>}
       </div>

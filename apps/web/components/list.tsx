@@ -19,7 +19,7 @@ export function ListRow(props: {
         <div className="flex flex-wrap items-center gap-x-2 font-medium">{props.title}</div>
         {props.description && <div className="text-[0.8125rem] text-muted">{props.description}</div>}
       </div>
-      {props.children && <div className="flex flex-wrap items-center gap-2">{props.children}</div>}
+      {props.children && <div className="ml-auto flex flex-wrap items-center gap-2">{props.children}</div>}
     </li>
   );
 }

@@ -15,10 +15,7 @@ export function SoloPage(props: {
     <main className="relative flex h-full overflow-y-auto bg-radial-[90%_55%_at_50%_0%] from-accent-soft to-transparent px-4 py-10">
       <PageTitle>{props.title}</PageTitle>
       <div
-        className={cn(
-          'm-auto grid w-full grid-cols-1 gap-6 sm:pb-12',
-          props.wide ? 'max-w-2xl' : 'max-w-100',
-        )}
+        className={cn('m-auto grid w-full grid-cols-1 gap-6 sm:pb-12', props.wide ? 'max-w-xl' : 'max-w-100')}
       >
         <header className="grid justify-items-center gap-2 text-center wrap-anywhere">
           <Logo className="mb-2 size-13" />

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { cn } from './cn.ts';
 
 const BAR =
-  'flex shrink-0 gap-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none]';
+  'flex shrink-0 gap-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] pointer-fine:md:flex-wrap';
 const TAB =
   'flex h-10 shrink-0 items-center gap-2 border-b-2 border-transparent px-2.5 font-medium text-muted -outline-offset-2 transition-colors hover:text-ink data-[state=active]:border-accent data-[state=active]:text-ink';
 
@@ -45,6 +45,7 @@ export function LinkTabs(props: {
           key={to}
           to={to}
           ref={active ? reveal : undefined}
+          activeOptions={{ exact: !active }}
           data-state={active && 'active'}
           className={TAB}
         >

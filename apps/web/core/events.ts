@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from 'react';
+import { useEffect, useEffectEvent, useState, useSyncExternalStore } from 'react';
 import { readEvents } from '#api-client';
 import { noticeSignOut } from './api.ts';
 
@@ -8,18 +8,25 @@ export interface StreamState {
   reconnecting?: boolean;
 }
 
-/** Follows a stream while the component is shown. It starts again when `key` changes, and waits while that is null. */
+function onVisibilityChange(notify: () => void): () => void {
+  document.addEventListener('visibilitychange', notify);
+  return () => document.removeEventListener('visibilitychange', notify);
+}
+
+/** Follows a stream while the component is in sight. It starts again when `key` changes, and waits while that is null. */
 export function useEvents<Event>(
   key: string | null,
   open: (options: { signal: AbortSignal; parseAs: 'stream' }) => Promise<{ response: Response }>,
   onEvent: (event: Event) => void,
 ): StreamState {
   const [state, setState] = useState<StreamState>({});
+  // A browser opens at most six connections to one server, so streams in background tabs would stall the rest.
+  const hidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   const connect = useEffectEvent(open);
   const deliver = useEffectEvent(onEvent);
 
   useEffect(() => {
-    if (key === null) return;
+    if (key === null || hidden) return;
     const left = new AbortController();
     async function attempt(signal: AbortSignal): Promise<{ response: Response }> {
       let reconnecting = true;
@@ -39,6 +46,6 @@ export function useEvents<Event>(
       setState({ error });
     });
     return () => left.abort();
-  }, [key]);
+  }, [key, hidden]);
   return state;
 }

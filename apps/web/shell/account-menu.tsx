@@ -43,7 +43,7 @@ export function AccountMenu(): ReactNode {
         </MenuItem>
         {user.isOperator && (
           <MenuItem icon={ServerCog} onSelect={() => void go('/admin')}>
-            Installation
+            Admin
           </MenuItem>
         )}
         <MenuSeparator />

@@ -50,7 +50,7 @@ nest(
   nest(route(workspace, { path: 'bots/$botId', component: BotFrame }), screensOf(contentsOf('botTabs'))),
   tabbedPage('settings', 'Workspace', contentsOf('workspaceTabs')),
   tabbedPage('account', 'Your account', contentsOf('accountTabs')),
-  tabbedPage('admin', 'Installation', contentsOf('adminTabs')),
+  tabbedPage('admin', 'Admin', contentsOf('adminTabs')),
 );
 nest(
   signedIn,

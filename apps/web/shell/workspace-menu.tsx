@@ -25,7 +25,7 @@ export function WorkspaceMenu(): ReactNode {
     <button className="flex h-11 w-full items-center gap-2.5 rounded-xl px-2 text-left hover:bg-hover">
       <Logo className="size-7" />
       <span className="sr-only">Workspace:</span>
-      <span className="grow truncate font-display text-[1.0625rem] font-medium">{current.name}</span>
+      <span className="grow truncate font-display text-[0.9375rem] font-medium">{current.name}</span>
       <ChevronsUpDown className="text-muted" />
     </button>
   );

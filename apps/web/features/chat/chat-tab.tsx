@@ -12,6 +12,7 @@ import {
 } from '../../components/index.ts';
 import { useBot, useGo, useParam } from '../../core/index.ts';
 import { BLANK, TEMPLATES } from '../bots/templates.ts';
+import { useBotModel } from '../models/model-api.ts';
 import { Composer } from './composer.tsx';
 import { DropZone } from './drop-zone.tsx';
 import { RunView } from './run-view.tsx';
@@ -20,12 +21,15 @@ import { useDraft } from './use-draft.ts';
 import { useTranscript } from './use-transcript.ts';
 
 const COLUMN = 'mx-auto w-full max-w-3xl px-4 sm:px-6';
+/** What the demo model's script can answer. */
+const DEMO_STARTERS = ['What is on my calendar?', 'Which tasks are open?', 'Is there new mail?'];
 
 export function NewChat(): ReactNode {
   const bot = useBot();
   const go = useGo();
   const draft = useDraft(undefined, (run) => go(`/bots/${bot.id}/c/${run.conversationId}`));
-  const { starters } = TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK;
+  const template = TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK;
+  const starters = useBotModel()?.demo ? DEMO_STARTERS : template.starters;
   return (
     <DropZone onFiles={draft.attach} className="overflow-y-auto">
       <div className={`${COLUMN} my-auto grid grid-cols-1 gap-6 pt-8 pb-[12dvh]`}>
@@ -72,7 +76,7 @@ export function OpenChat(): ReactNode {
         ref={scroll.pane}
         aria-label="Messages"
         tabIndex={0}
-        className="relative grow overflow-y-auto -outline-offset-2"
+        className="relative grow overflow-y-auto mask-b-from-[calc(100%-1.5rem)] -outline-offset-2"
       >
         <div ref={scroll.content} className={`${COLUMN} grid grid-cols-1 gap-6 py-8`}>
           {transcript.hasEarlier && (

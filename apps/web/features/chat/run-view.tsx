@@ -67,7 +67,7 @@ function Message({ run }: { run: Run }): ReactNode {
   return (
     <div className="flex flex-col items-end gap-1.5 pl-[12%]">
       <span className={source ? 'text-xs text-muted' : 'sr-only'}>{source || 'You:'}</span>
-      <div className="flex max-w-full flex-wrap justify-end gap-2 empty:hidden">
+      <div className="flex max-w-full flex-wrap items-end justify-end gap-2 empty:hidden">
         {run.attachments.map((attachment) => (
           <AttachmentView key={attachment.id} attachment={attachment} />
         ))}

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Run, ToolPart } from '#contracts/conversations';
 import { cn, CodeBlock, Status, type Tone } from '../../components/index.ts';
 import { Contained, features } from '../../shell/slots.tsx';
+import { gistOf, readable } from './tool-text.ts';
 
 const ACTIONS = new Map(features.flatMap((feature) => Object.entries(feature.toolActions ?? {})));
 
@@ -27,8 +28,6 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
   const [tone, state] = STATES[part.state];
   const Icon = part.connection ? Plug : (ICONS.find(([names]) => names.test(part.name))?.[1] ?? Wrench);
   const action = ACTIONS.get(part.errorCode ?? '');
-  const input = parseObject(part.input);
-  const gist = Object.values(input ?? {}).find((value) => typeof value === 'string');
   return (
     <div className="rounded-xl border bg-surface">
       <button
@@ -37,19 +36,18 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
         onClick={() => setOpen(!open)}
       >
         <Icon className="text-muted" />
-        <span className="truncate font-medium">
+        <span className="truncate font-medium first-letter:uppercase">
           {part.connection && `${part.connection.name} · `}
           {part.name.replace(/^mcp__.+?__/, '').replaceAll(/[_-]/g, ' ')}
         </span>
-        <span className="min-w-0 flex-1 truncate text-muted">{gist?.slice(0, 200)}</span>
+        <span className="min-w-0 flex-1 truncate text-muted">{gistOf(part.input)}</span>
         <Status tone={tone}>{state}</Status>
         <ChevronRight className={cn('text-muted transition-transform', open && 'rotate-90')} />
       </button>
       {open && (
         <div className="grid grid-cols-1 gap-2 border-t p-2 [&_pre]:wrap-anywhere [&_pre]:whitespace-pre-wrap">
-          {/* The input is shown as it was sent: parsing it would round long numbers. */}
-          <CodeBlock label="Input">{part.input}</CodeBlock>
-          {part.output && <CodeBlock label="Output">{part.output}</CodeBlock>}
+          <CodeBlock label="Input">{readable(part.input)}</CodeBlock>
+          {part.output && <CodeBlock label="Output">{readable(part.output)}</CodeBlock>}
         </div>
       )}
       {action && (
@@ -59,13 +57,4 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
       )}
     </div>
   );
-}
-
-/** A long input is cut, and then is no longer JSON. */
-function parseObject(json: string): object | undefined {
-  try {
-    return JSON.parse(json) as object;
-  } catch {
-    return undefined;
-  }
 }
