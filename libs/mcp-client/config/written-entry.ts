@@ -45,7 +45,8 @@ const ENTRY_KEYS = {
     stdio: 'stdio',
     local: 'stdio',
   }),
-  headers: read.pairs,
+  // Text copied from a web page can have no-break spaces, which no server takes for spaces.
+  headers: (value, key) => Object.fromEntries(Object.entries(read.pairs(value, key)).map(([name, text]) => [name, text.replaceAll('\u00a0', ' ')])),
   command: read.trimmed,
   args: read.listOf(read.words),
   env: read.pairs,

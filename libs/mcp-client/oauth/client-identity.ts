@@ -1,6 +1,6 @@
 import { conflict, invalid } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
-import type { AuthorizationServer, ClientStore, Grant, OAuthClient, SignInSettings } from './grant.ts';
+import { type AuthorizationServer, type ClientStore, type Grant, type OAuthClient, sameIssuer, type SignInSettings } from './grant.ts';
 import {
   fieldsOf,
   type HttpOptions,
@@ -51,7 +51,7 @@ export function clientMetadataDocument(
 export async function identifyClient(request: ClientRequest, http: HttpOptions): Promise<OAuthClient> {
   const { server, settings, redirectUri, previous, clients } = request;
   if (settings.clientId) {
-    if (previous?.client.id === settings.clientId && movedIssuer(previous.server, server)) {
+    if (previous?.client.id === settings.clientId && previous.server.issuer && !sameIssuer(previous.server.issuer, server.issuer)) {
       throw conflict(
         'oauth_issuer_changed',
         `The configured client belongs to ${previous.server.issuer}, but the server now signs in at ${server.issuer}.`,
@@ -79,11 +79,6 @@ export async function identifyClient(request: ClientRequest, http: HttpOptions):
   const client = await register(request, http);
   await clients?.save(key, client);
   return client;
-}
-
-function movedIssuer(before: AuthorizationServer, now: AuthorizationServer): boolean {
-  const trimmed = ({ issuer }: AuthorizationServer): string => issuer.replace(/\/$/, '');
-  return before.issuer !== '' && trimmed(before) !== trimmed(now);
 }
 
 async function register(

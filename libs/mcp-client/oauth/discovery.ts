@@ -5,7 +5,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import { invalid, messageOf, RoostError } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
-import { type AuthorizationServer, type OAuthTarget, splitScopes } from './grant.ts';
+import { type AuthorizationServer, type OAuthTarget, sameIssuer, splitScopes } from './grant.ts';
 import { type HttpOptions, isLoopback, isTransient, loadSdk, send, textField } from './oauth-http.ts';
 
 export interface Discovery {
@@ -41,6 +41,11 @@ export async function discover(
   const issuer = published?.authorization_servers?.[0] ?? new URL(target.url).origin;
   assertSecure(issuer, target.url);
   const server = await readServerMetadata(issuer, fetchFn);
+  // A server that names no issuer signs people in itself, under any path of its own origin.
+  const isOwn = !published?.authorization_servers?.length && URL.parse(server.issuer)?.origin === issuer;
+  if (!isOwn && !sameIssuer(server.issuer, issuer)) {
+    throw unusable(`The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(server.issuer)}.`);
+  }
   const { authorizationEndpoint, tokenEndpoint, registrationEndpoint, revocationEndpoint, deviceEndpoint } =
     server;
   for (const endpoint of [
@@ -146,11 +151,6 @@ async function readServerMetadata(issuer: string, fetchFn: FetchLike): Promise<A
       tokenEndpoint: at('/token'),
       registrationEndpoint: at('/register'),
     };
-  }
-  if (metadata.issuer.replace(/\/$/, '') !== issuer.replace(/\/$/, '')) {
-    throw unusable(
-      `The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(metadata.issuer)}.`,
-    );
   }
   if (metadata.code_challenge_methods_supported?.includes('S256') === false) {
     throw unusable(`${shownAddress(issuer)} does not support PKCE with S256, which MCP requires.`);

@@ -91,6 +91,10 @@ export function isFor(grant: Pick<Grant, 'serverUrl'>, url: string): boolean {
   return canonical(grant.serverUrl) === canonical(url);
 }
 
+export function sameIssuer(one: string, other: string): boolean {
+  return one.replace(/\/$/, '') === other.replace(/\/$/, '');
+}
+
 export function hasExpired(grant: Grant, now: number): boolean {
   return grant.expiresAt !== undefined && grant.expiresAt <= now;
 }

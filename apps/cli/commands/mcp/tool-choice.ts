@@ -28,7 +28,7 @@ export async function chooseTools(terminal: Terminal, report: TestReport, curren
   const tools = report.allTools.filter((tool) => !tool.wrapper);
   if (tools.length === 0) return current;
   const selected = await terminal.checklist(
-    'Which tools may the agent use? (space: one, a: all, enter: done)',
+    'Which tools may the agent use? (a: all or none)',
     tools.map(({ name, description }) => ({
       value: name,
       label: shortened(name, 64),
