@@ -58,7 +58,10 @@ async function signedIn<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-function sampleArguments({ definition }: McpTool): Record<string, unknown> {
+function sampleArguments({ name, definition }: McpTool): Record<string, unknown> {
+  // This tool wants another's schema back, to see that the client kept it whole.
+  if (name === 'json_schema_echo')
+    return { schema: connection.findTool('json_schema_2020_12_tool')?.definition.inputSchema };
   const samples: Record<string, unknown> = { number: 2, integer: 2, boolean: true, string: 'sample' };
   const properties = Object.entries(definition.inputSchema.properties ?? {}) as [string, { type?: string }][];
   return Object.fromEntries(properties.map(([name, { type = '' }]) => [name, samples[type]]));

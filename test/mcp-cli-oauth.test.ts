@@ -25,7 +25,10 @@ function setUp(config = CONFIG) {
     },
     expire: async () => {
       await vendor.expireAccessTokens();
-      folder.write(file, JSON.stringify({ ...JSON.parse(folder.read(file)), expires_at: Date.now() / 1000 - 3600 }));
+      folder.write(
+        file,
+        JSON.stringify({ ...JSON.parse(folder.read(file)), expires_at: Date.now() / 1000 - 3600 }),
+      );
       vendor.counts.refreshes = 0;
     },
   };
@@ -35,7 +38,9 @@ test('Hermes uses and refreshes the tokens of `add`, and Roost carries on from t
   const { signIn, expire, whoami, start, roost, path } = setUp('');
   await signIn(['add', 'notes', '--url', vendor.mcpUrl, '--auth', 'oauth', '--yes']);
   const tokens = join(path, 'mcp-tokens');
-  expect(readdirSync(tokens).map((name) => statSync(join(tokens, name)).mode & 0o777)).toEqual(Array(4).fill(0o600));
+  expect(readdirSync(tokens).map((name) => statSync(join(tokens, name)).mode & 0o777)).toEqual(
+    Array(4).fill(0o600),
+  );
   await expire();
   expect((await start(hermes, ['mcp', 'test', 'notes'], '')).stdout).toContain('Tools discovered: 2');
   expect(vendor.counts.refreshes).toBe(1);
@@ -76,7 +81,9 @@ test('twenty callers in several processes cause one refresh at an expiry', async
     const headers = Promise.all(Array.from({ length: 5 }, header));
     console.error('http://127.0.0.1/started');
     console.log(JSON.stringify(await headers));`;
-  const callers = Array.from({ length: 4 }, () => start(process.execPath, ['--input-type=module', '-e', caller, vendor.mcpUrl]));
+  const callers = Array.from({ length: 4 }, () =>
+    start(process.execPath, ['--input-type=module', '-e', caller, vendor.mcpUrl]),
+  );
   // The first refresh is held until every process has found the token expired.
   const allStarted = Promise.all(callers.map(({ link }) => link()));
   vendor.intercept = (_ctx, next) => allStarted.then(next);
@@ -96,7 +103,10 @@ test('a refused sign-in keeps the old tokens; after revocation calls fail closed
 
   await vendor.revokeAll();
   expect(await whoami()).toContain('roost mcp login notes');
-  expect(await roost(['test', 'notes'])).toMatchObject({ code: 1, stdout: expect.stringContaining('roost mcp login notes') });
+  expect(await roost(['test', 'notes'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('roost mcp login notes'),
+  });
 
   const pasted = roost(['login', 'notes']);
   pasted.type('something else');

@@ -9,24 +9,43 @@ import { packagePath } from '#toolchain';
 
 const hermes = await hermesProgram();
 const token = 'a#token "with\\odd" parts';
-const server = await startMcpServer({ token, tools: [echoTool, { name: 'drop', description: 'Drops\u001b[2J it' }] });
+const server = await startMcpServer({
+  token,
+  tools: [echoTool, { name: 'drop', description: 'Drops\u001b[2J it' }],
+});
 afterAll(() => server.close());
 const official = (name) => packagePath(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
-const git = (cwd, ...args) => execFileSync('git', ['-c', 'user.name=owner', '-c', 'user.email=owner@example.com', ...args], { cwd, stdio: 'pipe' });
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=owner', '-c', 'user.email=owner@example.com', ...args], {
+    cwd,
+    stdio: 'pipe',
+  });
 
 test('Hermes connects with what `add` wrote, and the rest of the file is untouched', async () => {
   const config = '# Mine\nmodel:\n    default:   big  # aligned\n';
   const { roost, start, read, servers } = scratchHermesFolder(config);
-  const added = await roost(['add', 'my-notes', '--url', server.url, '--yes', '--token-stdin'], `Bearer ${token}\r\n`);
+  const added = await roost(
+    ['add', 'my-notes', '--url', server.url, '--yes', '--token-stdin'],
+    `Bearer ${token}\r\n`,
+  );
   expect(added).toMatchObject({ code: 0, stdout: expect.stringContaining('2 of 2 tools') });
-  expect(servers()).toEqual({ 'my-notes': { url: server.url, headers: { Authorization: 'Bearer ${MCP_MY_NOTES_API_KEY}' }, enabled: true } });
+  expect(servers()).toEqual({
+    'my-notes': {
+      url: server.url,
+      headers: { Authorization: 'Bearer ${MCP_MY_NOTES_API_KEY}' },
+      enabled: true,
+    },
+  });
   expect((await start(hermes, ['mcp', 'test', 'my-notes'], '')).stdout).toContain('Tools discovered: 2');
   expect((await roost(['test', 'my-notes'])).all).not.toContain('\u001b');
 
   expect((await roost(['configure', 'my-notes', '--exclude', 'dr*'])).stdout).toContain('will be admitted');
   expect((await roost(['test', 'my-notes', '--json'])).json()).toMatchObject({
     ok: true,
-    tools: [{ name: 'echo', registeredAs: 'mcp__my_notes__echo' }, { name: 'drop', registeredAs: null }],
+    tools: [
+      { name: 'echo', registeredAs: 'mcp__my_notes__echo' },
+      { name: 'drop', registeredAs: null },
+    ],
   });
   expect((await roost(['call', 'my-notes', 'drop'])).code).toBe(1);
   expect(server.calls).toEqual([]);
@@ -37,7 +56,9 @@ test('Hermes connects with what `add` wrote, and the rest of the file is untouch
 test('Roost reads what Hermes wrote', async () => {
   const { roost, start } = scratchHermesFolder();
   await start(hermes, ['mcp', 'add', 'notes', '--url', server.url], `y\n${token}\ny\n`);
-  expect((await roost(['ls', '--json'])).json()).toMatchObject([{ name: 'notes', transport: 'http', enabled: true }]);
+  expect((await roost(['ls', '--json'])).json()).toMatchObject([
+    { name: 'notes', transport: 'http', enabled: true },
+  ]);
   expect((await roost(['call', 'notes', 'echo', '{"message":"hello"}'])).stdout).toBe('hello\n');
 });
 
@@ -45,7 +66,21 @@ test('the official stdio servers work, and get only their own variables', async 
   const { roost, write, path, servers } = scratchHermesFolder();
   write('.env', 'OWN=mine\nOTHER=theirs\n');
   await Promise.all([
-    roost(['add', 'all', '--command', process.execPath, '--env', 'A=${OWN}', 'B=b', '--args', official('everything'), 'stdio', '--yes', '--', '-h']),
+    roost([
+      'add',
+      'all',
+      '--command',
+      process.execPath,
+      '--env',
+      'A=${OWN}',
+      'B=b',
+      '--args',
+      official('everything'),
+      'stdio',
+      '--yes',
+      '--',
+      '-h',
+    ]),
     roost(['add', 'files', '--command', process.execPath, '--args', official('filesystem'), path]),
   ]);
   expect(servers().all.args.slice(1)).toEqual(['stdio', '--yes', '--', '-h']);
@@ -63,7 +98,10 @@ test('`add` finds that a server speaks SSE', async () => {
   const everything = await startEverything();
   const { roost, write, servers } = scratchHermesFolder();
   write('ca.pem', everything.ca);
-  await roost(['add', 'old', '--url', everything.sseUrl, '--ca', 'ca.pem', '--token-stdin'], everything.token);
+  await roost(
+    ['add', 'old', '--url', everything.sseUrl, '--ca', 'ca.pem', '--token-stdin'],
+    everything.token,
+  );
   await everything.close();
   expect(servers().old.transport).toBe('sse');
 });
@@ -82,7 +120,13 @@ test('all four forms of client certificate open a mutual-TLS server, and having 
   };
   const entries = Object.entries(forms).map(([name, form]) => [name, { url, ssl_verify: 'ca.pem', ...form }]);
   const { roost, write } = scratchHermesFolder(JSON.stringify({ mcp_servers: Object.fromEntries(entries) }));
-  const files = { ca: ca.cert, both: open.cert + open.key, ...open, 'locked-cert': locked.cert, 'locked-key': locked.key };
+  const files = {
+    ca: ca.cert,
+    both: open.cert + open.key,
+    ...open,
+    'locked-cert': locked.cert,
+    'locked-key': locked.key,
+  };
   for (const [name, pem] of Object.entries(files)) write(`${name}.pem`, pem);
   write('.env', 'PASSPHRASE="open sesame"');
   const results = await Promise.all(Object.keys(forms).map((name) => roost(['test', name])));
@@ -117,10 +161,15 @@ test('a script is never asked a question, and a failure has its exit code', asyn
 
 test('catalog entries, manifests and pasted blocks are installed without contacting anyone', async () => {
   const { roost, path, read, write, servers } = scratchHermesFolder();
-  expect((await roost(['--json'])).json().map(({ name }) => name)).toEqual(expect.arrayContaining(['deepwiki', 'neon']));
+  expect((await roost(['--json'])).json().map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['deepwiki', 'neon']),
+  );
   await roost(['install', 'official/neon']);
   await roost(['install', 'n8n', '--set', 'N8N_URL=https://n8n.example.com/', '--token-stdin'], 'key\n');
-  await roost(['import'], '{"mcpServers": {"old": {"type": "sse", "url": "https://example.com/sse", "disabled": true}}}');
+  await roost(
+    ['import'],
+    '{"mcpServers": {"old": {"type": "sse", "url": "https://example.com/sse", "disabled": true}}}',
+  );
   expect(read('.env')).toBe('N8N_URL=https://n8n.example.com\nN8N_MCP_TOKEN=key\n');
 
   mkdirSync(join(path, 'source'));
@@ -128,8 +177,14 @@ test('catalog entries, manifests and pasted blocks are installed without contact
   git(join(path, 'source'), 'commit', '--allow-empty', '-m', 'Start');
   const install = { type: 'git', url: join(path, 'source'), ref: 'main', bootstrap: ['echo built > server'] };
   const transport = { type: 'stdio', command: '${INSTALL_DIR}/server' };
-  write('manifest.yaml', JSON.stringify({ manifest_version: 1, name: 'own', description: 'Own', transport, install }));
-  expect(await roost(['install', 'manifest.yaml'])).toMatchObject({ code: 1, stdout: expect.stringContaining('$ echo built') });
+  write(
+    'manifest.yaml',
+    JSON.stringify({ manifest_version: 1, name: 'own', description: 'Own', transport, install }),
+  );
+  expect(await roost(['install', 'manifest.yaml'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('$ echo built'),
+  });
   expect(existsSync(join(path, 'mcp-installs'))).toBe(false);
   await roost(['install', 'manifest.yaml', '--yes']);
   expect(read('mcp-installs/own/server')).toBe('built\n');
@@ -141,17 +196,27 @@ test('catalog entries, manifests and pasted blocks are installed without contact
 });
 
 test('`audit` finds what is exposed now and in the history, and prints no secret', async () => {
-  const { roost, path, write } = scratchHermesFolder('mcp_servers:\n  gone: {url: "https://example.com/?api_key=hunter2"}\n');
+  const { roost, path, write } = scratchHermesFolder(
+    'mcp_servers:\n  gone: {url: "https://example.com/?api_key=hunter2"}\n',
+  );
   git(path, 'init');
   git(path, 'add', '.');
   git(path, 'commit', '-m', 'Start');
   write('.env', 'KEY=hunter2', 0o644);
-  write('config.yaml', `mcp_servers:
+  write(
+    'config.yaml',
+    `mcp_servers:
   fine: {url: "https://example.com", auth: oauth, headers: {Authorization: "Bearer \${KEY}"}, client_cert: c.pem, client_key: k.pem}
   web: {url: "http://example.com", ssl_verify: no, headers: {X-Api-Key: hunter2}}
-  local: {command: x, args: [--token, hunter2, "postgres://u:hunter2@db/x"], env: {MAX_TOKENS: 5, GITHUB_TOKEN: hunter2}}`);
+  local: {command: x, args: [--token, hunter2, "postgres://u:hunter2@db/x"], env: {MAX_TOKENS: 5, GITHUB_TOKEN: hunter2}}`,
+  );
   const result = await roost(['audit', '--json']);
-  expect(result.json().map(({ name, kind, commit }) => `${name} ${kind}${commit ? ' in history' : ''}`).sort()).toEqual([
+  expect(
+    result
+      .json()
+      .map(({ name, kind, commit }) => `${name} ${kind}${commit ? ' in history' : ''}`)
+      .sort(),
+  ).toEqual([
     `${path}/.env loose_permissions`,
     'gone literal_secret in history',
     ...Array(3).fill('local literal_secret'),

@@ -11,7 +11,13 @@ import { ensureAgentPrograms, packagePath } from '#toolchain';
 export function scratchHermesFolder(config?: string) {
   const path = mkdtempSync(join(tmpdir(), 'roost-hermes-'));
   onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  const env: NodeJS.ProcessEnv = { PATH: process.env.PATH, HOME: path, HERMES_HOME: path, NO_COLOR: '1', PYTHONUNBUFFERED: '1' };
+  const env: NodeJS.ProcessEnv = {
+    PATH: process.env.PATH,
+    HOME: path,
+    HERMES_HOME: path,
+    NO_COLOR: '1',
+    PYTHONUNBUFFERED: '1',
+  };
 
   /** Standard input stays open unless `input` is given, so a command that asks a question never ends. */
   function start(program: string, args: string[], input?: string) {
@@ -22,7 +28,12 @@ export function scratchHermesFolder(config?: string) {
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
     if (input !== undefined) child.stdin.end(input);
     const all = () => output.stdout + output.stderr;
-    const ended = once(child, 'close').then(([code]) => ({ ...output, code, all: all(), json: () => JSON.parse(output.stdout) }));
+    const ended = once(child, 'close').then(([code]) => ({
+      ...output,
+      code,
+      all: all(),
+      json: () => JSON.parse(output.stdout),
+    }));
     const LINK = /^\s*(http:\S+)\r?\n/m;
     return Object.assign(ended, {
       type: (line: string) => void child.stdin.write(`${line}\n`),

@@ -48,6 +48,7 @@ export class FileTokenStore implements TokenStore {
         authMethod: textField(client, 'token_endpoint_auth_method'),
         redirectUri: Array.isArray(client.redirect_uris) ? client.redirect_uris.map(String)[0] : undefined,
         secretExpiresAt: secretExpiry && secretExpiry * 1000,
+        scopes: textField(client, 'scope')?.split(' '),
       },
       accessToken,
       refreshToken: id && server.tokenEndpoint ? textField(tokens, 'refresh_token') : undefined,
@@ -88,6 +89,7 @@ export class FileTokenStore implements TokenStore {
       client_secret: client.secret,
       client_secret_expires_at: client.secretExpiresAt && Math.floor(client.secretExpiresAt / 1000),
       token_endpoint_auth_method: client.authMethod,
+      scope: client.scopes?.join(' '),
       redirect_uris: client.redirectUri ? [client.redirectUri] : null,
     });
     await this.#store('metadata', {

@@ -46,7 +46,10 @@ const ENTRY_KEYS = {
     local: 'stdio',
   }),
   // Text copied from a web page can have no-break spaces, which no server takes for spaces.
-  headers: (value, key) => Object.fromEntries(Object.entries(read.pairs(value, key)).map(([name, text]) => [name, text.replaceAll('\u00a0', ' ')])),
+  headers: (value, key) =>
+    Object.fromEntries(
+      Object.entries(read.pairs(value, key)).map(([name, text]) => [name, text.replaceAll('\u00a0', ' ')]),
+    ),
   command: read.trimmed,
   args: read.listOf(read.words),
   env: read.pairs,

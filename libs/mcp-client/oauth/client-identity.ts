@@ -1,6 +1,13 @@
 import { conflict, invalid } from '#errors';
 import { authorizationUnavailable, quote, shownAddress } from './errors.ts';
-import { type AuthorizationServer, type ClientStore, type Grant, type OAuthClient, sameIssuer, type SignInSettings } from './grant.ts';
+import {
+  type AuthorizationServer,
+  type ClientStore,
+  type Grant,
+  type OAuthClient,
+  sameIssuer,
+  type SignInSettings,
+} from './grant.ts';
 import {
   fieldsOf,
   type HttpOptions,
@@ -51,7 +58,11 @@ export function clientMetadataDocument(
 export async function identifyClient(request: ClientRequest, http: HttpOptions): Promise<OAuthClient> {
   const { server, settings, redirectUri, previous, clients } = request;
   if (settings.clientId) {
-    if (previous?.client.id === settings.clientId && previous.server.issuer && !sameIssuer(previous.server.issuer, server.issuer)) {
+    if (
+      previous?.client.id === settings.clientId &&
+      previous.server.issuer &&
+      !sameIssuer(previous.server.issuer, server.issuer)
+    ) {
       throw conflict(
         'oauth_issuer_changed',
         `The configured client belongs to ${previous.server.issuer}, but the server now signs in at ${server.issuer}.`,
@@ -74,7 +85,8 @@ export async function identifyClient(request: ClientRequest, http: HttpOptions):
   const known = clients ? await clients.read(key) : own;
   const rejected = previous?.clientRejected && known?.id === previous.client.id;
   const expired = (known?.secretExpiresAt ?? Infinity) <= Date.now();
-  if (known && known.redirectUri === redirectUri && !rejected && !expired) return known;
+  const tooNarrow = request.scopes.some((scope) => known?.scopes?.includes(scope) === false);
+  if (known && known.redirectUri === redirectUri && !rejected && !expired && !tooNarrow) return known;
 
   const client = await register(request, http);
   await clients?.save(key, client);
@@ -131,5 +143,6 @@ async function register(
     authMethod: textField(fields, 'token_endpoint_auth_method') ?? settings.tokenEndpointAuthMethod,
     redirectUri,
     secretExpiresAt: expiry && expiry * 1000,
+    scopes: scopes.length > 0 ? scopes : undefined,
   };
 }

@@ -44,7 +44,9 @@ export async function discover(
   // A server that names no issuer signs people in itself, under any path of its own origin.
   const isOwn = !published?.authorization_servers?.length && URL.parse(server.issuer)?.origin === issuer;
   if (!isOwn && !sameIssuer(server.issuer, issuer)) {
-    throw unusable(`The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(server.issuer)}.`);
+    throw unusable(
+      `The metadata of ${shownAddress(issuer)} belongs to another issuer, ${quote(server.issuer)}.`,
+    );
   }
   const { authorizationEndpoint, tokenEndpoint, registrationEndpoint, revocationEndpoint, deviceEndpoint } =
     server;

@@ -36,6 +36,8 @@ export interface OAuthClient {
   /** Absent for a client of the device flow. */
   redirectUri?: string;
   secretExpiresAt?: number;
+  /** What it was registered for. Many servers refuse it any other scope. */
+  scopes?: string[];
 }
 
 /** A sign-in, with all that renewing it takes. Plain JSON, and secret. Times are epoch milliseconds. */

@@ -37,7 +37,8 @@ function* texts(
   path: string[],
   name = '',
 ): Generator<{ where: string; name: string; value: string }> {
-  if (typeof value === 'string' || value === false) yield { where: path.join('.') || 'url', name, value: String(value) };
+  if (typeof value === 'string' || value === false)
+    yield { where: path.join('.') || 'url', name, value: String(value) };
   if (typeof value !== 'object' || value === null) return;
   for (const [key, item] of Object.entries(value)) {
     const flag = Array.isArray(value) && /^--?[\w-]+$/.exec(String(value[Number(key) - 1]))?.[0];

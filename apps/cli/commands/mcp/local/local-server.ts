@@ -28,6 +28,12 @@ import {
 import type { OnStep, SignInChoices, TestReport } from '../target.ts';
 import { shellWord, type Terminal } from '../terminal.ts';
 
+function needsLogin(entry: ResolvedEntry, code = ''): boolean {
+  return (
+    isRemote(entry) && entry.oauth !== undefined && ['sign_in_required', 'credential_refused'].includes(code)
+  );
+}
+
 /** Connects to one server of a Hermes folder. With `unsavedVariables` it is a draft, and keeps its tokens in memory. */
 export class LocalServer {
   readonly #draftTokens: TokenStore | undefined;
@@ -73,7 +79,7 @@ export class LocalServer {
           fix: this.#loginFix(),
         });
       }
-      if (step.code === 'sign_in_required' && isRemote(entry) && entry.oauth) step.fix = this.#loginFix();
+      if (needsLogin(entry, step.code)) step.fix = this.#loginFix();
       onStep?.(step);
     });
   }
@@ -92,7 +98,7 @@ export class LocalServer {
       const keep = keepInFolder(join(this.folder.path, 'cache', 'mcp-results'));
       return await shapeResult(await connection.call(tool, args), { keep });
     } catch (error) {
-      if (!(error instanceof RoostError) || error.code !== 'sign_in_required') throw error;
+      if (!(error instanceof RoostError) || !needsLogin(entry, error.code)) throw error;
       throw new RoostError({
         kind: error.kind,
         code: error.code,
