@@ -86,7 +86,10 @@ test('twenty callers in several processes cause one refresh at an expiry', async
   );
   // The first refresh is held until every process has found the token expired.
   const allStarted = Promise.all(callers.map(({ link }) => link()));
-  vendor.intercept = (_ctx, next) => allStarted.then(next);
+  vendor.intercept = async (_ctx, next) => {
+    await allStarted;
+    await next();
+  };
   const headers = (await Promise.all(callers)).flatMap((result) => result.json());
   vendor.intercept = undefined;
   expect([headers.length, new Set(headers).size, vendor.counts.refreshes]).toEqual([20, 1, 1]);

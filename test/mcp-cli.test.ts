@@ -109,7 +109,8 @@ test('`add` finds that a server speaks SSE', async () => {
 test('all four forms of client certificate open a mutual-TLS server, and having none does not', async () => {
   const ca = await createTestCa();
   const [open, locked] = [await ca.issue(), await ca.issue({ passphrase: 'open sesame' })];
-  const { url, close } = await startMcpServer({ tls: { ...(await ca.issue()), ca: ca.cert } });
+  const mutual = await startMcpServer({ tls: { ...(await ca.issue()), ca: ca.cert } });
+  const { url } = mutual;
   const forms = {
     combined: { client_cert: '~/both.pem' },
     separate: { client_cert: 'cert.pem', client_key: '${HOME}/key.pem' },
@@ -130,7 +131,7 @@ test('all four forms of client certificate open a mutual-TLS server, and having 
   for (const [name, pem] of Object.entries(files)) write(`${name}.pem`, pem);
   write('.env', 'PASSPHRASE="open sesame"');
   const results = await Promise.all(Object.keys(forms).map((name) => roost(['test', name])));
-  await close();
+  await mutual.close();
   expect(results.map(({ code }) => code)).toEqual([0, 0, 0, 0, 1, 1]);
   expect(results[0].stdout).toContain('Roost Test CA');
   expect(results[5].stdout).toContain('gone.pem');
