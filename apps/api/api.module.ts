@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
 import { BotsApiModule } from '#bots';
+import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
 import { LeasesModule } from '#leases';
@@ -23,6 +24,7 @@ export class ApiModule {
         // Features
         AccountsApiModule,
         BotsApiModule,
+        ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,
       ],

@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { BotsWorkerModule } from '#bots';
+import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
 import { ModelsWorkerModule } from '#models';
@@ -23,6 +24,7 @@ export class WorkerModule {
         // Features
         BotsWorkerModule,
         RunsWorkerModule,
+        ConnectionsWorkerModule,
         ModelsWorkerModule,
       ],
     };

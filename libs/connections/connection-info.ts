@@ -1,5 +1,11 @@
 import type { ErrorBody } from '#contracts/common';
-import type { CheckStep, Connection, ConnectionOptions, ConnectionStatus, ServerSummary } from '#contracts/connections';
+import type {
+  CheckStep,
+  Connection,
+  ConnectionOptions,
+  ConnectionStatus,
+  ServerSummary,
+} from '#contracts/connections';
 import type { Connection as ConnectionRow, Tx } from '#db';
 import { invalid, notFound } from '#errors';
 import { DEFAULTS, sanitizeName } from '#mcp-client';
@@ -7,7 +13,7 @@ import { DEFAULTS, sanitizeName } from '#mcp-client';
 export type { ConnectionRow };
 export const MCP_KIND = 'mcp';
 /** Roost's own tools, and the demo's sample app. */
-const RESERVED_ALIASES = ['roost', 'sample'];
+const RESERVED_ALIASES = ['roost', 'roost_sample'];
 
 export interface ConnectionRef {
   workspaceId: string;
@@ -44,11 +50,21 @@ export function checkName(name: string): void {
 
 export function infoOf(row: ConnectionRow): ConnectionInfo {
   const { id, workspaceId, ownerId, name, kind, catalogEntry, account, enabled, trusted, revision } = row;
+  const { version: _, ...options } = row.options as ConnectionOptions & { version: 1 };
   return {
     ...(row.summary as ServerSummary),
-    id, workspaceId, ownerId, name, kind, catalogEntry, account, enabled, trusted, revision,
+    id,
+    workspaceId,
+    ownerId,
+    name,
+    kind,
+    catalogEntry,
+    account,
+    enabled,
+    trusted,
+    revision,
     alias: aliasOf(name),
-    options: row.options as ConnectionOptions,
+    options,
     status: row.status as ConnectionInfo['status'],
     problem: row.problem as ErrorBody | null,
   };

@@ -18,7 +18,9 @@ export class ConnectionNetwork {
   ) {}
 
   async guardFor(workspaceId: string): Promise<Guard> {
-    return this.guard.with({ privateHosts: [...this.settings.privateHosts, ...(await this.privateHosts(workspaceId))] });
+    return this.guard.with({
+      privateHosts: [...this.settings.privateHosts, ...(await this.privateHosts(workspaceId))],
+    });
   }
 
   privateHosts(workspaceId: string): Promise<string[]> {
@@ -29,9 +31,16 @@ export class ConnectionNetwork {
     hosts.forEach((host) => parseAuthority(host));
     const renewed = await this.changes.commit(workspaceId, async (tx, affects) => {
       if (!(await tx.workspace.count({ where: { id: workspaceId } }))) throw notFound('workspace');
-      await tx.privateHostList.upsert({ where: { workspaceId }, create: { workspaceId, hosts }, update: { hosts } });
+      await tx.privateHostList.upsert({
+        where: { workspaceId },
+        create: { workspaceId, hosts },
+        update: { hosts },
+      });
       // Open sessions keep the guard that they began with, and a new revision ends them.
-      const rows = await tx.connection.updateManyAndReturn({ where: { workspaceId }, data: { revision: { increment: 1 } } });
+      const rows = await tx.connection.updateManyAndReturn({
+        where: { workspaceId },
+        data: { revision: { increment: 1 } },
+      });
       affects(...(await tx.connectionGrant.findMany({ where: { workspaceId } })).map(({ botId }) => botId));
       return rows;
     });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type MemberDeparture, memberDepartures } from '#accounts';
 import { BotChanges } from '#bots';
 import { type Prisma, TenantDb, type Tx } from '#db';
-import { type Grant, revokeGrant } from '#mcp-client/oauth';
+import { type Grant, revokeGrant } from '#mcp-client';
 import { Extends, Log } from '#platform';
 import type { ConnectionRef, ConnectionRow } from './connection-info.ts';
 import { ConnectionNetwork } from './connection-network.ts';
@@ -42,7 +42,8 @@ export class ConnectionRemoval {
     return async () => {
       await this.changes.announce(workspaceId, botIds);
       for (const id of ids) this.signals.notify({ id, removed: true });
-      const sealedOf = (row: ConnectionRow): string | null | undefined => tokens.find(({ connectionId }) => connectionId === row.id)?.sealedGrant;
+      const sealedOf = (row: ConnectionRow): string | null | undefined =>
+        tokens.find(({ connectionId }) => connectionId === row.id)?.sealedGrant;
       await Promise.all(rows.map((row) => this.revoke(row, sealedOf(row))));
     };
   }
@@ -53,7 +54,11 @@ export class ConnectionRemoval {
     try {
       const network = await this.network.guardFor(row.workspaceId);
       const grant = this.secrets.open<Grant>(row, 'grant', sealed);
-      await revokeGrant(grant, { network, tls: this.targets.tlsOf(row), requestTimeoutMs: REVOKE_TIMEOUT_MS });
+      await revokeGrant(grant, {
+        network,
+        tls: this.targets.tlsOf(row),
+        requestTimeoutMs: REVOKE_TIMEOUT_MS,
+      });
     } catch (error) {
       this.log.warn('a vendor did not confirm a revocation', { connectionId: row.id, error });
     }

@@ -13,7 +13,10 @@ export class ConnectionSecrets {
   ) {}
 
   seal({ workspaceId, id }: ConnectionRef, part: string, value: unknown): string {
-    return this.box.seal(JSON.stringify({ version: 1, value }), { workspaceId, record: `connection:${id}:${part}` });
+    return this.box.seal(JSON.stringify({ version: 1, value }), {
+      workspaceId,
+      record: `connection:${id}:${part}`,
+    });
   }
 
   open<Value>({ workspaceId, id }: ConnectionRef, part: string, sealed: string): Value {
@@ -29,6 +32,10 @@ export class ConnectionSecrets {
   kindNamed(name: string): ConnectionKind {
     const kind = this.extensions.of(connectionKinds).find((candidate) => candidate.name === name);
     if (kind) return kind;
-    throw unavailable('unknown_kind', `This installation has no built-in app named ${name}.`, 'Remove the connection.');
+    throw unavailable(
+      'unknown_kind',
+      `This installation has no built-in app named ${name}.`,
+      'Remove the connection.',
+    );
   }
 }

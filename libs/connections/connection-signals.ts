@@ -5,7 +5,10 @@ import type { Prisma } from '#db';
 import { defineJob, JobQueue, LiveBus } from '#queue';
 import type { ConnectionRef, ConnectionRow } from './connection-info.ts';
 
-export const checkJob = defineJob('connection.check', z.object({ workspaceId: z.uuid(), id: z.uuid(), checkId: z.uuid() }));
+export const checkJob = defineJob(
+  'connection.check',
+  z.object({ workspaceId: z.uuid(), id: z.uuid(), checkId: z.uuid() }),
+);
 
 export const SESSIONS_CHANNEL = 'connections';
 
@@ -17,7 +20,9 @@ export interface SessionNotice {
 }
 
 /** The columns that ask for a test, in place of any that is under way. Follow the commit with `changed`. */
-export function newCheck(): Pick<ConnectionRow, 'checkId' | 'checkState' | 'checkedAt'> & { checkSteps: Prisma.InputJsonValue } {
+export function newCheck(): Pick<ConnectionRow, 'checkId' | 'checkState' | 'checkedAt'> & {
+  checkSteps: Prisma.InputJsonValue;
+} {
   return { checkId: newId(), checkState: 'queued', checkSteps: [], checkedAt: new Date() };
 }
 
@@ -35,7 +40,11 @@ export class ConnectionSignals {
   }
 
   queueCheck({ workspaceId, id, checkId }: ConnectionRef & { checkId: string }): void {
-    this.jobs.add(checkJob, { workspaceId, id, checkId }, { deduplication: { id: `${id}-${checkId}`, ttl: 10_000 } });
+    this.jobs.add(
+      checkJob,
+      { workspaceId, id, checkId },
+      { deduplication: { id: `${id}-${checkId}`, ttl: 10_000 } },
+    );
   }
 
   notify(notice: SessionNotice): void {

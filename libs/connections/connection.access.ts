@@ -21,7 +21,10 @@ export class GrantAccess implements ResourceAccess {
   readonly noun = 'grant';
 
   async relation(tx: Tx, { userId }: Member, id: string): Promise<Relation | undefined> {
-    const grant = await tx.connectionGrant.findUnique({ where: { id }, include: { connection: { select: { ownerId: true } } } });
+    const grant = await tx.connectionGrant.findUnique({
+      where: { id },
+      include: { connection: { select: { ownerId: true } } },
+    });
     if (!grant) return undefined;
     return grant.connection.ownerId === userId ? 'owner' : relationToBot(tx, userId, grant.botId);
   }

@@ -22,7 +22,10 @@ export class ConnectionController {
   @Post()
   @Requires('connections:write')
   @Returns(Connection, 201)
-  create(@CurrentMember() member: Member, @Body({ schema: NewConnection }) body: NewConnection): Promise<Connection> {
+  create(
+    @CurrentMember() member: Member,
+    @Body({ schema: NewConnection }) body: NewConnection,
+  ): Promise<Connection> {
     return this.connections.create(member, body);
   }
 
@@ -36,7 +39,11 @@ export class ConnectionController {
   @Patch(':connectionId')
   @Requires('connections:write')
   @Returns(Connection)
-  change(@CurrentMember() { workspaceId }: Member, @Param('connectionId') id: string, @Body({ schema: ConnectionChange }) change: ConnectionChange): Promise<Connection> {
+  change(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('connectionId') id: string,
+    @Body({ schema: ConnectionChange }) change: ConnectionChange,
+  ): Promise<Connection> {
     return this.connections.change({ workspaceId, id }, change);
   }
 
@@ -50,7 +57,10 @@ export class ConnectionController {
   @Get(':connectionId/tools')
   @Requires('connections:read')
   @Returns(listOf(ConnectionTool))
-  async tools(@CurrentMember() { workspaceId }: Member, @Param('connectionId') id: string): Promise<{ items: ConnectionTool[] }> {
+  async tools(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('connectionId') id: string,
+  ): Promise<{ items: ConnectionTool[] }> {
     return { items: await this.connections.tools({ workspaceId, id }) };
   }
 

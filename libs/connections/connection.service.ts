@@ -2,12 +2,28 @@ import { Injectable } from '@nestjs/common';
 import { v7 as newId } from 'uuid';
 import { z } from 'zod';
 import { BotChanges } from '#bots';
-import { type Connection, type ConnectionChange, type ConnectionTool, MAX_CONNECTIONS, type ServerSummary } from '#contracts/connections';
+import {
+  type Connection,
+  type ConnectionChange,
+  type ConnectionTool,
+  MAX_CONNECTIONS,
+  type ServerSummary,
+} from '#contracts/connections';
 import { Prisma, TenantDb, type Tx } from '#db';
 import { conflict, invalid } from '#errors';
 import type { Member } from '#http';
 import { Extensions } from '#platform';
-import { botsGranted, checkName, type ConnectionRef, type ConnectionRow, existing, infoOf, lockConnection, MCP_KIND, viewOf } from './connection-info.ts';
+import {
+  botsGranted,
+  checkName,
+  type ConnectionRef,
+  type ConnectionRow,
+  existing,
+  infoOf,
+  lockConnection,
+  MCP_KIND,
+  viewOf,
+} from './connection-info.ts';
 import { ConnectionNetwork } from './connection-network.ts';
 import { ConnectionSecrets } from './connection-secrets.ts';
 import { ConnectionSignals, newCheck } from './connection-signals.ts';
@@ -55,11 +71,19 @@ export class ConnectionService {
   }
 
   async show({ workspaceId, id }: ConnectionRef): Promise<Connection> {
-    return viewOf(existing(await this.db.run(workspaceId, (tx) => tx.connection.findUnique({ where: { id }, include: WITH_BOTS }))));
+    return viewOf(
+      existing(
+        await this.db.run(workspaceId, (tx) =>
+          tx.connection.findUnique({ where: { id }, include: WITH_BOTS }),
+        ),
+      ),
+    );
   }
 
   async tools({ workspaceId, id }: ConnectionRef): Promise<ConnectionTool[]> {
-    const tools = await this.db.run(workspaceId, async (tx) => savedTools(tx, existing(await tx.connection.findUnique({ where: { id } }))));
+    const tools = await this.db.run(workspaceId, async (tx) =>
+      savedTools(tx, existing(await tx.connection.findUnique({ where: { id } }))),
+    );
     return tools.map((tool) => ({ ...tool, registeredAs: tool.exposed ? tool.registeredAs : null }));
   }
 
@@ -73,14 +97,38 @@ export class ConnectionService {
     const { workspaceId, userId: ownerId } = owner;
     for (const draft of drafts) await this.checkInput(workspaceId, draft);
     const rows = await this.changes.commit(workspaceId, async (tx, affects) => {
-      if ((await tx.connection.count({ where: { workspaceId, ownerId } })) + drafts.length > MAX_CONNECTIONS) {
-        throw conflict('too_many_connections', `A member can have at most ${MAX_CONNECTIONS} connections.`, 'Remove one first.');
+      if (
+        (await tx.connection.count({ where: { workspaceId, ownerId } })) + drafts.length >
+        MAX_CONNECTIONS
+      ) {
+        throw conflict(
+          'too_many_connections',
+          `A member can have at most ${MAX_CONNECTIONS} connections.`,
+          'Remove one first.',
+        );
       }
       const created = [];
       for (const draft of drafts) {
-        const { name, kind = MCP_KIND, catalogEntry, account, enabled, trusted, options, botIds = [] } = draft;
+        const {
+          name,
+          kind = MCP_KIND,
+          catalogEntry,
+          account,
+          enabled,
+          trusted,
+          options,
+          botIds = [],
+        } = draft;
         const ref = { workspaceId, id: newId() };
-        const chosen = { name, kind, catalogEntry, account, enabled, trusted, options: { version: 1, ...options } };
+        const chosen = {
+          name,
+          kind,
+          catalogEntry,
+          account,
+          enabled,
+          trusted,
+          options: { version: 1, ...options },
+        };
         const row = await tx.connection.create({
           data: { ...ref, ownerId, ...chosen, ...this.serverColumns(ref, kind, {}, draft), ...newCheck() },
         });
@@ -101,15 +149,21 @@ export class ConnectionService {
       const before = existing(await lockConnection(tx, ref.id));
       const isLabelOnly = Object.keys(change).every((key) => key === 'account');
       const data: Prisma.ConnectionUpdateInput = {
-        name, account, enabled, trusted,
-        options: options && { ...infoOf(before).options, ...options },
+        name,
+        account,
+        enabled,
+        trusted,
+        options: options && { version: 1, ...infoOf(before).options, ...options },
         revision: { increment: isLabelOnly ? 0 : 1 },
         ...(await this.changeServer(tx, before, change)),
       };
       // A test that is under way would report on the earlier settings.
       const needsCheck = data.sealedServer || (enabled && !before.enabled) || before.checkState !== 'done';
       const where = { id: ref.id };
-      const after = await tx.connection.update({ where, data: { ...data, ...(needsCheck ? newCheck() : {}) } });
+      const after = await tx.connection.update({
+        where,
+        data: { ...data, ...(needsCheck ? newCheck() : {}) },
+      });
       if (enabled !== false || data.sealedServer) await this.requireAllowed(tx, after);
       if (name) await renameGrants(tx, after);
       affects(...(await botsGranted(tx, ref.id)));
@@ -120,7 +174,9 @@ export class ConnectionService {
 
   /** Queues a test, which also stores the tool list anew. */
   async test({ workspaceId, id }: ConnectionRef): Promise<Connection> {
-    const [row = null] = await this.db.run(workspaceId, (tx) => tx.connection.updateManyAndReturn({ where: { id }, data: newCheck() }));
+    const [row = null] = await this.db.run(workspaceId, (tx) =>
+      tx.connection.updateManyAndReturn({ where: { id }, data: newCheck() }),
+    );
     return this.committed(existing(row));
   }
 
@@ -141,7 +197,11 @@ export class ConnectionService {
     }
   }
 
-  private async changeServer(tx: Tx, row: ConnectionRow, change: ConnectionUpdate): Promise<Prisma.ConnectionUpdateInput> {
+  private async changeServer(
+    tx: Tx,
+    row: ConnectionRow,
+    change: ConnectionUpdate,
+  ): Promise<Prisma.ConnectionUpdateInput> {
     if (!change.server && change.kindSettings === undefined) return {};
     const stored = this.secrets.serverOf<McpServer>(row);
     const columns = this.serverColumns(row, row.kind, stored, change);
@@ -149,18 +209,33 @@ export class ConnectionService {
     const where = { connectionId: row.id };
     if (moved || columns.summary.auth !== 'oauth') await tx.connectionToken.deleteMany({ where });
     if (moved) await tx.connectionTools.deleteMany({ where });
-    return { ...columns, status: 'connecting', problem: Prisma.DbNull, ...(moved ? { catalogEntry: null, toolsDigest: null } : {}) };
+    return {
+      ...columns,
+      status: 'connecting',
+      problem: Prisma.DbNull,
+      ...(moved ? { catalogEntry: null, toolsDigest: null } : {}),
+    };
   }
 
-  private serverColumns(ref: ConnectionRef, kindName: string, stored: McpServer, given: ConnectionUpdate): { summary: ServerSummary; sealedServer: string } {
+  private serverColumns(
+    ref: ConnectionRef,
+    kindName: string,
+    stored: McpServer,
+    given: ConnectionUpdate,
+  ): { summary: ServerSummary; sealedServer: string } {
     if (kindName === MCP_KIND) {
-      const server = { ...mergeServer(stored, given.server ?? {}), ...(given.secrets && { secrets: given.secrets }) };
+      const server = {
+        ...mergeServer(stored, given.server ?? {}),
+        ...(given.secrets && { secrets: given.secrets }),
+      };
       return { summary: summarize(server), sealedServer: this.secrets.seal(ref, 'server', server) };
     }
-    if (given.server) throw invalid('invalid_server', 'A built-in app has no server to change.', 'Connect the app again.');
+    if (given.server)
+      throw invalid('invalid_server', 'A built-in app has no server to change.', 'Connect the app again.');
     const kind = this.secrets.kindNamed(kindName);
     const parsed = kind.settings.safeParse(given.kindSettings);
-    if (!parsed.success) throw invalid('invalid_settings', z.prettifyError(parsed.error), 'Correct the settings.');
+    if (!parsed.success)
+      throw invalid('invalid_settings', z.prettifyError(parsed.error), 'Correct the settings.');
     const { address, secrets = [] } = kind.describe(parsed.data);
     const auth = kind.signIn ? 'oauth' : secrets.length > 0 ? 'key' : 'none';
     return {

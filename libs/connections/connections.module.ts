@@ -22,7 +22,16 @@ import { ConnectionPlanner, MissingServers, ReloadCommand } from './worker/conne
 import { PoolUpkeep } from './worker/pool-upkeep.ts';
 import { ServerDetection } from './worker/server-detection.ts';
 
-const services = [ConnectionNetwork, ConnectionRemoval, ConnectionSecrets, ConnectionService, ConnectionSignals, GrantService, SignInTargets, TokenStores];
+const services = [
+  ConnectionNetwork,
+  ConnectionRemoval,
+  ConnectionSecrets,
+  ConnectionService,
+  ConnectionSignals,
+  GrantService,
+  SignInTargets,
+  TokenStores,
+];
 
 @Module({ imports: [BotsModule], providers: services, exports: services })
 export class ConnectionsModule {}
@@ -37,8 +46,21 @@ export class ConnectionsApiModule {}
 @Module({
   imports: [BotsModule, ConnectionsModule],
   providers: [
-    BotConnections, ConnectionCalls, ConnectionChecker, ConnectionEndpoints, ConnectionOpener, ConnectionPlanner, ConnectionPool,
-    ConnectionRecords, DirectCallHandler, LostCheckSweep, MissingServers, PoolUpkeep, ReadResultTool, ReloadCommand, ServerDetection,
+    BotConnections,
+    ConnectionCalls,
+    ConnectionChecker,
+    ConnectionEndpoints,
+    ConnectionOpener,
+    ConnectionPlanner,
+    ConnectionPool,
+    ConnectionRecords,
+    DirectCallHandler,
+    LostCheckSweep,
+    MissingServers,
+    PoolUpkeep,
+    ReadResultTool,
+    ReloadCommand,
+    ServerDetection,
   ],
   exports: [BotConnections, ConnectionCalls],
 })

@@ -3,4 +3,8 @@ import { DirectCall, DirectResult } from '#contracts/connections';
 import { defineBotCall } from '#leases';
 
 /** The owner's own call of a tool, as the bot has it. */
-export const directCall = defineBotCall('connection.call', DirectCall.extend({ connectionId: z.uuid() }), DirectResult);
+export const directCall = defineBotCall(
+  'connection.call',
+  DirectCall.extend({ connectionId: z.uuid() }),
+  DirectResult,
+);

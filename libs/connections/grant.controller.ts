@@ -79,7 +79,10 @@ export class PrivateHostController {
   @Put()
   @Requires('admin', { operator: true })
   @ReturnsNothing()
-  set(@Param('workspaceId', { schema: Id }) workspaceId: string, @Body({ schema: PrivateHosts }) { hosts }: PrivateHosts): Promise<void> {
+  set(
+    @Param('workspaceId', { schema: Id }) workspaceId: string,
+    @Body({ schema: PrivateHosts }) { hosts }: PrivateHosts,
+  ): Promise<void> {
     return this.network.setPrivateHosts(workspaceId, hosts);
   }
 }

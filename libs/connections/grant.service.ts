@@ -18,8 +18,14 @@ export class GrantService {
 
   list({ workspaceId, userId }: Member, botId: string): Promise<Grant[]> {
     return this.db.run(workspaceId, async (tx) => {
-      const grants = await tx.connectionGrant.findMany({ where: { botId }, include: { connection: true }, orderBy: { alias: 'asc' } });
-      const owners = await tx.user.findMany({ where: { id: { in: grants.map(({ connection }) => connection.ownerId) } } });
+      const grants = await tx.connectionGrant.findMany({
+        where: { botId },
+        include: { connection: true },
+        orderBy: { alias: 'asc' },
+      });
+      const owners = await tx.user.findMany({
+        where: { id: { in: grants.map(({ connection }) => connection.ownerId) } },
+      });
       return grants.map(({ connection, ...grant }) => ({
         ...grant,
         name: connection.name,
@@ -51,7 +57,10 @@ export class GrantService {
   /** Queues a test of each connection that the bot can use. */
   async reload(workspaceId: string, botId: string): Promise<ConnectionRow[]> {
     const rows = await this.db.run(workspaceId, (tx) =>
-      tx.connection.updateManyAndReturn({ where: { enabled: true, grants: { some: { botId, enabled: true } } }, data: newCheck() }),
+      tx.connection.updateManyAndReturn({
+        where: { enabled: true, grants: { some: { botId, enabled: true } } },
+        data: newCheck(),
+      }),
     );
     for (const row of rows) this.signals.changed(row);
     return rows;

@@ -5,13 +5,24 @@ import { conflict, notFound } from '#errors';
 import { aliasOf, type ConnectionRow } from './connection-info.ts';
 
 /** Adds or changes a grant, to a bot that the connection's owner can use. */
-export async function addGrant(tx: Tx, row: ConnectionRow, botId: string, settings: GrantSettings): Promise<void> {
+export async function addGrant(
+  tx: Tx,
+  row: ConnectionRow,
+  botId: string,
+  settings: GrantSettings,
+): Promise<void> {
   const { id: connectionId, workspaceId } = row;
   // Holds up an unsharing until this grant is there for it to remove.
   await tx.$executeRaw`SELECT FROM bot_shares WHERE bot_id = ${botId}::uuid AND user_id = ${row.ownerId}::uuid FOR KEY SHARE`;
   if (!(await relationToBot(tx, row.ownerId, botId))) throw notFound('bot');
-  if ((await tx.connectionGrant.count({ where: { botId, connectionId: { not: connectionId } } })) >= MAX_GRANTS) {
-    throw conflict('too_many_grants', `A bot can have at most ${MAX_GRANTS} connections.`, 'Take one away first.');
+  if (
+    (await tx.connectionGrant.count({ where: { botId, connectionId: { not: connectionId } } })) >= MAX_GRANTS
+  ) {
+    throw conflict(
+      'too_many_grants',
+      `A bot can have at most ${MAX_GRANTS} connections.`,
+      'Take one away first.',
+    );
   }
   await tx.connectionGrant
     .upsert({
@@ -23,7 +34,9 @@ export async function addGrant(tx: Tx, row: ConnectionRow, botId: string, settin
 }
 
 export async function renameGrants(tx: Tx, row: ConnectionRow): Promise<void> {
-  await tx.connectionGrant.updateMany({ where: { connectionId: row.id }, data: { alias: keyOf(row) } }).catch(explainClash(row));
+  await tx.connectionGrant
+    .updateMany({ where: { connectionId: row.id }, data: { alias: keyOf(row) } })
+    .catch(explainClash(row));
 }
 
 function keyOf({ name }: ConnectionRow): string {
@@ -33,6 +46,10 @@ function keyOf({ name }: ConnectionRow): string {
 function explainClash({ name }: ConnectionRow): (error: unknown) => never {
   return (error) => {
     if (!isUniqueViolation(error)) throw error;
-    throw conflict('name_taken', `The bot already has a connection that it knows as ${aliasOf(name)}.`, 'Give this one another name.');
+    throw conflict(
+      'name_taken',
+      `The bot already has a connection that it knows as ${aliasOf(name)}.`,
+      'Give this one another name.',
+    );
   };
 }

@@ -3,8 +3,14 @@ import type { z } from 'zod';
 import type { Tx } from '#db';
 import type { RoostError } from '#errors';
 import type { Caller, ToolRow } from '#helper';
-import type { Credentials, InProcessServer, McpTool, OAuthSettings } from '#mcp-client';
-import type { AuthorizationServer, Grant } from '#mcp-client/oauth';
+import type {
+  AuthorizationServer,
+  Credentials,
+  Grant,
+  InProcessServer,
+  McpTool,
+  OAuthSettings,
+} from '#mcp-client';
 import type { Guard } from '#net';
 import { extensionPoint } from '#platform';
 import type { ConnectionInfo } from './connection-info.ts';
@@ -16,7 +22,7 @@ export interface ToolCall {
   input: Record<string, unknown>;
   /** A gate that leaves it in any state but `running` has the last word on it. */
   row: ToolRow;
-  /** Aborts if the agent hangs up or its run ends. */
+  /** Aborts if the agent hangs up or its run is stopped. */
   signal: AbortSignal;
 }
 
@@ -87,6 +93,8 @@ export interface ConnectionKind<Settings = unknown> {
   serve(context: KindContext<Settings>): InProcessServer | Promise<InProcessServer>;
   /** Part of every test. Throw a RoostError to fail it. */
   verify?(context: KindContext<Settings>): Promise<{ account?: string } | void>;
+  /** Of an error result. `sign_in_required` and `outcome_unknown` are acted on. */
+  errorCodeOf?(result: CallToolResult): string | undefined;
   /** Present if the kind signs in by OAuth. Throw a RoostError if the operator has entered no client. */
   signIn?(settings: Settings): Promise<KindSignIn>;
 }

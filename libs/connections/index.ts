@@ -1,4 +1,11 @@
-export { aliasOf, botsGranted, type ConnectionInfo, type ConnectionRef, infoOf, MCP_KIND } from './connection-info.ts';
+export {
+  aliasOf,
+  botsGranted,
+  type ConnectionInfo,
+  type ConnectionRef,
+  infoOf,
+  MCP_KIND,
+} from './connection-info.ts';
 export { ConnectionNetwork } from './connection-network.ts';
 export { ConnectionRemoval } from './connection-removal.ts';
 export { type ConnectionDraft, ConnectionService, type ConnectionUpdate } from './connection.service.ts';

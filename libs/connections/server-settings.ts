@@ -26,7 +26,9 @@ export function mergeServer(stored: McpServer, given: ServerSettings): McpServer
   const kept = movesServer(stored, given) ? harmless : stored;
   // A token and a sign-in both fill the Authorization header, so giving one replaces the other.
   const replaced = given.token ? { oauth: null } : given.oauth ? { token: null } : {};
-  const merged = Object.entries({ ...kept, ...replaced, ...given }).filter(([, value]) => value != null && value !== '');
+  const merged = Object.entries({ ...kept, ...replaced, ...given }).filter(
+    ([, value]) => value != null && value !== '',
+  );
   const server: McpServer = Object.fromEntries(merged);
   checkServer(server);
   return server;
@@ -36,11 +38,21 @@ function checkServer(server: McpServer): void {
   const refuse = (message: string, fix: string): never => {
     throw invalid('invalid_server', message, fix);
   };
-  if (!server.url === !server.command) refuse('A server needs either an address or a command.', 'Give one of the two.');
-  const stray = Object.keys(server).find((key) => key !== 'secrets' && STDIO_KEYS.includes(key) !== Boolean(server.command));
-  if (stray) refuse(`${stray} does not apply to a server with ${server.url ? 'an address' : 'a command'}.`, 'Leave it out.');
+  if (!server.url === !server.command)
+    refuse('A server needs either an address or a command.', 'Give one of the two.');
+  const stray = Object.keys(server).find(
+    (key) => key !== 'secrets' && STDIO_KEYS.includes(key) !== Boolean(server.command),
+  );
+  if (stray)
+    refuse(
+      `${stray} does not apply to a server with ${server.url ? 'an address' : 'a command'}.`,
+      'Leave it out.',
+    );
   if (server.clientCert && !(server.clientKey ?? server.clientCert).includes('PRIVATE KEY-----')) {
-    refuse('The client certificate comes without its private key.', 'Give the key too, or one PEM file with both.');
+    refuse(
+      'The client certificate comes without its private key.',
+      'Give the key too, or one PEM file with both.',
+    );
   }
   if (server.command) checkCommand(server.command, server.forwards ?? []);
 }
@@ -48,7 +60,9 @@ function checkServer(server: McpServer): void {
 export function entryOf(server: McpServer, options: ConnectionOptions = {}): RemoteEntry | StdioEntry {
   const { url, command = '', args, env, token, ca, clientCert, clientKey, passphrase, secrets = [] } = server;
   if (!url) return { ...options, transport: 'stdio', command, args, env, secrets };
-  const headers = Object.entries(server.headers ?? {}).filter(([name]) => !token || !/^authorization$/i.test(name));
+  const headers = Object.entries(server.headers ?? {}).filter(
+    ([name]) => !token || !/^authorization$/i.test(name),
+  );
   if (token) headers.push(['Authorization', `Bearer ${token.replace(/^Bearer +/i, '')}`]);
   const parts = url.split(/[/?&=#]/).slice(3);
   return {

@@ -6,9 +6,16 @@ export const MAX_GRANTS = 100;
 export const MAX_PASTED_LENGTH = 200_000;
 
 const SINGLE_LINE = /^\P{Cc}*$/u;
-const line = (max: number): z.ZodString => z.string().trim().max(max).regex(SINGLE_LINE, 'Use a single line.');
-const Word = z.string().max(32_000).regex(/^[^\0]*$/, 'Remove the NUL character.');
-const Pem = z.string().max(500_000).includes('-----BEGIN ', 'Give it in PEM format, which starts with -----BEGIN.');
+const line = (max: number): z.ZodString =>
+  z.string().trim().max(max).regex(SINGLE_LINE, 'Use a single line.');
+const Word = z
+  .string()
+  .max(32_000)
+  .regex(/^[^\0]*$/, 'Remove the NUL character.');
+const Pem = z
+  .string()
+  .max(500_000)
+  .includes('-----BEGIN ', 'Give it in PEM format, which starts with -----BEGIN.');
 const Seconds = z.number().positive().max(86_400);
 const Patterns = z.array(line(300)).max(5000);
 
@@ -16,10 +23,16 @@ function pairs(name: RegExp, value: z.ZodString): z.ZodType<Record<string, strin
   return z
     .record(z.string(), value)
     .refine((all) => Object.keys(all).length <= 100, 'Give at most 100.')
-    .refine((all) => Object.keys(all).every((key) => name.test(key)), 'A name has a space or another character that is not allowed.');
+    .refine(
+      (all) => Object.keys(all).every((key) => name.test(key)),
+      'A name has a space or another character that is not allowed.',
+    );
 }
 
-export const ConnectionName = line(40).regex(/[A-Za-z0-9]/, 'Include a Latin letter or a digit: the bot’s tools are named after it.');
+export const ConnectionName = line(40).regex(
+  /[A-Za-z0-9]/,
+  'Include a Latin letter or a digit: the bot’s tools are named after it.',
+);
 
 /** In a change, a field that is left out keeps its value and null clears it. */
 export const ServerSettings = z
@@ -29,7 +42,12 @@ export const ServerSettings = z
     token: line(16_000).nullable().describe('Sent as a bearer token.'),
     headers: pairs(/^[\w!#$%&'*+.^`|~-]{1,200}$/, line(16_000)).nullable(),
     oauth: z
-      .strictObject({ clientId: line(2000), clientSecret: line(4000), scope: line(4000), tokenEndpointAuthMethod: line(40) })
+      .strictObject({
+        clientId: line(2000),
+        clientSecret: line(4000),
+        scope: line(4000),
+        tokenEndpointAuthMethod: line(40),
+      })
       .partial()
       .nullable()
       .describe('Sign in by OAuth. Detected if the server asks for it and no credential is given.'),
@@ -38,10 +56,15 @@ export const ServerSettings = z
     clientKey: Pem.nullable(),
     passphrase: Word.nullable(),
     skipPreflight: z.boolean(),
-    command: line(1000).min(1).describe('A stdio server. A new command or arguments drop `env`, unless it is given again.'),
+    command: line(1000)
+      .min(1)
+      .describe('A stdio server. A new command or arguments drop `env`, unless it is given again.'),
     args: z.array(Word).max(200),
     env: pairs(/^[^=\s\0]{1,200}$/, Word).nullable(),
-    forwards: z.array(line(300)).max(10).describe('`host:port` entries that a stdio server can reach by plain TCP.'),
+    forwards: z
+      .array(line(300))
+      .max(10)
+      .describe('`host:port` entries that a stdio server can reach by plain TCP.'),
   })
   .partial()
   .meta({ id: 'ServerSettings' });
@@ -93,7 +116,9 @@ export const ServerSummary = z.object({
 });
 export type ServerSummary = z.infer<typeof ServerSummary>;
 
-export const ConnectionStatus = z.enum(['connecting', 'connected', 'needs_sign_in', 'failed', 'off']).meta({ id: 'ConnectionStatus' });
+export const ConnectionStatus = z
+  .enum(['connecting', 'connected', 'needs_sign_in', 'failed', 'off'])
+  .meta({ id: 'ConnectionStatus' });
 export type ConnectionStatus = z.infer<typeof ConnectionStatus>;
 
 export const CheckStep = z
@@ -167,10 +192,18 @@ export const Grant = z
   .meta({ id: 'Grant' });
 export type Grant = z.infer<typeof Grant>;
 
-export const DirectCall = z.strictObject({ tool: line(300), input: z.record(z.string(), z.unknown()).optional() });
+export const DirectCall = z.strictObject({
+  tool: line(300),
+  input: z.record(z.string(), z.unknown()).optional(),
+});
 export type DirectCall = z.infer<typeof DirectCall>;
-export const DirectResult = z.object({ content: z.array(z.record(z.string(), z.unknown())), isError: z.boolean().optional() });
+export const DirectResult = z.object({
+  content: z.array(z.record(z.string(), z.unknown())),
+  isError: z.boolean().optional(),
+});
 export type DirectResult = z.infer<typeof DirectResult>;
 
-export const PrivateHosts = z.strictObject({ hosts: z.array(line(300)).max(200).describe('`host:port` entries.') });
+export const PrivateHosts = z.strictObject({
+  hosts: z.array(line(300)).max(200).describe('`host:port` entries.'),
+});
 export type PrivateHosts = z.infer<typeof PrivateHosts>;

@@ -29,6 +29,10 @@ export class ToolRow {
     run.show(this.part);
   }
 
+  get state(): ToolPart['state'] | undefined {
+    return this.part?.state;
+  }
+
   update(state: ToolPart['state'], output?: string, errorCode?: string): void {
     if (!this.part) return;
     this.part = { ...this.part, state, output: output && clip(output), errorCode };

@@ -6,7 +6,7 @@ export {
   type ConnectionState,
   McpConnection,
 } from './connection.ts';
-export { ConnectionError, type Outcome, type Stage, STAGES } from './connection-error.ts';
+export { asConnectionError, ConnectionError, type Outcome, type Stage, STAGES } from './connection-error.ts';
 export { ConnectionSet, type ConnectionSetOptions, type ReloadReport } from './connection-set.ts';
 export { diagnose, type DiagnoseOptions, type Diagnosis, type DiagnosisStep } from './diagnosis/diagnose.ts';
 export { LIMITS } from './limits.ts';
@@ -17,7 +17,7 @@ export { Redactor } from './redactor.ts';
 export type { SampleHandler } from './session/questions.ts';
 export type { ElicitHandler } from './session/requests.ts';
 export type { ServerInfo } from './session/session.ts';
-export type { McpTool } from './tools/catalog.ts';
+export { Catalog, type McpTool } from './tools/catalog.ts';
 export { isGlob, matchesFilter, matchesGlob } from './tools/filter.ts';
 export { sanitizeName, serverAlias, serverAliases, toolsetName } from './tools/names.ts';
 export { type KeepText, resultText, type ShapeOptions, shapeResult } from './tools/result.ts';

@@ -53,7 +53,12 @@ export function openConnection({ api, workspaceId }: Person, connectionId: strin
 
 export type TestConnection = Awaited<ReturnType<typeof connect>>;
 
-export async function grant({ api, workspaceId }: Person, connection: { id: string }, bot: { id: string }, body: GrantSettings = {}) {
+export async function grant(
+  { api, workspaceId }: Person,
+  connection: { id: string },
+  bot: { id: string },
+  body: GrantSettings = {},
+) {
   const params = { path: { workspaceId, botId: bot.id, connectionId: connection.id } };
   await api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}', { params, body });
 }

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { conflict } from '#errors';
-import type { RemoteEntry, TlsSettings } from '#mcp-client';
-import type { OAuthTarget } from '#mcp-client/oauth';
+import type { OAuthTarget, RemoteEntry, TlsSettings } from '#mcp-client';
 import { Extensions, Settings } from '#platform';
 import { type ConnectionRow, infoOf, MCP_KIND } from '../connection-info.ts';
 import { ConnectionSecrets } from '../connection-secrets.ts';
@@ -31,9 +30,20 @@ export class SignInTargets {
   }
 
   async of(row: ConnectionRow): Promise<SignInTarget> {
-    const target = row.kind === MCP_KIND ? await this.ofServer(row) : await this.secrets.kindNamed(row.kind).signIn?.(this.secrets.serverOf(row));
-    if (!target) throw conflict('no_sign_in', `${row.name} does not use a sign-in.`, 'Change its credential in its settings.');
-    return { ...target, oauth: { ...target.oauth, clientMetadataUrl: this.clientMetadataUrl, timeoutSeconds: SIGN_IN_SECONDS } };
+    const target =
+      row.kind === MCP_KIND
+        ? await this.ofServer(row)
+        : await this.secrets.kindNamed(row.kind).signIn?.(this.secrets.serverOf(row));
+    if (!target)
+      throw conflict(
+        'no_sign_in',
+        `${row.name} does not use a sign-in.`,
+        'Change its credential in its settings.',
+      );
+    return {
+      ...target,
+      oauth: { ...target.oauth, clientMetadataUrl: this.clientMetadataUrl, timeoutSeconds: SIGN_IN_SECONDS },
+    };
   }
 
   tlsOf(row: ConnectionRow): TlsSettings | undefined {

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { TenantDb, type Tx } from '#db';
 import { unavailable } from '#errors';
-import type { ClientKey, ClientStore, Grant, OAuthClient, TokenAccess, TokenStore } from '#mcp-client/oauth';
+import type { ClientKey, ClientStore, Grant, OAuthClient, TokenAccess, TokenStore } from '#mcp-client';
 import { type ConnectionRef } from '../connection-info.ts';
 import { ConnectionSecrets } from '../connection-secrets.ts';
 
@@ -23,13 +23,17 @@ export class TokenStores {
 
   tokensOf(connection: ConnectionRef): TokenStore {
     const read = async (): Promise<Grant | undefined> => {
-      const row = await this.db.run(connection.workspaceId, (tx) => tx.connectionToken.findUnique({ where: { connectionId: connection.id } }));
+      const row = await this.db.run(connection.workspaceId, (tx) =>
+        tx.connectionToken.findUnique({ where: { connectionId: connection.id } }),
+      );
       return row?.sealedGrant ? this.secrets.open(connection, 'grant', row.sealedGrant) : undefined;
     };
     const withLock = async <T>(work: (locked: TokenAccess) => Promise<T>): Promise<T> => {
       const where = { connectionId: connection.id, lockId: await this.lock(connection) };
-      const update = (data: object): Promise<unknown> => this.db.run(connection.workspaceId, (tx) => tx.connectionToken.updateMany({ where, data }));
-      const save = async (grant: Grant): Promise<void> => void (await update(this.columns(connection, grant)));
+      const update = (data: object): Promise<unknown> =>
+        this.db.run(connection.workspaceId, (tx) => tx.connectionToken.updateMany({ where, data }));
+      const save = async (grant: Grant): Promise<void> =>
+        void (await update(this.columns(connection, grant)));
       try {
         return await work({ read, save });
       } finally {
@@ -43,7 +47,11 @@ export class TokenStores {
   async replace(tx: Tx, connection: ConnectionRef, grant: Grant): Promise<void> {
     const { workspaceId, id: connectionId } = connection;
     const update = { ...this.columns(connection, grant), lockId: null, lockedUntil: null };
-    await tx.connectionToken.upsert({ where: { connectionId }, create: { workspaceId, connectionId, ...update }, update });
+    await tx.connectionToken.upsert({
+      where: { connectionId },
+      create: { workspaceId, connectionId, ...update },
+      update,
+    });
   }
 
   /** Kept per member, because a server that one member chose could describe any issuer's registration falsely. */
@@ -55,13 +63,19 @@ export class TokenStores {
     const refOf = (key: ClientKey): ConnectionRef => ({ workspaceId, id: keyOf(key).keyHash });
     return {
       read: async (key) => {
-        const row = await this.db.run(workspaceId, (tx) => tx.registeredClient.findFirst({ where: keyOf(key) }));
+        const row = await this.db.run(workspaceId, (tx) =>
+          tx.registeredClient.findFirst({ where: keyOf(key) }),
+        );
         return row ? this.secrets.open<OAuthClient>(refOf(key), 'client', row.sealedClient) : undefined;
       },
       save: async (key, client) => {
         const update = { sealedClient: this.secrets.seal(refOf(key), 'client', client) };
         await this.db.run(workspaceId, (tx) =>
-          tx.registeredClient.upsert({ where: { workspaceId_keyHash: keyOf(key) }, create: { ...keyOf(key), ...update }, update }),
+          tx.registeredClient.upsert({
+            where: { workspaceId_keyHash: keyOf(key) },
+            create: { ...keyOf(key), ...update },
+            update,
+          }),
         );
       },
       forget: async (key) => {
@@ -72,7 +86,10 @@ export class TokenStores {
 
   private columns(connection: ConnectionRef, grant: Grant): { sealedGrant: string; refreshAt: Date | null } {
     const { expiresAt, obtainedAt, refreshToken } = grant;
-    const refreshAt = expiresAt && refreshToken ? new Date(Math.max(expiresAt - REFRESH_AHEAD_MS, (obtainedAt + expiresAt) / 2)) : null;
+    const refreshAt =
+      expiresAt && refreshToken
+        ? new Date(Math.max(expiresAt - REFRESH_AHEAD_MS, (obtainedAt + expiresAt) / 2))
+        : null;
     return { sealedGrant: this.secrets.seal(connection, 'grant', grant), refreshAt };
   }
 

@@ -16,7 +16,11 @@ export function checkCommand(command: string, forwards: string[]): void {
   const reason = IMPOSSIBLE.find(([pattern]) => pattern.test(program) || pattern.test(command))?.[1];
   if (reason) throw invalid('command_not_possible', `${program} cannot run here: ${reason}.`, HOSTED_FIX);
   if (/^(\/Users\/|\/home\/(?!bot\/)|~|[A-Za-z]:\\)/.test(command)) {
-    throw invalid('command_not_possible', 'That program is on your own computer, and hosted servers run in a sandbox.', HOSTED_FIX);
+    throw invalid(
+      'command_not_possible',
+      'That program is on your own computer, and hosted servers run in a sandbox.',
+      HOSTED_FIX,
+    );
   }
   forwards.forEach((forward) => parseAuthority(forward));
 }

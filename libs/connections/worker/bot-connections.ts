@@ -60,7 +60,12 @@ export class BotConnections {
     return undefined;
   }
 
-  private async shown(tx: Tx, botId: string, connection: ConnectionInfo, all: readonly McpTool[]): Promise<McpTool[]> {
+  private async shown(
+    tx: Tx,
+    botId: string,
+    connection: ConnectionInfo,
+    all: readonly McpTool[],
+  ): Promise<McpTool[]> {
     let tools = all.filter((tool) => tool.exposed);
     for (const gate of this.extensions.of(toolGates)) {
       const hidden = new Set(await gate.hides?.(tx, botId, connection, tools));

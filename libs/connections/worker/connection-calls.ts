@@ -40,18 +40,31 @@ export class ConnectionCalls {
     const tool = granted.tools.values().find(({ name }) => name === call.tool);
     if (!tool) throw notFound('tool');
     const { revision = granted.connection.revision, fingerprint = tool.fingerprint } = call;
-    if (revision !== granted.connection.revision || fingerprint !== tool.fingerprint) throw connectionChanged(granted.connection.name);
+    if (revision !== granted.connection.revision || fingerprint !== tool.fingerprint)
+      throw connectionChanged(granted.connection.name);
     return this.send(bot, granted, tool, call.input, call.signal);
   }
 
   /** Looks at the grant again, since a gate may have held the call for a while. */
-  async send(bot: HeldBot, granted: GrantedConnection, tool: McpTool, input: Record<string, unknown>, signal?: AbortSignal, onElicit?: ElicitHandler): Promise<CallToolResult> {
+  async send(
+    bot: HeldBot,
+    granted: GrantedConnection,
+    tool: McpTool,
+    input: Record<string, unknown>,
+    signal?: AbortSignal,
+    onElicit?: ElicitHandler,
+  ): Promise<CallToolResult> {
     const { fingerprint } = tool;
     const current = (await this.connections.of(bot)).get(granted.connection.alias);
     if (current?.key !== granted.key || current.tools.get(tool.localName)?.fingerprint !== fingerprint) {
       throw connectionChanged(granted.connection.name);
     }
-    return this.pool.call(current, tool, input, { signal, onElicit, fingerprint, keep: this.shelf.keeperFor(bot.botId) });
+    return this.pool.call(current, tool, input, {
+      signal,
+      onElicit,
+      fingerprint,
+      keep: this.shelf.keeperFor(bot.botId),
+    });
   }
 }
 

@@ -44,9 +44,14 @@ export class ConnectionChecker implements JobHandler<Check> {
     const steps: CheckStep[] = [];
     const replaced = new AbortController();
     const inTurn = pLimit(1);
-    const stored = (): Prisma.ConnectionUpdateInput => ({ checkSteps: storableJson(steps), checkedAt: new Date() });
+    const stored = (): Prisma.ConnectionUpdateInput => ({
+      checkSteps: storableJson(steps),
+      checkedAt: new Date(),
+    });
     const save = async (): Promise<void> => {
-      const { count } = await this.db.run(row.workspaceId, (tx) => tx.connection.updateMany({ where: { id: row.id, checkId: row.checkId }, data: stored() }));
+      const { count } = await this.db.run(row.workspaceId, (tx) =>
+        tx.connection.updateMany({ where: { id: row.id, checkId: row.checkId }, data: stored() }),
+      );
       if (count === 0) replaced.abort();
     };
     const saveSoon = (): void => {
@@ -65,19 +70,37 @@ export class ConnectionChecker implements JobHandler<Check> {
       })
       .finally(() => clearInterval(heartbeat));
     const failed = steps.find(({ status }) => status === 'failed');
-    const problem = failed ? { code: failed.code ?? 'connection_failed', message: failed.summary, fix: failed.fix ?? '' } : null;
-    await inTurn(() => this.records.store(check, { ...finding, problem, columns: { ...finding.columns, ...stored(), checkState: 'done' } }));
+    const problem = failed
+      ? { code: failed.code ?? 'connection_failed', message: failed.summary, fix: failed.fix ?? '' }
+      : null;
+    await inTurn(() =>
+      this.records.store(check, {
+        ...finding,
+        problem,
+        columns: { ...finding.columns, ...stored(), checkState: 'done' },
+      }),
+    );
   }
 
-  private async examine(row: ConnectionRow, onStep: (step: CheckStep) => void, signal: AbortSignal): Promise<Finding> {
+  private async examine(
+    row: ConnectionRow,
+    onStep: (step: CheckStep) => void,
+    signal: AbortSignal,
+  ): Promise<Finding> {
     const refusal = await this.db.run(row.workspaceId, (tx) => this.connections.refusalOf(tx, infoOf(row)));
     if (refusal) throw refusal;
     const opened = await this.opener.open(row);
     try {
       let offer: SavedTools | undefined;
-      const toolStore = { load: () => Promise.resolve(undefined), save: async (found: SavedTools) => void (offer = found) };
+      const toolStore = {
+        load: () => Promise.resolve(undefined),
+        save: async (found: SavedTools) => void (offer = found),
+      };
       const { entry, ports, elicitation } = opened;
-      const diagnosis = await diagnose(infoOf(row).alias, entry, { ...ports, toolStore }, onStep, { signal, elicitation });
+      const diagnosis = await diagnose(infoOf(row).alias, entry, { ...ports, toolStore }, onStep, {
+        signal,
+        elicitation,
+      });
       if (row.kind === MCP_KIND && !diagnosis.ok) await this.detection.adapt(row, opened, diagnosis);
       const account = diagnosis.ok ? await verify(opened, onStep) : undefined;
       return { offer, columns: account ? { account } : {} };
@@ -88,7 +111,10 @@ export class ConnectionChecker implements JobHandler<Check> {
 }
 
 /** A server may list its tools to anyone, and a built-in app always does. Gives the account's name, if known. */
-async function verify(opened: OpenedConnection, onStep: (step: CheckStep) => void): Promise<string | undefined> {
+async function verify(
+  opened: OpenedConnection,
+  onStep: (step: CheckStep) => void,
+): Promise<string | undefined> {
   try {
     await opened.credentials?.refreshAhead(0);
     return (await opened.verify?.())?.account;
@@ -117,9 +143,12 @@ export class LostCheckSweep implements Sweep {
   ) {}
 
   async sweep(): Promise<void> {
-    const checks = await this.db.across('lost connection tests', (tx) => tx.$queryRaw<Check[]>`
+    const checks = await this.db.across(
+      'lost connection tests',
+      (tx) => tx.$queryRaw<Check[]>`
       SELECT workspace_id AS "workspaceId", id, check_id AS "checkId" FROM connections
-      WHERE check_state <> 'done' AND checked_at < ${new Date(Date.now() - LOST_AFTER_MS)} LIMIT 200`);
+      WHERE check_state <> 'done' AND checked_at < ${new Date(Date.now() - LOST_AFTER_MS)} LIMIT 200`,
+    );
     for (const check of checks) this.signals.queueCheck(check);
   }
 }

@@ -2,7 +2,15 @@ import { setMaxListeners } from 'node:events';
 import type { OnModuleInit } from '@nestjs/common';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { notFound } from '#errors';
-import { type Caller, explainToBot, type McpEndpoint, type McpEndpointSource, mcpEndpointSources, textResult, ToolRow } from '#helper';
+import {
+  type Caller,
+  explainToBot,
+  type McpEndpoint,
+  type McpEndpointSource,
+  mcpEndpointSources,
+  textResult,
+  ToolRow,
+} from '#helper';
 import { ConnectionError, type ElicitHandler } from '#mcp-client';
 import { Extends, Extensions, Log } from '#platform';
 import { type Elicitor, elicitors, type ToolCall, type ToolGate, toolGates } from '../hooks.ts';
@@ -46,16 +54,28 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     return endpoint;
   }
 
-  private async call(caller: Caller, granted: GrantedConnection, localName: string, input: Record<string, unknown>, hangUp: AbortSignal): Promise<CallToolResult> {
+  private async call(
+    caller: Caller,
+    granted: GrantedConnection,
+    localName: string,
+    input: Record<string, unknown>,
+    hangUp: AbortSignal,
+  ): Promise<CallToolResult> {
     const { connection } = granted;
     const tool = granted.tools.get(localName);
     if (!tool) throw notFound('tool');
-    const row = new ToolRow(caller.run, { name: tool.name, input, connection: { id: connection.id, name: connection.name } });
+    const row = new ToolRow(caller.run, {
+      name: tool.name,
+      input,
+      connection: { id: connection.id, name: connection.name },
+    });
     const call = { caller, connection, tool, input, row, signal: this.signalFor(caller, hangUp) };
     try {
       const result = await this.pass(0, call, granted);
       if (row.state === 'running') row.finish(result);
-      return result.isError ? { content: [{ type: 'text', text: ERROR_HEADING }, ...result.content] } : result;
+      return result.isError
+        ? { content: [{ type: 'text', text: ERROR_HEADING }, ...result.content] }
+        : result;
     } catch (error) {
       return this.fail(call, error);
     }
@@ -66,7 +86,8 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     if (gate?.around) return gate.around(call, () => this.pass(index + 1, call, granted));
     if (call.row.state === 'waiting') call.row.update('running');
     const { elicitor } = this;
-    const onElicit: ElicitHandler | undefined = elicitor && ((request, signal) => elicitor.ask(call, request, signal));
+    const onElicit: ElicitHandler | undefined =
+      elicitor && ((request, signal) => elicitor.ask(call, request, signal));
     return this.calls.send(call.caller.bot, granted, call.tool, call.input, call.signal, onElicit);
   }
 
@@ -74,8 +95,11 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     const { code, message, fix } = explainToBot(thrown, caller, this.log);
     const mayHaveRun = thrown instanceof ConnectionError && thrown.outcome === 'unknown' && !tool.readOnly;
     const advice = code === 'sign_in_required' ? 'Its owner has to sign in again, in Roost.' : fix;
-    const text = mayHaveRun ? `${message} It may have taken effect: check before calling it again.` : `${message} ${advice}`;
-    if (row.state === 'running' || row.state === 'waiting') row.update(mayHaveRun ? 'unknown' : signal.aborted ? 'cancelled' : 'failed', text, code);
+    const text = mayHaveRun
+      ? `${message} It may have taken effect: check before calling it again.`
+      : `${message} ${advice}`;
+    if (row.state === 'running' || row.state === 'waiting')
+      row.update(mayHaveRun ? 'unknown' : signal.aborted ? 'cancelled' : 'failed', text, code);
     return textResult(`${ERROR_HEADING} ${text}`);
   }
 
@@ -84,7 +108,12 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     if (!run) return hangUp;
     let joined = this.joined.get(hangUp);
     if (joined?.run !== run.signal) {
-      joined = { run: run.signal, either: AbortSignal.any([hangUp, run.signal]) };
+      // Background work may outlast a run that simply finishes.
+      const stopped = new AbortController();
+      const stop = (): void => (run.wasStopped ? stopped.abort() : undefined);
+      run.signal.addEventListener('abort', stop);
+      stop();
+      joined = { run: run.signal, either: AbortSignal.any([hangUp, stopped.signal]) };
       setMaxListeners(0, joined.either);
       this.joined.set(hangUp, joined);
     }

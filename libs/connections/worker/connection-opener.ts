@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Ports, ServerEntry } from '#mcp-client';
-import { OAuthCredentials } from '#mcp-client/oauth';
+import { OAuthCredentials, type Ports, type ServerEntry } from '#mcp-client';
 import type { Guard } from '#net';
 import { Extensions, Log } from '#platform';
 import { type ConnectionRow, infoOf, MCP_KIND } from '../connection-info.ts';
@@ -19,6 +18,7 @@ export interface OpenedConnection {
   /** Tests and sessions must agree on it, since some servers list other tools with it. */
   elicitation: boolean;
   verify?: () => ReturnType<NonNullable<ConnectionKind['verify']>> | undefined;
+  errorCodeOf?: ConnectionKind['errorCodeOf'];
 }
 
 /** Turns a stored connection into what the MCP client takes. Nothing here reads this machine's files or environment. */
@@ -38,24 +38,38 @@ export class ConnectionOpener {
     const connection = infoOf(row);
     const guard = await this.network.guardFor(row.workspaceId);
     const store = this.stores.tokensOf(row);
-    const credentials = connection.auth === 'oauth' ? new OAuthCredentials(await this.targets.of(row), { network: guard, store }) : undefined;
+    const credentials =
+      connection.auth === 'oauth'
+        ? new OAuthCredentials(await this.targets.of(row), { network: guard, store })
+        : undefined;
     const common = { guard, credentials, elicitation: this.extensions.of(elicitors).length > 0 };
-    const log: Ports['log'] = (level, message) => this.log[level === 'warn' ? 'warn' : 'debug'](message, { connectionId: row.id, botId: workBotId });
+    const log: Ports['log'] = (level, message) =>
+      this.log[level === 'warn' ? 'warn' : 'debug'](message, { connectionId: row.id, botId: workBotId });
 
     if (row.kind === MCP_KIND) {
       const server = this.secrets.serverOf<McpServer>(row);
       // The guard allows plain HTTP for pages, and the operator may have withdrawn this host since it was entered.
       if (server.url) guard.checkUrl(server.url);
-      return { ...common, entry: entryOf(server, connection.options), ports: { network: guard, credentials, log } };
+      return {
+        ...common,
+        entry: entryOf(server, connection.options),
+        ports: { network: guard, credentials, log },
+      };
     }
     const kind = this.secrets.kindNamed(row.kind);
     const settings = this.secrets.serverOf(row);
     const context = { connection, settings, guard, credentials, grant: () => store.read() };
     return {
       ...common,
-      entry: { ...connection.options, transport: 'in-process', app: kind.name, secrets: kind.describe(settings).secrets },
+      entry: {
+        ...connection.options,
+        transport: 'in-process',
+        app: kind.name,
+        secrets: kind.describe(settings).secrets,
+      },
       ports: { inProcess: () => kind.serve(context), log },
       verify: () => kind.verify?.(context),
+      errorCodeOf: (result) => kind.errorCodeOf?.(result),
     };
   }
 }

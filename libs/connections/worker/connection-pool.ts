@@ -22,11 +22,19 @@ export interface SessionRequest {
 }
 
 export function sessionRequest(connection: ConnectionInfo, workBotId: string | undefined): SessionRequest {
-  return { key: [connection.workspaceId, connection.id, connection.revision, workBotId].join('/'), connection, workBotId };
+  return {
+    key: [connection.workspaceId, connection.id, connection.revision, workBotId].join('/'),
+    connection,
+    workBotId,
+  };
 }
 
 export function connectionChanged(name: string): RoostError {
-  return conflict('connection_changed', `${name} was changed or taken away, so the call was not made.`, 'Try again in the next message.');
+  return conflict(
+    'connection_changed',
+    `${name} was changed or taken away, so the call was not made.`,
+    'Try again in the next message.',
+  );
 }
 
 /** This worker's open sessions. None is opened until a call needs it. */
@@ -47,7 +55,12 @@ export class ConnectionPool implements OnModuleDestroy {
   }
 
   /** The result is shaped for an agent, with the connection's credentials taken out. */
-  call(request: SessionRequest, tool: McpTool, input: Record<string, unknown>, options: SessionCallOptions): Promise<CallToolResult> {
+  call(
+    request: SessionRequest,
+    tool: McpTool,
+    input: Record<string, unknown>,
+    options: SessionCallOptions,
+  ): Promise<CallToolResult> {
     const session = this.sessions.get(request.key);
     if (session) return session.call(request.connection, tool, input, options);
     return this.open(request).then((opened) => opened.call(request.connection, tool, input, options));
@@ -83,12 +96,17 @@ export class ConnectionPool implements OnModuleDestroy {
 
   private async create({ key, connection, workBotId }: SessionRequest): Promise<PooledSession> {
     const { workspaceId, id, revision } = connection;
-    const [row, offer] = await this.db.run(workspaceId, async (tx) => [await tx.connection.findUnique({ where: { id } }), await savedOffer(tx, id)] as const);
+    const [row, offer] = await this.db.run(
+      workspaceId,
+      async (tx) => [await tx.connection.findUnique({ where: { id } }), await savedOffer(tx, id)] as const,
+    );
     if (row?.revision !== revision) throw connectionChanged(connection.name);
     this.log.background('closing outdated sessions', this.closeOutdated({ id, revision }));
     const saved = offer ? (JSON.parse(offer) as SavedTools) : undefined;
     const session = new PooledSession(connection, await this.opener.open(row, workBotId), saved, (finding) =>
-      this.records.store({ workspaceId, id, revision }, finding).catch((error: unknown) => this.log.error('a finding was not stored', { connectionId: id, error })),
+      this.records
+        .store({ workspaceId, id, revision }, finding)
+        .catch((error: unknown) => this.log.error('a finding was not stored', { connectionId: id, error })),
     );
     await session.start();
     this.sessions.set(key, session);

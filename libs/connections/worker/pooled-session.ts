@@ -1,5 +1,14 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { asConnectionError, type CallOptions, ConnectionError, type KeepText, McpConnection, type McpTool, type SavedTools, shapeResult } from '#mcp-client';
+import {
+  type CallOptions,
+  ConnectionError,
+  type KeepText,
+  McpConnection,
+  type McpTool,
+  resultText,
+  type SavedTools,
+  shapeResult,
+} from '#mcp-client';
 import type { ConnectionInfo } from '../connection-info.ts';
 import type { OpenedConnection } from './connection-opener.ts';
 import type { Finding } from './connection-records.ts';
@@ -28,7 +37,12 @@ export class PooledSession {
     this.revision = revision;
     const toolStore = { load: () => Promise.resolve(saved), save: (offer: SavedTools) => report({ offer }) };
     const { entry, ports, elicitation } = opened;
-    this.client = new McpConnection(name, { ...entry, lazy: true }, { ...ports, toolStore }, { alias, elicitation });
+    this.client = new McpConnection(
+      name,
+      { ...entry, lazy: true },
+      { ...ports, toolStore },
+      { alias, elicitation },
+    );
   }
 
   /** Loads the saved tools. The first call connects. */
@@ -36,18 +50,25 @@ export class PooledSession {
     if (this.saved) await this.client.start();
   }
 
-  async call(connection: ConnectionInfo, tool: McpTool, input: Record<string, unknown>, options: SessionCallOptions): Promise<CallToolResult> {
+  async call(
+    connection: ConnectionInfo,
+    tool: McpTool,
+    input: Record<string, unknown>,
+    options: SessionCallOptions,
+  ): Promise<CallToolResult> {
     const { client } = this;
     this.running++;
     try {
       // A test, or another worker, may have stored a newer list than this session has seen.
       if (client.findTool(tool.name)?.fingerprint !== tool.fingerprint) await client.refresh();
       const result = await client.call(tool.name, input, options);
-      if (result.isError && this.opened.verify) await this.requireSignIn();
+      const shaped = await shapeResult(result, { keep: options.keep, redact: client.redact });
+      if (result.isError) throwIfMarked(shaped, this.opened.errorCodeOf?.(result));
       else if (connection.status !== 'connected') await this.report({ problem: null });
-      return await shapeResult(result, { keep: options.keep, redact: client.redact });
+      return shaped;
     } catch (error) {
-      const isServerDown = error instanceof ConnectionError && (client.state === 'failed' || error.stage === 'sign-in');
+      const isServerDown =
+        error instanceof ConnectionError && (client.state === 'failed' || error.stage === 'sign-in');
       if (isServerDown && error.code !== connection.problem?.code) await this.report({ problem: error });
       throw error;
     } finally {
@@ -65,12 +86,15 @@ export class PooledSession {
     await this.client.close();
     await this.opened.guard.close();
   }
+}
 
-  /** A built-in app reports a dead sign-in as any other error result, so the token has to say which it was. */
-  private async requireSignIn(): Promise<void> {
-    await this.opened.credentials?.refreshAhead(0).catch((error: unknown) => {
-      const problem = asConnectionError(error, 'sign-in', this.client.redact);
-      if (problem.code === 'sign_in_required') throw problem;
-    });
-  }
+/** A built-in app reports every failure as a result, and two of them mean more than that. */
+function throwIfMarked(result: CallToolResult, code: string | undefined): void {
+  if (code !== 'sign_in_required' && code !== 'outcome_unknown') return;
+  const told = { code, message: resultText(result), fix: '' };
+  throw new ConnectionError(
+    code === 'sign_in_required'
+      ? { ...told, stage: 'sign-in' }
+      : { ...told, stage: 'tools', outcome: 'unknown' },
+  );
 }

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ServerSettings } from '#contracts/connections';
-import { type Diagnosis, isRemote } from '#mcp-client';
-import { publishesSignIn } from '#mcp-client/oauth';
+import { type Diagnosis, isRemote, publishesSignIn } from '#mcp-client';
 import type { ConnectionRow } from '../connection-info.ts';
 import { ConnectionSecrets } from '../connection-secrets.ts';
 import { ConnectionSignals, newCheck } from '../connection-signals.ts';
@@ -26,12 +25,18 @@ export class ServerDetection {
     const server = mergeServer(stored, found);
     const check = newCheck();
     const sealedServer = this.secrets.seal(row, 'server', server);
-    await this.records.store(row, { columns: { sealedServer, summary: summarize(server), revision: { increment: 1 }, ...check } });
+    await this.records.store(row, {
+      columns: { sealedServer, summary: summarize(server), revision: { increment: 1 }, ...check },
+    });
     this.signals.queueCheck({ ...row, ...check });
   }
 }
 
-async function detect(server: McpServer, { entry, guard }: OpenedConnection, diagnosis: Diagnosis): Promise<ServerSettings | undefined> {
+async function detect(
+  server: McpServer,
+  { entry, guard }: OpenedConnection,
+  diagnosis: Diagnosis,
+): Promise<ServerSettings | undefined> {
   if (diagnosis.worksWith && !server.transport) return { transport: diagnosis.worksWith };
   const hasCredential = server.oauth ?? server.token ?? server.headers;
   if (!isRemote(entry) || hasCredential || diagnosis.steps.at(-1)?.name !== 'sign-in') return undefined;

@@ -63,6 +63,13 @@ export async function discover(
   return { server, resource: published?.resource, scopes };
 }
 
+/** Whether a server that refuses strangers signs people in by OAuth, rather than taking a key. */
+export async function publishesSignIn(target: OAuthTarget, http: HttpOptions): Promise<boolean> {
+  const found = await discover(target, http).catch(() => undefined);
+  // The endpoints are guessed when no metadata is published, and then this flag is unset.
+  return found?.server.acceptsClientMetadataUrl !== undefined;
+}
+
 function unusable(message: string): RoostError {
   return invalid(
     'oauth_discovery_failed',

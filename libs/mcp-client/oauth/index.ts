@@ -1,5 +1,6 @@
 export { clientMetadataDocument } from './client-identity.ts';
 export { OAuthCredentials, type OAuthCredentialsOptions } from './credentials.ts';
+export { publishesSignIn } from './discovery.ts';
 export { type DevicePrompt, signInOnDevice } from './device-flow.ts';
 export {
   type AuthorizationServer,
