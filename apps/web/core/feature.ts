@@ -2,6 +2,7 @@ import type { LucideIcon } from 'lucide-react';
 import type { FunctionComponent } from 'react';
 import type { Me, Workspace } from '#contracts/accounts';
 import type { Bot } from '#contracts/bots';
+import type { Connection } from '#contracts/connections';
 import type { Run, ToolPart } from '#contracts/conversations';
 
 export interface Viewer {
@@ -63,6 +64,14 @@ export interface Feature {
   botTabs?: Tab[];
   /** Sections of a bot's Settings tab. */
   botSettings?: Widget[];
+  /** Sections of a bot's Tools tab. Its connections are at 10. */
+  botTools?: Widget[];
+  /** Sections of the Connections page. The member's own are at 10. */
+  connectionsPage?: Widget[];
+  /** Sections of one connection's page: test 10, bots 20, tools 30, settings 80, removal 100. */
+  connectionSections?: Widget<{ connection: Connection }>[];
+  /** Above the address field of the dialog that adds a connection. `onAdded` moves on to its test and sign-in. */
+  connectionSources?: Widget<{ botId?: string; onAdded: (connection: Connection) => void }>[];
   workspaceTabs?: Tab[];
   accountTabs?: Tab[];
   adminTabs?: Tab[];

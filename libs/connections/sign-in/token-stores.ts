@@ -32,8 +32,9 @@ export class TokenStores {
       const where = { connectionId: connection.id, lockId: await this.lock(connection) };
       const update = (data: object): Promise<unknown> =>
         this.db.run(connection.workspaceId, (tx) => tx.connectionToken.updateMany({ where, data }));
-      const save = async (grant: Grant): Promise<void> =>
-        void (await update(this.columns(connection, grant)));
+      const save = async (grant: Grant): Promise<void> => {
+        await update(this.columns(connection, grant));
+      };
       try {
         return await work({ read, save });
       } finally {
