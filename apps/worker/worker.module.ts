@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { BotsWorkerModule } from '#bots';
 import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
+import { HomesWorkerModule } from '#homes';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
 import { ModelsWorkerModule } from '#models';
 import { type Log, PlatformModule, type Settings } from '#platform';
@@ -25,6 +26,7 @@ export class WorkerModule {
         BotsWorkerModule,
         RunsWorkerModule,
         ConnectionsWorkerModule,
+        HomesWorkerModule,
         ModelsWorkerModule,
       ],
     };

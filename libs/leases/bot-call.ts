@@ -11,7 +11,8 @@ export interface BotCall<Input = unknown, Output = unknown> {
 
 export interface BotCallHandler<Input = unknown, Output = unknown> {
   readonly call: BotCall<Input, Output>;
-  handle(bot: HeldBot, input: Input): Promise<Output>;
+  /** `body` is what `BotLink.upload` sent. A `Readable` output is for `BotLink.download`. */
+  handle(bot: HeldBot, input: Input, body: AsyncIterable<Buffer>): Promise<Output>;
 }
 
 export const botCallHandlers = extensionPoint<BotCallHandler>();

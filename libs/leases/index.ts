@@ -6,3 +6,4 @@ export { LeasesModule, LeasesWorkerModule } from './leases.module.ts';
 export { placeBot } from './placement.ts';
 export { type ShutdownStep, shutdownSteps, WorkerPresence } from './worker-presence.ts';
 export { WorkerIdentity } from './worker-identity.ts';
+export { type BotStream, type BotStreamHandler, botStreamHandlers, defineBotStream } from './bot-stream.ts';

@@ -1,14 +1,17 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { hostname } from 'node:os';
+import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { notFound, RoostError, unavailable } from '#errors';
 import { Extensions, Log, SecretBox, Settings } from '#platform';
 import { botCallHandlers, internalAuthorization } from './bot-call.ts';
+import { botStreamHandlers, ENVELOPE_HEADER } from './bot-stream.ts';
 import { botRefSchema } from './held-bot.ts';
 import { Leases } from './leases.ts';
 
@@ -22,7 +25,11 @@ const Envelope = z.object({ bot: botRefSchema, input: z.unknown().optional() });
 /** The worker's end of `BotLink`. */
 @Injectable()
 export class InternalServer {
-  private readonly server = createServer((request, response) => void this.respond(request, response));
+  private readonly server = createServer(
+    { maxHeaderSize: 96 * 1024, requestTimeout: 0 },
+    (request, response) => void this.respond(request, response),
+  ).on('upgrade', (request, socket) => void this.upgrade(request, socket as Socket));
+  private readonly streams = new Set<Socket>();
   private readonly expected: Buffer;
 
   constructor(
@@ -45,31 +52,78 @@ export class InternalServer {
 
   close(): void {
     this.server.close().closeAllConnections();
+    for (const socket of this.streams) socket.resetAndDestroy();
   }
 
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (!timingSafeEqual(hash('sha256', request.headers.authorization ?? '', 'buffer'), this.expected)) {
-      return void response.writeHead(401).end();
-    }
+    if (!this.isAuthorized(request)) return void response.writeHead(401).end();
     try {
-      response.end(JSON.stringify({ output: await this.answer(request) }));
+      const handler = this.extensions
+        .of(botCallHandlers)
+        .find(({ call }) => request.url === `/calls/${call.name}`);
+      if (!handler) throw notFound('worker call');
+      const { bot, input } = await envelopeOf(request);
+      await this.leases.use(bot, async (held) => {
+        const body = request.iterator({ destroyOnReturn: false });
+        const output = await handler.handle(held, handler.call.input.parse(input), body);
+        if (!(output instanceof Readable)) return void response.end(JSON.stringify({ output }));
+        response.writeHead(200, { 'content-type': 'application/octet-stream' }).flushHeaders();
+        await pipeline(output, response, { signal: held.signal });
+      });
     } catch (error) {
-      if (!(error instanceof RoostError))
-        this.log.error('a call to this worker failed', { call: request.url, error });
-      const { kind, code, message, fix } =
-        error instanceof RoostError
-          ? error
-          : unavailable('worker_failed', "This bot's worker failed.", 'Try again.');
-      response.end(JSON.stringify({ error: { kind, code, message, fix } }));
+      if (response.headersSent) this.log.warn('a download ended early', { call: request.url, error });
+      else response.end(this.refusal(request, error));
+    }
+    request.resume();
+  }
+
+  private async upgrade(request: IncomingMessage, socket: Socket): Promise<void> {
+    const reset = (): void => void (socket.destroyed || socket.resetAndDestroy());
+    this.streams.add(socket);
+    socket.on('error', () => {}).once('close', () => this.streams.delete(socket));
+    if (!this.isAuthorized(request)) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n').resume();
+    let accepted = false;
+    try {
+      const handler = this.extensions
+        .of(botStreamHandlers)
+        .find(({ stream }) => request.url === `/streams/${stream.name}`);
+      if (!handler) throw notFound('worker stream');
+      const { bot, input } = await envelopeOf(request);
+      await this.leases.use(bot, async (held) => {
+        const serve = await handler.accept(held, handler.stream.input.parse(input));
+        accepted = true;
+        socket.setKeepAlive(true, 30_000);
+        socket.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: roost\r\n\r\n');
+        held.signal.addEventListener('abort', reset);
+        if (held.signal.aborted) reset();
+        await serve(socket).finally(() => held.signal.removeEventListener('abort', reset));
+      });
+      socket.end().resume();
+    } catch (error) {
+      const refusal = this.refusal(request, error);
+      if (accepted) reset();
+      else socket.end(`HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n${refusal}`).resume();
     }
   }
 
-  private async answer(request: IncomingMessage): Promise<unknown> {
-    const handler = this.extensions
-      .of(botCallHandlers)
-      .find(({ call }) => request.url === `/calls/${call.name}`);
-    if (!handler) throw notFound('worker call');
-    const { bot, input } = Envelope.parse(await json(request));
-    return this.leases.use(bot, (held) => handler.handle(held, handler.call.input.parse(input)));
+  private isAuthorized(request: IncomingMessage): boolean {
+    return timingSafeEqual(hash('sha256', request.headers.authorization ?? '', 'buffer'), this.expected);
   }
+
+  private refusal(request: IncomingMessage, error: unknown): string {
+    if (!(error instanceof RoostError))
+      this.log.error('a call to this worker failed', { call: request.url, error });
+    const { kind, code, message, fix } =
+      error instanceof RoostError
+        ? error
+        : unavailable('worker_failed', "This bot's worker failed.", 'Try again.');
+    return JSON.stringify({ error: { kind, code, message, fix } });
+  }
+}
+
+async function envelopeOf(request: IncomingMessage): Promise<z.infer<typeof Envelope>> {
+  const header = request.headers[ENVELOPE_HEADER];
+  return Envelope.parse(
+    header ? JSON.parse(Buffer.from(String(header), 'base64').toString()) : await json(request),
+  );
 }

@@ -1,0 +1,2 @@
+export { HomeEdits } from './home-edits.ts';
+export { HomesWorkerModule } from './homes.module.ts';
