@@ -52,7 +52,7 @@ export class InternalServer {
 
   close(): void {
     this.server.close().closeAllConnections();
-    for (const socket of this.streams) socket.resetAndDestroy();
+    for (const socket of this.streams) cut(socket);
   }
 
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -78,7 +78,7 @@ export class InternalServer {
   }
 
   private async upgrade(request: IncomingMessage, socket: Socket): Promise<void> {
-    const reset = (): void => void (socket.destroyed || socket.resetAndDestroy());
+    const reset = (): void => cut(socket);
     this.streams.add(socket);
     socket.on('error', () => {}).once('close', () => this.streams.delete(socket));
     if (!this.isAuthorized(request)) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n').resume();
@@ -126,4 +126,10 @@ async function envelopeOf(request: IncomingMessage): Promise<z.infer<typeof Enve
   return Envelope.parse(
     header ? JSON.parse(Buffer.from(String(header), 'base64').toString()) : await json(request),
   );
+}
+
+/** A reset tells the other end that this is not the stream's end. A socket that is shutting down cannot send one. */
+function cut(socket: Socket): void {
+  if (socket.writable) socket.resetAndDestroy();
+  else socket.destroy();
 }
