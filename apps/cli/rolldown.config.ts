@@ -4,7 +4,7 @@ import { defineConfig } from 'rolldown';
 export default defineConfig({
   input: 'apps/cli/main.ts',
   platform: 'node',
-  resolve: { conditionNames: ['roost-source', 'import', 'node', 'default'] },
+  resolve: { conditionNames: ['roost-source', 'node', 'default'] },
   // A command then loads only the parts of these libraries that it uses, not all that their index names.
   treeshake: { moduleSideEffects: [{ test: /libs\/(mcp-client|catalog-data)\//, sideEffects: false }] },
   // write-file-atomic reads it, and a module has none.

@@ -61,12 +61,13 @@ export class HermesAgent {
       process.stdin.destroy();
       process.stdout.destroy();
       await cleanUp().catch((error: unknown) => log.warn({ err: error }, 'A sandbox left files behind'));
-      if (!this.#closing) log.debug({ err: fault, stderr: process.lastWords() }, 'Hermes ended by itself');
+      if (!this.#closing) log.debug({ err: fault }, 'Hermes ended by itself');
       this.#death = unavailable(
         'agent_died',
         `The bot's process ended${fault ? `: ${messageOf(fault).slice(0, 200)}` : ' unexpectedly.'}`,
         'Send the message again.',
-        new Error(process.lastWords()),
+        // Once a session is open, Hermes logs the customer's words, which must stay out of the operator's log.
+        this.sessionId ? undefined : new Error(process.lastWords()),
       );
       for (const reject of this.#onDeath) reject(this.#death);
     });

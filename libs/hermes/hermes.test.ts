@@ -179,7 +179,7 @@ print(SessionManager().create_session().agent.tool_delay, client.timeout.read)`;
       events.push(event) === 1 && process.kill(bench.hermesPid(agent), 'SIGKILL');
     const turn = agent.prompt({ text: 'work for ages' }, { onEvent, onPermission: async () => 'deny' });
     await expect(turn).rejects.toMatchObject({ code: 'agent_died' });
-    expect(events).toMatchObject([{ type: 'tool.started' }, { type: 'tool.finished', ok: false }]);
+    expect(events).toMatchObject([{ type: 'tool.started' }, { type: 'tool.abandoned' }]);
     expect(agent.pids()).toEqual([]);
 
     const changes = {

@@ -6,3 +6,5 @@ export { HermesHost, type HostOptions, type WakeRequest } from './host.ts';
 export { HELPER_PORT, HELPER_URL, isTurnRequest, SANDBOX_HERMES_DIR, SANDBOX_WORK_DIR } from './layout.ts';
 export { type AgentSettings, DEFAULT_TOOLSETS, MIN_CONTEXT_LENGTH } from './settings.ts';
 export type { AgentEvent, PermissionRequest, TurnHandlers } from './turn.ts';
+export { HostSettings } from './host-settings.ts';
+export { type Checker, tryHermes } from './trial.ts';

@@ -5,6 +5,8 @@ export type AgentEvent =
   | { type: 'thought'; text: string }
   | { type: 'tool.started'; id: string; name: string; input: unknown }
   | { type: 'tool.finished'; id: string; ok: boolean; output: string }
+  /** The turn ended before its result arrived, so it may or may not have taken effect. */
+  | { type: 'tool.abandoned'; id: string }
   /** Only if `auxiliary.title_generation` was switched on in `settings.config`. It may follow the turn. */
   | { type: 'title'; title: string };
 
@@ -103,7 +105,8 @@ export class Turn {
   finish(): void {
     this.#finished = true;
     this.stopAsking();
-    for (const id of this.#openTools) this.#finishTool(id, false, 'The turn ended before a result arrived.');
+    for (const id of this.#openTools) this.#handlers.onEvent({ type: 'tool.abandoned', id });
+    this.#openTools.clear();
   }
 
   async #ask(request: PermissionRequest): Promise<'allow' | 'deny'> {

@@ -1,5 +1,5 @@
 export { freePort, type Service } from './child.ts';
-export { type Installation, openInstallation } from './installation.ts';
+export { defaultDataDir, type Installation, openInstallation, readSecrets } from './installation.ts';
 export { type Postgres, startPostgres } from './postgres.ts';
 export { type RoostProcess, startRole } from './roles.ts';
 export { startValkey } from './valkey.ts';

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { createServer } from 'node:net';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
@@ -20,6 +21,24 @@ export interface Installation {
   secrets: z.infer<typeof Secrets>;
 }
 
+export function defaultDataDir(): string {
+  const { ROOST_DATA_DIR, XDG_DATA_HOME } = process.env;
+  return ROOST_DATA_DIR || join(XDG_DATA_HOME || join(homedir(), '.local/share'), 'roost');
+}
+
+export async function readSecrets(dataDir: string): Promise<Installation['secrets']> {
+  const file = join(dataDir, 'secrets.json');
+  try {
+    return Secrets.parse(JSON.parse(await readFile(file, 'utf8')));
+  } catch {
+    throw conflict(
+      'secrets_unreadable',
+      `${file} is missing or damaged.`,
+      'Check the folder, or restore the file from a backup.',
+    );
+  }
+}
+
 /** Takes a data folder for this process, making it and its secrets on first use. */
 export async function openInstallation(folder: string): Promise<Installation> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -27,14 +46,8 @@ export async function openInstallation(folder: string): Promise<Installation> {
   await claim(dataDir);
 
   const file = join(dataDir, 'secrets.json');
-  if (!existsSync(file)) {
-    if (existsSync(join(dataDir, 'postgres/data'))) {
-      throw conflict(
-        'secrets_missing',
-        `${file} is missing, and the database needs it.`,
-        'Restore it from a backup.',
-      );
-    }
+  // New secrets would not open an existing database.
+  if (!existsSync(file) && !existsSync(join(dataDir, 'postgres/data'))) {
     const secrets: Installation['secrets'] = {
       version: 1,
       masterKey: randomBytes(32).toString('base64'),
@@ -43,7 +56,7 @@ export async function openInstallation(folder: string): Promise<Installation> {
     };
     await writeFileAtomic(file, JSON.stringify(secrets, null, 2), { mode: 0o600 });
   }
-  return { dataDir, secrets: Secrets.parse(JSON.parse(await readFile(file, 'utf8'))) };
+  return { dataDir, secrets: await readSecrets(dataDir) };
 }
 
 /** An abstract socket is a lock that the kernel frees when its holder dies, so none is ever stale. */

@@ -1,10 +1,7 @@
 import type { FactoryProvider } from '@nestjs/common';
-import { z } from 'zod';
-import { HermesHost, type HermesLog } from '#hermes';
+import { HermesHost, type HermesLog, HostSettings } from '#hermes';
 import { Log, Settings } from '#platform';
 import { ensureAgentPrograms } from '#toolchain';
-
-const HermesSettings = z.object({ ROOST_HERMES_START: z.enum(['fork', 'cold']).default('fork') });
 
 export const hermesHostProvider: FactoryProvider<HermesHost> = {
   provide: HermesHost,
@@ -21,7 +18,7 @@ export const hermesHostProvider: FactoryProvider<HermesHost> = {
     return HermesHost.start({
       agentPrefix: await ensureAgentPrograms((line) => log.info(line)),
       dataDir: settings.dataDir,
-      mode: settings.read(HermesSettings).ROOST_HERMES_START,
+      ...settings.read(HostSettings),
       log: hermesLog,
     });
   },

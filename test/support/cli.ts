@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '#toolchain';
+import { cacheDir, packagePath } from '#toolchain';
 import type { Person } from './accounts.ts';
 import type { Cluster } from './cluster.ts';
 
@@ -18,6 +18,7 @@ export function cliFor(cluster: Pick<Cluster, 'url' | 'folder'>, person?: Pick<P
     PATH: process.env.PATH,
     HOME: configDir,
     ROOST_CONFIG_DIR: configDir,
+    ROOST_CACHE_DIR: cacheDir(),
     ...(person && { ROOST_URL: cluster.url, ROOST_TOKEN: person.token }),
   };
   const start = (args: string[], { input = '', env }: Invocation = {}) => {

@@ -1,13 +1,11 @@
 import { execFile } from 'node:child_process';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import { Email, ResetLink } from '#contracts/accounts';
 import { invalid } from '#errors';
+import { defaultDataDir, readSecrets } from '#local-services';
 import { packagePath } from '#toolchain';
-import { readInputFile } from '../input.ts';
 import { formatTime, type JsonOption, note, printResult } from '../output.ts';
 import { loadAccount } from '../session.ts';
 
@@ -59,11 +57,6 @@ async function signLocally(email: string, options: ResetOptions): Promise<ResetL
 }
 
 async function findMasterKey(dataDir: string | undefined): Promise<string> {
-  const { ROOST_MASTER_KEY, ROOST_DATA_DIR, XDG_DATA_HOME = join(homedir(), '.local/share') } = process.env;
-  if (ROOST_MASTER_KEY && !dataDir) return ROOST_MASTER_KEY;
-  const secrets = await readInputFile(
-    join(dataDir ?? ROOST_DATA_DIR ?? join(XDG_DATA_HOME, 'roost'), 'secrets.json'),
-    1,
-  );
-  return (JSON.parse(secrets.toString()) as { masterKey: string }).masterKey;
+  if (process.env.ROOST_MASTER_KEY && !dataDir) return process.env.ROOST_MASTER_KEY;
+  return (await readSecrets(dataDir ?? defaultDataDir())).masterKey;
 }

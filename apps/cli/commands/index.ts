@@ -8,6 +8,7 @@ const login: CommandModule = () => import('./login.ts');
 export const commandModules: Record<string, CommandModule> = {
   mcp: () => import('./mcp/index.ts'),
   up: () => import('./up.ts'),
+  doctor: () => import('./doctor.ts'),
   login,
   logout: login,
   whoami: login,

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { openInstallation, startPostgres, startValkey, Supervisor } from '#local-services';
+import { defaultDataDir, openInstallation, startPostgres, startValkey, Supervisor } from '#local-services';
 import { ensureToolchain } from '#toolchain';
 
 interface UpOptions {
@@ -12,15 +11,10 @@ interface UpOptions {
 }
 
 export function register(program: Command): void {
-  const dataHome = process.env.XDG_DATA_HOME ?? join(homedir(), '.local/share');
   program
     .command('up')
     .description('Run Roost on this machine, installing what is missing')
-    .option(
-      '--data <dir>',
-      'where everything is stored',
-      process.env.ROOST_DATA_DIR ?? join(dataHome, 'roost'),
-    )
+    .option('--data <dir>', 'where everything is stored', defaultDataDir())
     .option('--port <number>', 'where the workspace listens', process.env.ROOST_PORT ?? '4600')
     .action(up);
 }
