@@ -8,6 +8,6 @@ import { router } from './shell/router.tsx';
 createRoot(document.getElementById('root')!).render(
   <QueryClientProvider client={queryClient}>
     <RouterProvider router={router} />
-    <Toaster position="top-center" />
+    <Toaster position="top-center" offset={8} mobileOffset={8} />
   </QueryClientProvider>,
 );

@@ -143,6 +143,23 @@ test("a lost acknowledgement makes no second run, and a model's failure is a rea
   await messages(page).getByText('Sunny.').waitFor();
 });
 
+test('a run whose worker dies is shown as interrupted, and its retry survives absurdly nested Markdown', async () => {
+  const reply = hold('Halfway ');
+  world.model.when('Count the boats', [reply]);
+  const page = await browser.signedIn(owner, `/bots/${bot.id}`);
+  await send(page, 'Count the boats');
+  await messages(page).getByText('Halfway').waitFor();
+  await world.kill(world.workers[0]!);
+  await world.startWorker();
+  await messages(page).getByText('Interrupted:').waitFor();
+  await checkScreen(page, 'chat-interrupted');
+
+  reply.cut();
+  world.model.when('Count the boats', [say(`${'> '.repeat(5000)}Eleven.`)]);
+  await button(page, 'Retry').click();
+  await messages(page).getByText('Eleven.').waitFor();
+});
+
 test('a long conversation opens at its end, and keeps the place of a reader who scrolls up', async () => {
   const chat = await bot.startChat();
   await world.sql(

@@ -1,11 +1,15 @@
 import { ImageOff } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
+import { ErrorBoundary } from 'react-error-boundary';
 import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
 import remarkBreaks from 'remark-breaks';
 import remarkGfm from 'remark-gfm';
 import { CodeBlock } from './copy.tsx';
 
 const PLUGINS = [remarkGfm, remarkBreaks];
+// Past these, parsing would freeze the page, every time that it is opened.
+const MAX_LENGTH = 200_000;
+const DEEP_NESTING = /^(?:[\t ]*(?:>|[*+-][\t ]|\d+[.)][\t ])){50}/m;
 
 function OutsideLink({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
@@ -44,11 +48,15 @@ const COMPONENTS: Components = {
 
 /** For text that nobody vouches for: HTML stays text, and an image becomes a link. */
 export const Markdown = memo(function Markdown({ children }: { children: string }): ReactNode {
+  const plain = <p className="whitespace-pre-wrap">{children}</p>;
   return (
     <div className="prose">
+      {children.length > MAX_LENGTH || DEEP_NESTING.test(children) ? plain : (
+      <ErrorBoundary fallback={plain}>
       <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
         {children}
       </ReactMarkdown>
+      </ErrorBoundary>)}
     </div>
   );
 });
