@@ -56,7 +56,7 @@ export function Segmented<Value extends string>(props: ChoiceProps<Value>): Reac
     <Radios
       {...props}
       className={cn('inline-flex w-fit shrink-0 rounded-lg bg-hover p-0.5', props.className)}
-      optionClass="flex h-7.5 items-center gap-1.5 rounded-md px-3 text-[0.8125rem] text-muted has-checked:bg-surface has-checked:text-ink has-checked:shadow-card"
+      optionClass="flex h-7.5 items-center gap-1.5 rounded-md px-3 text-[0.8125rem] text-muted has-checked:bg-surface has-checked:text-ink has-checked:ring has-checked:ring-line-strong"
     />
   );
 }

@@ -51,12 +51,15 @@ export const Markdown = memo(function Markdown({ children }: { children: string 
   const plain = <p className="whitespace-pre-wrap">{children}</p>;
   return (
     <div className="prose">
-      {children.length > MAX_LENGTH || DEEP_NESTING.test(children) ? plain : (
-      <ErrorBoundary fallback={plain}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-        {children}
-      </ReactMarkdown>
-      </ErrorBoundary>)}
+      {children.length > MAX_LENGTH || DEEP_NESTING.test(children) ? (
+        plain
+      ) : (
+        <ErrorBoundary fallback={plain}>
+          <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+            {children}
+          </ReactMarkdown>
+        </ErrorBoundary>
+      )}
     </div>
   );
 });
