@@ -142,8 +142,17 @@ test('a script is never asked a question, and a failure has its exit code', asyn
   const refused = await roost(['add', 'notes', '--url', server.url, '--token-stdin'], 'wrong-token');
   expect(refused).toMatchObject({ code: 1, stdout: expect.stringContaining('401') });
   expect(existsSync(join(path, '.env')) || existsSync(join(path, 'config.yaml'))).toBe(false);
-  await roost(['add', 'notes', '--url', server.url, '--keep-disabled']);
-  expect(servers()).toEqual({ notes: { url: server.url, enabled: false } });
+  await roost([
+    'add',
+    'notes',
+    '--url',
+    server.url,
+    '--keep-disabled',
+    '--header',
+    'Authorization: Basic typed',
+  ]);
+  const headers = { Authorization: 'Basic ${MCP_NOTES_API_KEY}' };
+  expect(servers()).toEqual({ notes: { url: server.url, headers, enabled: false } });
 
   const failures = {
     server_exists: ['add', 'notes', '--url', server.url],

@@ -81,6 +81,7 @@ describe('entries as people write them', () => {
     ['mcp_servers:\n  a:\n    command: x\n  enabled: false\n', 'line 4, column 3'],
     ['mcp_servers:\n  a:\n    command: x\n    b:\n      command: y\n', 'line 4, column 5'],
     ['mcp_servers:\n  a: {command: x}\n  a: {command: y}\n', 'line 3, column 3'],
+    ['mcp_servers:\n  a:\n    env:\n      PASSWORD: !x1\n', 'line 4, column 17'],
   ])('a slip in %j is located', (text, place) => {
     expect(() => readConfiguration(text, 'config.yaml')).toThrow(place);
   });
@@ -122,6 +123,14 @@ describe('pasted blocks', () => {
       expect(() => readPastedBlock(pasted)).toThrow('names no server');
     },
   );
+
+  test.each([
+    ['deep nesting', '['.repeat(100_000)],
+    ['an anchor inside itself', 'mcp_servers: &a {s: *a}'],
+    ['too much text', ' '.repeat(300_000)],
+  ])('%s is refused with a reason', (_, pasted) => {
+    expect(() => readPastedBlock(pasted)).toThrow(/^The pasted text/);
+  });
 
   test('an entry reaches only what its caller supplies', async () => {
     const nothing = { variable: variablesFrom({}), file: () => undefined };

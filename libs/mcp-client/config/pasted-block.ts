@@ -1,10 +1,12 @@
-import { invalid } from '#errors';
+import { invalid, tooLarge } from '#errors';
 import { type FileReference, referencesOf } from './resolve-entry.ts';
 import { type ListedServer, listServer, serversAt } from './server-list.ts';
-import { looksLikeEntry } from './written-entry.ts';
+import { HERMES_ONLY, looksLikeEntry } from './written-entry.ts';
 import { isMapping, parseYaml } from './yaml-text.ts';
 
 export type PastedServer = ListedServer & { variables: string[]; files: FileReference[] };
+
+const MAX_PASTED_CHARACTERS = 256 * 1024;
 
 /** Where Hermes and other clients keep their servers. */
 const ROOTS = [
@@ -42,6 +44,13 @@ function tidy(pasted: string): string {
  * It looks at nothing but the text. `soleName` names an entry that was pasted without a name.
  */
 export function readPastedBlock(pasted: string, soleName = 'server'): PastedServer[] {
+  if (pasted.length > MAX_PASTED_CHARACTERS) {
+    throw tooLarge(
+      'config_too_large',
+      'The pasted text is larger than 256 KB.',
+      'Paste only the block of servers.',
+    );
+  }
   const yaml = parseYaml(tidy(pasted), 'The pasted text');
   const at = (path: string[]): unknown =>
     path.reduce((node, key) => (isMapping(node) ? node[key] : undefined), yaml.value);
@@ -60,6 +69,10 @@ export function readPastedBlock(pasted: string, soleName = 'server'): PastedServ
   }
   return written.map(([name, value]) => {
     const server = listServer(name, value);
+    const dropped = HERMES_ONLY.filter((key) => isMapping(value) && key in value);
+    server.notes.push(
+      ...dropped.map((key) => `${key} is a setting of Hermes's own client, and is not carried over.`),
+    );
     return { ...server, ...referencesOf(server.entry ?? {}) };
   });
 }

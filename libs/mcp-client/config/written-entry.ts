@@ -103,7 +103,8 @@ const SYNONYMS = new Map(
   }).flatMap(([key, others]) => others.map((other) => [other, key])),
 );
 /** Hermes acts on these, and Roost has no use for them. */
-const HERMES_ONLY = ['sampling', 'elicitation', 'supports_parallel_tool_calls', 'description', 'name'];
+export const HERMES_ONLY = ['sampling', 'elicitation', 'supports_parallel_tool_calls'];
+const LABELS = ['description', 'name'];
 
 function spell(key: string): string {
   const snake = key
@@ -180,7 +181,7 @@ function reshape(written: unknown): Mapping {
   const { command } = fields;
   if (
     Array.isArray(command) ||
-    (typeof command === 'string' && /^(\[|"|[\w.-]+\s+(?!.*\.exe$))/.test(command.trim()))
+    (typeof command === 'string' && /^(\[|"|[\w.-]+\s(?!.*\.exe$))/.test(command.trim()))
   ) {
     const [program, ...first] = ENTRY_KEYS.args(command, 'command');
     Object.assign(fields, {
@@ -225,7 +226,9 @@ function checkWhole(entry: WrittenEntry): void {
 
 function notesOn(entry: WrittenEntry, fields: Mapping): string[] {
   const unknown = (written: Mapping, known: Readers): string[] =>
-    Object.keys(written).filter((key) => !Object.hasOwn(known, key) && !HERMES_ONLY.includes(key));
+    Object.keys(written).filter(
+      (key) => !Object.hasOwn(known, key) && ![...HERMES_ONLY, ...LABELS].includes(key),
+    );
   const oauthKeys = isMapping(fields.oauth) ? unknown(respell(fields.oauth), OAUTH_KEYS) : [];
   const notes = [...unknown(fields, ENTRY_KEYS), ...oauthKeys.map((key) => `oauth.${key}`)].map(
     (key) => `${key} is not a known setting, and is ignored.`,

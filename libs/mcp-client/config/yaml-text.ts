@@ -45,6 +45,12 @@ export function parseYaml(text: string, label: string): ParsedYaml {
   const [error] = document.errors;
   if (error) throw errorAtOffset(error.pos[0], error.message.replace(/: ["'].*/s, ''));
 
+  // A password that starts with ! would otherwise be read as a tag on an empty value.
+  const tag = document.warnings.find(
+    ({ code, pos }) => code === 'TAG_RESOLVE_FAILED' && !text.startsWith('!!', pos[0]),
+  );
+  if (tag) throw errorAtOffset(tag.pos[0], 'a value that starts with ! must be in quotes');
+
   let value: unknown;
   try {
     value = document.toJS({ maxAliasCount: 1000 });
@@ -53,8 +59,8 @@ export function parseYaml(text: string, label: string): ParsedYaml {
   } catch (cause) {
     throw invalid(
       'config_syntax',
-      `${label} cannot be read: ${messageOf(cause).split('\n')[0]}.`,
-      'Check its anchors (&name) and aliases (*name).',
+      `${label} cannot be read: ${messageOf(cause).split(/[:\n]/)[0]}.`,
+      'Put a value that starts with * or & in quotes.',
     );
   }
 

@@ -1,6 +1,12 @@
 import { resolve } from 'node:path';
 import { invalid, RoostError } from '#errors';
-import { checkServerName, matchesFilter, readEntry, type WrittenEntry } from '#mcp-client';
+import {
+  checkServerName,
+  matchesFilter,
+  readEntry,
+  withoutPlaceholders,
+  type WrittenEntry,
+} from '#mcp-client';
 import type { Context } from './index.ts';
 import { cleanToken, confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
 import type { Draft, SignInChoices, TestReport } from './target.ts';
@@ -87,6 +93,16 @@ function entryFromFlags(name: string, options: AddOptions): WrittenEntry {
   }).entry;
 }
 
+/** A secret that was typed into a flag goes to a variable too, so that the entry can be shared. */
+function moveLiteralSecret({ oauth, headers }: WrittenEntry, variable: string): Record<string, string> {
+  const [, scheme, token] = /^(\w+ +)?(.+)$/.exec(headers?.Authorization ?? '') ?? [];
+  const secret = oauth?.client_secret ?? token;
+  if (!secret || withoutPlaceholders(secret) !== secret) return {};
+  if (oauth?.client_secret) oauth.client_secret = `\${${variable}}`;
+  else if (headers) headers.Authorization = `${scheme ?? ''}\${${variable}}`;
+  return { [variable]: secret };
+}
+
 /** Settles how the entry proves itself, and returns the variables to save with it. */
 async function addCredential(
   { target, terminal, options }: Context<AddOptions>,
@@ -102,9 +118,9 @@ async function addCredential(
     ]);
   }
   if (kind === 'oauth') entry.auth = 'oauth';
-  if (kind !== 'header') return {};
-
   const variable = await target.tokenVariable(name);
+  if (kind !== 'header') return moveLiteralSecret(entry, variable);
+
   entry.headers = { ...entry.headers, Authorization: `Bearer \${${variable}}` };
   if (options.tokenStdin) return { [variable]: await tokenFromStandardInput() };
   const known = await target.hasVariable(variable);
