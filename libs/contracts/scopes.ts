@@ -16,6 +16,8 @@ export const SCOPES = {
   'approvals:decide': 'Allow or deny what waits for approval',
   'schedules:read': 'See schedules and triggers',
   'schedules:write': 'Create, change and run schedules and triggers',
+  'channels:read': "See bots' chat platforms, paired people and outboxes",
+  'channels:write': 'Set up chat platforms and approve groups',
   'files:read': "Read bots' files, memory and skills",
   'files:write': "Change bots' files, memory and skills",
   'usage:read': 'See spending and activity',
