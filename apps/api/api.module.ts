@@ -8,6 +8,7 @@ import { LeasesModule } from '#leases';
 import { ModelsApiModule } from '#models';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
+import { UsageApiModule } from '#usage';
 import { HealthController } from './health.controller.ts';
 
 @Module({ controllers: [HealthController] })
@@ -27,6 +28,7 @@ export class ApiModule {
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,
+        UsageApiModule,
       ],
     };
   }

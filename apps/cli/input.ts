@@ -37,3 +37,9 @@ export function wholeNumber(value: string): number {
   if (/^[1-9]\d{0,4}$/.test(value)) return Number(value);
   throw new InvalidArgumentError('Use a whole number from 1 to 99999.');
 }
+
+/** A comma is refused, since it marks thousands for some people and decimals for others. */
+export function amount(value: string): number {
+  if (/^\$?(\d+\.?\d*|\.\d+)$/.test(value)) return Number(value.replace('$', ''));
+  throw new InvalidArgumentError('Use digits and at most a point, such as 12.50.');
+}

@@ -5,10 +5,12 @@ import { notFound, RoostError, STATUS_OF_KIND } from '#errors';
 import { type Caller, explainToBot, type HelperRoute, helperRoutes, readJson, sendJson } from '#helper';
 import { isTurnRequest } from '#hermes';
 import { Extends, Log } from '#platform';
+import { MAX_CALL_MS, Meter } from '#usage';
 import { type Outgoing, prepareRequest } from './chat-request.ts';
 import type { Model } from './model.ts';
 import { ModelFailure } from './model-failure.ts';
 import { ModelStore } from './model-store.ts';
+import { chargeFor, usedBy } from './pricing.ts';
 import { ProviderClient } from './provider-client.ts';
 import { cutShort, Reply } from './reply.ts';
 import { retryWait } from './retry.ts';
@@ -31,6 +33,7 @@ export class ModelRoute implements HelperRoute {
   constructor(
     private readonly models: ModelStore,
     private readonly client: ProviderClient,
+    private readonly meter: Meter,
     private readonly log: Log,
   ) {}
 
@@ -82,7 +85,9 @@ export class ModelRoute implements HelperRoute {
   }
 
   /** Returns the last of the response, which is sent once the call is in the ledger. */
-  private async attempt({ model, outgoing, response, signal }: Call): Promise<string> {
+  private async attempt({ caller, model, outgoing, response, signal }: Call): Promise<string> {
+    signal.throwIfAborted();
+    const settle = await this.meter.reserve(caller, chargeFor(model, outgoing));
     const reply = new Reply(model);
     try {
       const body = await this.client.complete(model, outgoing, signal);
@@ -97,7 +102,12 @@ export class ModelRoute implements HelperRoute {
       );
       return 'data: [DONE]\n\n';
     } catch (error) {
+      // A refusal costs nothing, even inside a 200. Hanging up on the provider does not undo its work.
+      if (error instanceof ModelFailure) reply.billable = reply.outputBytes > 0;
+      else reply.billable ||= signal.aborted;
       throw error instanceof RoostError ? error : cutShort();
+    } finally {
+      await settle(usedBy(model, outgoing, reply));
     }
   }
 }
@@ -110,7 +120,9 @@ function stopSignal({ bot, run }: Caller, response: ServerResponse): AbortSignal
   bot.signal.addEventListener('abort', stop);
   run?.signal.addEventListener('abort', stopWithRun);
   stopWithRun();
+  const deadline = setTimeout(stop, MAX_CALL_MS);
   response.once('close', () => {
+    clearTimeout(deadline);
     bot.signal.removeEventListener('abort', stop);
     run?.signal.removeEventListener('abort', stopWithRun);
     if (!response.writableEnded) stop();

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BotsModule } from '#bots';
+import { UsageWorkerModule } from '#usage';
 import { SampleApp } from './demo/sample-app.ts';
 import { IncludedModelController } from './included-model.controller.ts';
 import { IncludedModelService } from './included-model.service.ts';
@@ -23,5 +24,5 @@ export class ModelsModule {}
 })
 export class ModelsApiModule {}
 
-@Module({ imports: [ModelsModule], providers: [ModelPlanner, ModelRoute, SampleApp] })
+@Module({ imports: [ModelsModule, UsageWorkerModule], providers: [ModelPlanner, ModelRoute, SampleApp] })
 export class ModelsWorkerModule {}

@@ -18,5 +18,7 @@ export const commandModules: Record<string, CommandModule> = {
   bots: () => import('./bots.ts'),
   chat: () => import('./chat.ts'),
   conversations: () => import('./conversations.ts'),
+  models: () => import('./models.ts'),
+  usage: () => import('./usage.ts'),
   admin: () => import('./admin.ts'),
 };

@@ -1,0 +1,179 @@
+import type { Command } from 'commander';
+import { dataOf } from '#api-client';
+import type { ModelChange, ModelChoice } from '#contracts/models';
+import { invalid } from '#errors';
+import { findBot } from '../find-bot.ts';
+import { amount, confirmed, readStandardInput } from '../input.ts';
+import { pickOne } from '../lookup.ts';
+import { type JsonOption, print, printList, printResult } from '../output.ts';
+import { inWorkspace, loadSession, type Session } from '../session.ts';
+
+const INCLUDED = '/api/admin/models';
+const OWN = '/api/workspaces/{workspaceId}/own-models';
+
+interface ChangeOptions extends JsonOption {
+  label?: string;
+  keyStdin?: boolean;
+  context?: number;
+  maxOutput?: number;
+  vision?: boolean;
+  inputPrice?: number;
+  outputPrice?: number;
+  cachedPrice?: number;
+}
+
+export function register(program: Command): void {
+  const models = program.command('models').description('Choose and add models');
+  models
+    .command('list')
+    .description('List those that bots here can use')
+    .option('--json', 'print JSON')
+    .action(list);
+  models
+    .command('providers')
+    .description('List the presets')
+    .option('--json', 'print JSON')
+    .action(providers);
+  models
+    .command('use <model>')
+    .description("Set a bot's model")
+    .option('--bot <bot>', 'the bot, if you have several')
+    .action(use);
+  withDetails(models.command('add <provider> [name]'))
+    .description("Check a model with a tool call, and add it on the workspace's own key")
+    .option('--included', 'as the operator: offer it to every workspace')
+    .option('--url <url>', "the base URL, if it is not the provider's usual one")
+    .action(add);
+  withDetails(models.command('change <model>'))
+    .description("Change a model's key, prices or limits")
+    .action(change);
+  models
+    .command('default <model>')
+    .description('As the operator: make an included model the default')
+    .action(makeDefault);
+  models
+    .command('remove <model>')
+    .description('Remove a model')
+    .option('-y, --yes', 'do not ask')
+    .action(remove);
+}
+
+function withDetails(command: Command): Command {
+  return command
+    .option('--key-stdin', 'read the key from standard input')
+    .option('--label <text>', 'the name that people see')
+    .option('--context <tokens>', 'the length of its context', amount)
+    .option('--max-output <tokens>', 'the longest reply', amount)
+    .option('--vision', 'it can read images')
+    .option('--no-vision', 'it cannot')
+    .option('--input-price <dollars>', 'per million tokens', amount)
+    .option('--output-price <dollars>', 'per million tokens', amount)
+    .option('--cached-price <dollars>', 'per million cached input tokens', amount)
+    .option('--json', 'print JSON');
+}
+
+async function changeIn(options: ChangeOptions): Promise<ModelChange> {
+  const { label, vision, inputPrice: input, outputPrice: output, cachedPrice: cachedInput } = options;
+  const prices = input === undefined || output === undefined ? undefined : { input, output, cachedInput };
+  if (!prices && (input ?? output ?? cachedInput) !== undefined) {
+    throw invalid(
+      'price_incomplete',
+      'A price has two parts.',
+      'Give both --input-price and --output-price.',
+    );
+  }
+  const key = options.keyStdin ? await readStandardInput() : undefined;
+  return { label, vision, prices, key, contextLength: options.context, maxOutputTokens: options.maxOutput };
+}
+
+async function listModels(session: Session): Promise<ModelChoice[]> {
+  return (
+    await dataOf(session.api.GET('/api/workspaces/{workspaceId}/models', { params: inWorkspace(session) }))
+  ).items;
+}
+
+async function findModel(session: Session, typed: string): Promise<ModelChoice> {
+  return pickOne(await listModels(session), typed, {
+    noun: 'model',
+    command: 'roost models list --json',
+    nameOf: ({ label }) => label,
+  });
+}
+
+async function list(options: JsonOption): Promise<void> {
+  printList(
+    options,
+    await listModels(await loadSession()),
+    {
+      model: ({ label, isDefault }) => (isDefault ? `${label} (default)` : label),
+      source: ({ host }) => (host ? `own key, at ${host}` : 'included'),
+      'per million in, out': ({ prices }) => (prices ? `$${prices.input}, $${prices.output}` : 'no price'),
+    },
+    'No model has been added.',
+  );
+}
+
+async function providers(options: JsonOption): Promise<void> {
+  const { items } = await dataOf((await loadSession()).api.GET('/api/model-providers'));
+  printList(
+    options,
+    items,
+    { provider: ({ id }) => id, name: ({ name }) => name, url: ({ url }) => url },
+    'There are none.',
+  );
+}
+
+async function use(typed: string, options: { bot?: string }): Promise<void> {
+  const session = await loadSession();
+  const [model, bot] = await Promise.all([findModel(session, typed), findBot(session, options.bot)]);
+  await session.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', {
+    params: inWorkspace(session, { botId: bot.id }),
+    body: { modelId: model.id },
+  });
+  print(`${bot.name} uses ${model.label} from its next message.`);
+}
+
+async function add(
+  provider: string,
+  name: string | undefined,
+  options: ChangeOptions & { included?: boolean; url?: string },
+): Promise<void> {
+  const session = await loadSession();
+  const body = { ...(await changeIn(options)), provider, name, url: options.url };
+  const model = await dataOf(
+    options.included
+      ? session.api.POST(INCLUDED, { body })
+      : session.api.POST(OWN, { params: inWorkspace(session), body }),
+  );
+  printResult(options, model, `Added ${model.label}${model.isDefault ? ', as the default' : ''}.`);
+}
+
+async function change(typed: string, options: ChangeOptions): Promise<void> {
+  const session = await loadSession();
+  const { id, source } = await findModel(session, typed);
+  const body = await changeIn(options);
+  const model = await dataOf(
+    source === 'own'
+      ? session.api.PATCH(`${OWN}/{ownModelId}`, { params: inWorkspace(session, { ownModelId: id }), body })
+      : session.api.PATCH(`${INCLUDED}/{modelId}`, { params: { path: { modelId: id } }, body }),
+  );
+  printResult(options, model, `Changed ${model.label}.`);
+}
+
+async function makeDefault(typed: string): Promise<void> {
+  const session = await loadSession();
+  const { id: modelId, label } = await findModel(session, typed);
+  await session.api.POST(`${INCLUDED}/{modelId}/default`, { params: { path: { modelId } } });
+  print(`${label} is now the default.`);
+}
+
+async function remove(typed: string, options: { yes?: boolean }): Promise<void> {
+  const session = await loadSession();
+  const { id, source, label } = await findModel(session, typed);
+  if (!(await confirmed(`Remove ${label}? Bots that use it stop until they are given another.`, options)))
+    return;
+  await (source === 'own'
+    ? session.api.DELETE(`${OWN}/{ownModelId}`, { params: inWorkspace(session, { ownModelId: id }) })
+    : session.api.DELETE(`${INCLUDED}/{modelId}`, { params: { path: { modelId: id } } }));
+  print(`Removed ${label}.`);
+}

@@ -1,0 +1,21 @@
+import { Module } from '@nestjs/common';
+import { AllowanceController, CapController } from './cap.controller.ts';
+import { CapService } from './cap.service.ts';
+import { Meter, ReservationSweep } from './meter.ts';
+import { SpendingCaps } from './spending-caps.ts';
+import { UsageController } from './usage.controller.ts';
+import { UsageExport } from './usage-export.ts';
+import { UsageReport } from './usage-report.ts';
+
+@Module({ providers: [SpendingCaps], exports: [SpendingCaps] })
+export class UsageModule {}
+
+@Module({
+  imports: [UsageModule],
+  controllers: [AllowanceController, CapController, UsageController],
+  providers: [CapService, UsageExport, UsageReport],
+})
+export class UsageApiModule {}
+
+@Module({ imports: [UsageModule], providers: [Meter, ReservationSweep], exports: [Meter] })
+export class UsageWorkerModule {}
