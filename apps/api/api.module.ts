@@ -1,11 +1,14 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
+import { ActivityApiModule } from '#activity';
+import { ApprovalsApiModule } from '#approvals';
 import { BotsApiModule } from '#bots';
 import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
 import { LeasesModule } from '#leases';
 import { ModelsApiModule } from '#models';
+import { NoticesApiModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
 import { UsageApiModule } from '#usage';
@@ -25,6 +28,9 @@ export class ApiModule {
         // Features
         AccountsApiModule,
         BotsApiModule,
+        ActivityApiModule,
+        ApprovalsApiModule,
+        NoticesApiModule,
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,

@@ -1,10 +1,13 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { ActivityWorkerModule } from '#activity';
+import { ApprovalsWorkerModule } from '#approvals';
 import { BotsWorkerModule } from '#bots';
 import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
 import { HomesWorkerModule } from '#homes';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
 import { ModelsWorkerModule } from '#models';
+import { NoticesWorkerModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule, QueueWorkerModule } from '#queue';
 import { RunsWorkerModule } from '#runs';
@@ -24,6 +27,9 @@ export class WorkerModule {
         LeasesWorkerModule.for(identity),
         // Features
         BotsWorkerModule,
+        ActivityWorkerModule,
+        ApprovalsWorkerModule,
+        NoticesWorkerModule,
         RunsWorkerModule,
         ConnectionsWorkerModule,
         HomesWorkerModule,

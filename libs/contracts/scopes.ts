@@ -20,7 +20,8 @@ export const SCOPES = {
   'channels:write': 'Set up chat platforms and approve groups',
   'files:read': "Read bots' files, memory and skills",
   'files:write': "Change bots' files, memory and skills",
-  'usage:read': 'See spending and activity',
+  'usage:read': 'See spending',
+  'activity:read': "See what your bots did, with their tools' arguments",
   admin: 'Run the installation, if you are an operator',
 } as const;
 

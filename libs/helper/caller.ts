@@ -34,6 +34,8 @@ export interface Caller {
   readonly home: BotHome;
   /** Absent for a sandbox that serves no conversation, such as a shell. */
   readonly conversationId: string | undefined;
+  /** The MCP client that the sandbox serves, if it serves one. */
+  readonly clientId?: string;
   /** Absent between turns, when only background work calls. */
   run: CurrentRun | undefined;
   /** The run in progress or the last one: background work is charged to it. */

@@ -31,3 +31,8 @@ export interface RoostRequest extends Request<Record<string, string>> {
 export abstract class Authenticator {
   abstract authenticate(context: ExecutionContext): Promise<Actor>;
 }
+
+/** Where a request came from, for records. */
+export function describeCredential({ credential }: Actor): string {
+  return credential.kind === 'session' ? 'the workspace' : `the token "${credential.label}"`;
+}

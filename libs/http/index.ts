@@ -1,5 +1,5 @@
 export { AccessGuard, type Relation, type ResourceAccess, resourceAccess } from './access.guard.ts';
-export { type Actor, Authenticator, type Member, type RoostRequest } from './actor.ts';
+export { type Actor, Authenticator, describeCredential, type Member, type RoostRequest } from './actor.ts';
 export { readBody } from './body.ts';
 export {
   AcceptsFile,

@@ -1,0 +1,89 @@
+import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
+import { concatMap, type Observable } from 'rxjs';
+import { Me } from '#contracts/accounts';
+import { SystemDb } from '#db';
+import { describeCredential, type RoostRequest } from '#http';
+import { Log } from '#platform';
+import { Activity } from './activity.ts';
+import type { NewEntry } from './entry.ts';
+
+/** Talking to a bot is no change of settings, and decisions are recorded where they are made. */
+const NOT_SETTINGS = /^(conversations|runs|approvals|notices|bots\/:botId\/conversations)\b/;
+const VERBS: Record<string, string> = { POST: 'Submitted', PUT: 'Set', PATCH: 'Changed', DELETE: 'Removed' };
+
+/** Records each sign-in, and each request that changed something: with its fields' names, never their values. */
+@Injectable()
+export class ChangeRecorder implements NestInterceptor {
+  constructor(
+    private readonly activity: Activity,
+    private readonly system: SystemDb,
+    private readonly log: Log,
+  ) {}
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    const request = context.switchToHttp().getRequest<RoostRequest>();
+    if (!(request.method in VERBS)) return next.handle();
+    return next.handle().pipe(
+      concatMap(async (reply: unknown) => {
+        await this.record(request, reply).catch((error: unknown) =>
+          this.log.error('a change was not recorded', { error }),
+        );
+        return reply;
+      }),
+    );
+  }
+
+  private async record(request: RoostRequest, reply: unknown): Promise<void> {
+    const entry = request.actor ? changeIn(request) : signInIn(request, reply);
+    if (!entry) return;
+    await this.system.across('activity log', async (tx) => {
+      // What concerns a whole account shows in each of its workspaces.
+      const places = request.member
+        ? [request.member]
+        : await tx.membership.findMany({ where: { userId: entry.userId } });
+      await this.activity.record(tx, ...places.map(({ workspaceId }) => ({ ...entry, workspaceId })));
+    });
+  }
+}
+
+type Unplaced = Omit<NewEntry, 'workspaceId'> & { userId: string };
+
+function routeOf(request: RoostRequest): string {
+  return (request.route as { path: string }).path.replace(/^\/api\/(workspaces\/:workspaceId\/)?/, '');
+}
+
+function changeIn(request: RoostRequest): Unplaced | undefined {
+  const { actor, member, params, method } = request;
+  const route = routeOf(request);
+  if (!actor || NOT_SETTINGS.test(route)) return undefined;
+  const ids = Object.entries(params).filter(
+    ([name]) => name.endsWith('Id') && !['workspaceId', 'botId'].includes(name),
+  );
+  const fields = request.is('json') ? Object.keys((request.body ?? {}) as object) : [];
+  return {
+    kind: 'setting',
+    name: `${VERBS[method]} ${route
+      .split('/')
+      .filter((step) => !step.startsWith(':'))
+      .join(' › ')}`,
+    outcome: 'succeeded',
+    userId: actor.userId,
+    botId: member && params.botId,
+    actor: `${actor.name}, from ${describeCredential(actor)}`,
+    detail: [...fields, ...ids.map(([name, id]) => `${name} ${id}`)].join(', '),
+  };
+}
+
+function signInIn(request: RoostRequest, reply: unknown): Unplaced | undefined {
+  const route = routeOf(request);
+  const user = route.startsWith('auth/') ? Me.safeParse(reply).data?.user : undefined;
+  if (!user) return undefined;
+  return {
+    kind: 'sign_in',
+    name: `Roost ${route.slice('auth/'.length)}`,
+    outcome: 'succeeded',
+    userId: user.id,
+    actor: `${user.name}, from ${request.ip}`,
+    detail: request.get('user-agent'),
+  };
+}

@@ -1,0 +1,3 @@
+export { Activity } from './activity.ts';
+export { ActivityApiModule, ActivityModule, ActivityWorkerModule } from './activity.module.ts';
+export type { NewEntry } from './entry.ts';
