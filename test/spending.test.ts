@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { dataOf } from '#api-client';
+import { HELPER_URL } from '#hermes';
 import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
-import { hold } from '#test/scripted-model';
+import { call, hold } from '#test/scripted-model';
 import { capOf, inWorkspace, rawRequests, spendersOf, usageOf } from '#test/usage';
 import { createBot, startWorld, type TestBot, type World } from '#test/world';
 
@@ -132,6 +133,16 @@ test('parallel requests from the shell get only what the cap has room for', asyn
   const { spent } = await dataOf(member.api.GET(BOT_CAP, { params: greedy.params }));
   expect(spent.dollars).toBeGreaterThan(0.24);
   expect(spent.dollars).toBeLessThan(0.25);
+});
+
+test('a bot that hangs up to dodge the count pays the whole reservation', async () => {
+  const body = JSON.stringify({ stream: true, messages: [{ role: 'user', content: 'Dodging' }] });
+  const content = `await fetch('${HELPER_URL}/v1/chat/completions', { method: 'POST', body: '${body}' }); process.exit();`;
+  world.model.when('Dodging', [hold('So')]);
+  world.model.when('Hang up', [call('write_file', { path: 'hang.mjs', content }), call('terminal', { command: 'node hang.mjs' })]);
+  const run = await bot.ask('Hang up');
+  const estimates = async () => (await callsOf(run)).filter(({ state }) => state === 'estimated');
+  await expect.poll(async () => (await estimates()).map((row) => row.micros === row.held_micros)).toEqual([true]);
 });
 
 test('a call whose worker dies stays held, and is later charged as an estimate', async () => {

@@ -16,6 +16,7 @@ import { cutShort, Reply } from './reply.ts';
 import { retryWait } from './retry.ts';
 
 const MAX_REQUEST_MEGABYTES = 32;
+const HUNG_UP = new Error('The bot hung up.');
 
 interface Call {
   caller: Caller;
@@ -105,6 +106,7 @@ export class ModelRoute implements HelperRoute {
       // A refusal costs nothing, even inside a 200. Hanging up on the provider does not undo its work.
       if (error instanceof ModelFailure) reply.billable = reply.outputBytes > 0;
       else reply.billable ||= signal.aborted;
+      reply.abandoned = signal.reason === HUNG_UP;
       throw error instanceof RoostError ? error : cutShort();
     } finally {
       await settle(usedBy(model, outgoing, reply));
@@ -125,7 +127,7 @@ function stopSignal({ bot, run }: Caller, response: ServerResponse): AbortSignal
     clearTimeout(deadline);
     bot.signal.removeEventListener('abort', stop);
     run?.signal.removeEventListener('abort', stopWithRun);
-    if (!response.writableEnded) stop();
+    if (!response.writableEnded) stopped.abort(HUNG_UP);
   });
   return stopped.signal;
 }

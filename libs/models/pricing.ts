@@ -52,6 +52,8 @@ export function usedBy(model: Model, outgoing: Outgoing, reply: Reply): Paramete
     const output = Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens);
     return { ...priced(model, usage.prompt_tokens, output, cached), estimated: false };
   }
+  // An estimate can be too low, and a bot must not be able to choose one.
+  if (reply.abandoned) return { ...chargeFor(model, outgoing).most, estimated: true };
   // A provider may finish, and charge for, an unstreamed reply that nobody waits for.
   const unseen = !outgoing.request.stream && !reply.finished;
   const output = unseen ? Infinity : Math.ceil(reply.outputBytes / BYTES_PER_TOKEN);

@@ -44,6 +44,8 @@ function notACompletion(): RoostError {
 export class Reply {
   /** The provider took the request, or may have, so it may charge for it. */
   billable = false;
+  /** The bot hung up by itself, before the provider could say what it used. */
+  abandoned = false;
   usage: unknown;
   outputBytes = 0;
   calledTool = false;

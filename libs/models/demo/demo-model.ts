@@ -16,7 +16,7 @@ const INTRODUCTION = `I am Roost's demo model: a script, not an AI. I look for a
 - Which tasks are open?
 - Is there new mail?
 
-The agent, its sandbox and the tool calls are real. I cannot answer anything else or use your own connections. For that, the operator adds a real model under Admin, Models.`;
+The agent, its sandbox and the tool calls are real. I cannot answer anything else or use your own connections. For that, this bot needs a real model: the operator adds one under Admin, Models, and you can pick it in the bot's settings.`;
 
 type Message = ChatRequest['messages'][number];
 
