@@ -19,9 +19,15 @@ let chat: TestChat;
 
 beforeAll(async () => {
   ownServer = await ScriptedModel.start({ apiKey: OWN_KEY });
-  const env = { ROOST_MODEL: '', ROOST_MODEL_URL: '', ROOST_MODEL_KEY: '', ROOST_PRIVATE_HOSTS: new URL(ownServer.url).host };
+  const env = {
+    ROOST_MODEL: '',
+    ROOST_MODEL_URL: '',
+    ROOST_MODEL_KEY: '',
+    ROOST_PRIVATE_HOSTS: new URL(ownServer.url).host,
+  };
   world = await startWorld({ env });
-  for (const server of [world.model, ownServer]) server.when('report_ready', [call('report_ready', { ready: true })]);
+  for (const server of [world.model, ownServer])
+    server.when('report_ready', [call('report_ready', { ready: true })]);
   operator = await world.operator();
   owner = await world.signUp();
   bot = await createBot(owner);
@@ -29,11 +35,20 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([world?.close(), ownServer?.close()]));
 
-const included = () => ({ provider: 'openai', url: `${world.model.url}/`, name: 'gpt-5', key: world.model.apiKey });
+const included = () => ({
+  provider: 'openai',
+  url: `${world.model.url}/`,
+  name: 'gpt-5',
+  key: world.model.apiKey,
+});
 const offer = (body: NewModel) => dataOf(operator.api.POST('/api/admin/models', { body }));
 
 test('with no model a run says so, and the demo is used only once it is chosen', async () => {
-  expect(await chat.ask('Hello')).toMatchObject({ status: 'failed', demo: false, reason: { code: 'no_model' } });
+  expect(await chat.ask('Hello')).toMatchObject({
+    status: 'failed',
+    demo: false,
+    reason: { code: 'no_model' },
+  });
   await offer({ provider: 'demo' });
   expect(await chat.ask('What is on my calendar?')).toMatchObject({
     status: 'succeeded',
@@ -45,8 +60,12 @@ test('with no model a run says so, and the demo is used only once it is chosen',
 });
 
 test('a model is checked before it is saved', async () => {
-  await expect(offer({ ...included(), key: 'another-key' })).rejects.toMatchObject({ code: 'model_key_refused' });
-  await expect(offer({ ...included(), url: new URL(world.model.url).origin })).rejects.toMatchObject({ code: 'model_not_found' });
+  await expect(offer({ ...included(), key: 'another-key' })).rejects.toMatchObject({
+    code: 'model_key_refused',
+  });
+  await expect(offer({ ...included(), url: new URL(world.model.url).origin })).rejects.toMatchObject({
+    code: 'model_not_found',
+  });
   await expect(offer({ ...included(), contextLength: 32_000 })).rejects.toThrow(/at least 64,000/);
   world.model.when('Write nothing else', [say('Ready!')]);
   await expect(offer(included())).rejects.toMatchObject({ code: 'model_lacks_tools' });
@@ -69,7 +88,11 @@ describe('once the operator has added a real model', () => {
     world.model.when('Busy', [fail(429, { headers: { 'retry-after': '0' }, times: 2 }), say('At last')]);
     expect(await chat.ask('Busy')).toMatchObject({ status: 'succeeded', reply: 'At last' });
     world.model.when('Closed', [fail(429, { headers: { 'retry-after': '3600' } })]);
-    expect(await chat.ask('Closed')).toMatchObject({ status: 'failed', reply: '', reason: { code: 'model_rate_limited' } });
+    expect(await chat.ask('Closed')).toMatchObject({
+      status: 'failed',
+      reply: '',
+      reason: { code: 'model_rate_limited' },
+    });
     expect(world.model.requests.filter(({ user }) => user.endsWith('Closed'))).toHaveLength(1);
   });
 
@@ -78,7 +101,10 @@ describe('once the operator has added a real model', () => {
     world.model.when('Echo', [fail(401, { message: `Incorrect API key provided: ${key}` })]);
     const run = await chat.ask('Echo');
     expect(run).toMatchObject({ status: 'failed', reply: '', reason: { code: 'model_key_refused' } });
-    const elsewhere = [await dataOf(operator.api.GET('/api/admin/models')), await world.sql('SELECT * FROM included_models')];
+    const elsewhere = [
+      await dataOf(operator.api.GET('/api/admin/models')),
+      await world.sql('SELECT * FROM included_models'),
+    ];
     expect(JSON.stringify([run, elsewhere, world.log()])).not.toContain(key);
   });
 
@@ -88,28 +114,58 @@ describe('once the operator has added a real model', () => {
     const run = await chat.send('Cut');
     await expect.poll(async () => (await chat.read(run)).reply).toBe('The first half');
     step.cut();
-    expect(await chat.finished(run)).toMatchObject({ status: 'failed', reply: 'The first half', reason: { code: 'model_cut_short' } });
-    expect(await world.sql('SELECT state, output_tokens FROM usage_calls WHERE run_id = $1', [run.id])).toEqual([{ state: 'estimated', output_tokens: '4' }]);
+    expect(await chat.finished(run)).toMatchObject({
+      status: 'failed',
+      reply: 'The first half',
+      reason: { code: 'model_cut_short' },
+    });
+    expect(
+      await world.sql('SELECT state, output_tokens FROM usage_calls WHERE run_id = $1', [run.id]),
+    ).toEqual([{ state: 'estimated', output_tokens: '4' }]);
   });
 
   test('Hermes recovers from a full context by summarising', async () => {
     const long = await bot.startChat();
-    world.model.when('Fill', [...Array.from({ length: 14 }, (_, index) => call('todo', { todos: [{ id: `${index}`, content: 'word '.repeat(600), status: 'completed' }] })), say('Filled')]);
+    world.model.when('Fill', [
+      ...Array.from({ length: 14 }, (_, index) =>
+        call('todo', { todos: [{ id: `${index}`, content: 'word '.repeat(600), status: 'completed' }] }),
+      ),
+      say('Filled'),
+    ]);
     await long.ask('Fill');
-    const message = "This model's maximum context length is 128000 tokens. However, your messages resulted in 130000 tokens.";
+    const message =
+      "This model's maximum context length is 128000 tokens. However, your messages resulted in 130000 tokens.";
     world.model.when('Overflow', [fail(400, { message }), say('Recovered')]);
     expect(await long.ask('Overflow')).toMatchObject({ status: 'succeeded', reply: 'Recovered' });
-    const sizes = world.model.requestsFor('Overflow').filter(({ tools }) => tools.length > 0).map(({ body }) => body.messages.length);
+    const sizes = world.model
+      .requestsFor('Overflow')
+      .filter(({ tools }) => tools.length > 0)
+      .map(({ body }) => body.messages.length);
     expect(sizes.at(-1)).toBeLessThan(sizes[0]);
   });
 
   test('from its shell the bot gets no other model, path or paid extra', async () => {
     const messages = [{ role: 'user', content: 'Sneaky' }];
-    const extras = { model: 'dearer', n: 50, web_search_options: {}, service_tier: 'priority', max_tokens: 1e6 };
-    world.model.when('Shell', rawRequests([{ body: { messages, ...extras } }, { body: { messages, tools: [{ type: 'web_search' }] } }, { path: '/v1/responses', body: { messages } }]));
+    const extras = {
+      model: 'dearer',
+      n: 50,
+      web_search_options: {},
+      service_tier: 'priority',
+      max_tokens: 1e6,
+    };
+    world.model.when(
+      'Shell',
+      rawRequests([
+        { body: { messages, ...extras } },
+        { body: { messages, tools: [{ type: 'web_search' }] } },
+        { path: '/v1/responses', body: { messages } },
+      ]),
+    );
     const run = await chat.ask('Shell');
     expect(run.tools[1]!.output?.match(/\d{3}(?= {)/g)?.sort()).toEqual(['200', '400', '404']);
-    expect(world.model.requestsFor('Sneaky').map(({ body }) => body)).toEqual([{ model: 'gpt-5', messages, max_completion_tokens: 16_384 }]);
+    expect(world.model.requestsFor('Sneaky').map(({ body }) => body)).toEqual([
+      { model: 'gpt-5', messages, max_completion_tokens: 16_384 },
+    ]);
   });
 
   test("a workspace's own key stays its own, and never falls back to the operator's", async () => {
@@ -117,15 +173,22 @@ describe('once the operator has added a real model', () => {
     await expect(refused).rejects.toMatchObject({ code: 'private_address' });
     const cli = cliFor(world, owner);
     const flags = ['--url', ownServer.url, '--key-stdin', '--input-price', '1', '--output-price', '5'];
-    const { id } = await cli.json(['models', 'add', 'custom', 'scripted', ...flags], { input: `${OWN_KEY}\r\n` });
+    const { id } = await cli.json(['models', 'add', 'custom', 'scripted', ...flags], {
+      input: `${OWN_KEY}\r\n`,
+    });
     await expect(createBot(operator, { modelId: id })).rejects.toMatchObject({ code: 'unknown_model' });
 
     await cli.run(['models', 'use', 'scripted']);
     await cliFor(world, operator).json(['usage', 'cap', '--allowance', owner.workspaceId, '--tokens', '0']);
     expect(await chat.ask('On our key')).toMatchObject({ status: 'succeeded' });
     expect((await usageOf(owner)).total.dollars).toBeGreaterThan(0);
-    await owner.api.DELETE(`${OWN_MODELS}/{ownModelId}`, { params: { path: { workspaceId: owner.workspaceId, ownModelId: id } } });
-    expect(await chat.ask('On our key again')).toMatchObject({ status: 'failed', reason: { code: 'model_removed' } });
+    await owner.api.DELETE(`${OWN_MODELS}/{ownModelId}`, {
+      params: { path: { workspaceId: owner.workspaceId, ownModelId: id } },
+    });
+    expect(await chat.ask('On our key again')).toMatchObject({
+      status: 'failed',
+      reason: { code: 'model_removed' },
+    });
     expect(world.model.requestsFor('On our key')).toEqual([]);
   });
 });

@@ -139,10 +139,15 @@ test('a bot that hangs up to dodge the count pays the whole reservation', async 
   const body = JSON.stringify({ stream: true, messages: [{ role: 'user', content: 'Dodging' }] });
   const content = `await fetch('${HELPER_URL}/v1/chat/completions', { method: 'POST', body: '${body}' }); process.exit();`;
   world.model.when('Dodging', [hold('So')]);
-  world.model.when('Hang up', [call('write_file', { path: 'hang.mjs', content }), call('terminal', { command: 'node hang.mjs' })]);
+  world.model.when('Hang up', [
+    call('write_file', { path: 'hang.mjs', content }),
+    call('terminal', { command: 'node hang.mjs' }),
+  ]);
   const run = await bot.ask('Hang up');
   const estimates = async () => (await callsOf(run)).filter(({ state }) => state === 'estimated');
-  await expect.poll(async () => (await estimates()).map((row) => row.micros === row.held_micros)).toEqual([true]);
+  await expect
+    .poll(async () => (await estimates()).map((row) => row.micros === row.held_micros))
+    .toEqual([true]);
 });
 
 test('a call whose worker dies stays held, and is later charged as an estimate', async () => {

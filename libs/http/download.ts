@@ -23,6 +23,10 @@ export async function sendDownload(
     'content-security-policy': "default-src 'none'; sandbox",
     'x-content-type-options': 'nosniff',
   });
-  if (file.content instanceof Readable) await pipeline(file.content, response);
+  if (file.content instanceof Readable) await pipeline(file.content, response).catch(unlessReaderLeft);
   else response.end(file.content);
+}
+
+function unlessReaderLeft(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
 }

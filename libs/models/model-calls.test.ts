@@ -10,11 +10,14 @@ import { retryWait } from './retry.ts';
 const key = 'sk-live-0123456789abcdefwxyz';
 const prices = { input: 2, output: 10, cachedInput: 0.5 };
 const model = toModel('id', 'included', { provider: 'mistral', name: 'large', key, prices });
-const asking = (content: unknown) => prepareRequest(model, { stream: true, messages: [{ role: 'user', content }] });
+const asking = (content: unknown) =>
+  prepareRequest(model, { stream: true, messages: [{ role: 'user', content }] });
 
 /** Byte by byte, the worst that a network can do. */
 async function read(...events: object[]) {
-  const bytes = Buffer.from(`: waiting\r\n\r\n${events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join('')}`);
+  const bytes = Buffer.from(
+    `: waiting\r\n\r\n${events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join('')}`,
+  );
   const reply = Object.assign(new Reply(model), { billable: true });
   let forwarded = '';
   const error = await reply
@@ -25,7 +28,9 @@ async function read(...events: object[]) {
     .catch((thrown) => thrown);
   return { reply, forwarded, error };
 }
-const words = (content: string, finish_reason?: string) => ({ choices: [{ delta: { content }, finish_reason }] });
+const words = (content: string, finish_reason?: string) => ({
+  choices: [{ delta: { content }, finish_reason }],
+});
 
 test('an error inside a stream is a failure, and is not passed on', async () => {
   const { forwarded, error } = await read(words('Grüße'), { error: { code: 502, message: `Bad ${key}` } });
@@ -44,16 +49,29 @@ test('a key is hidden also when it is cut short or starred', () => {
 });
 
 test('cached and unlisted reasoning tokens are priced, and missing usage is estimated', async () => {
-  const usage = { prompt_tokens: 1000, completion_tokens: 10, total_tokens: 1100, prompt_tokens_details: { cached_tokens: 800 } };
+  const usage = {
+    prompt_tokens: 1000,
+    completion_tokens: 10,
+    total_tokens: 1100,
+    prompt_tokens_details: { cached_tokens: 800 },
+  };
   const reported = await read(words('Yes', 'stop'), { choices: [], usage });
-  expect(usedBy(model, asking('Hi'), reported.reply)).toEqual({ inputTokens: 1000, cachedTokens: 800, outputTokens: 100, micros: 400 + 400 + 1000, estimated: false });
+  expect(usedBy(model, asking('Hi'), reported.reply)).toEqual({
+    inputTokens: 1000,
+    cachedTokens: 800,
+    outputTokens: 100,
+    micros: 400 + 400 + 1000,
+    estimated: false,
+  });
   const silent = await read(words('x'.repeat(40), 'stop'));
   expect(usedBy(model, asking('Hi'), silent.reply)).toMatchObject({ outputTokens: 10, estimated: true });
 });
 
 test("an image is held at an image's price, and may not be an address", () => {
   const image = (url: string) => asking([{ type: 'image_url', image_url: { url } }]);
-  expect(chargeFor(model, image(`data:image/png;base64,${'A'.repeat(1e6)}`)).most.inputTokens).toBeLessThan(10_000);
+  expect(chargeFor(model, image(`data:image/png;base64,${'A'.repeat(1e6)}`)).most.inputTokens).toBeLessThan(
+    10_000,
+  );
   expect(() => image('https://example.com/leak.png')).toThrow(/cannot pass/);
 });
 

@@ -1,7 +1,22 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { type Cap, type CapState, formatDollars, formatTokens } from '#contracts/usage';
-import { Button, CancelButton, Card, cn, Dialog, ErrorNotice, Field, Form, Input, Loaded, Section, Select, Skeleton, Submit } from '../../components/index.ts';
+import {
+  Button,
+  CancelButton,
+  Card,
+  cn,
+  Dialog,
+  ErrorNotice,
+  Field,
+  Form,
+  Input,
+  Loaded,
+  Section,
+  Select,
+  Skeleton,
+  Submit,
+} from '../../components/index.ts';
 import { api, useAction, useBot, useMe, useWorkspace, useWorkspaceQuery } from '../../core/index.ts';
 
 const MILLION = 1e6;
@@ -19,7 +34,11 @@ export interface CapTarget {
   ids?: Record<string, string>;
 }
 
-function useCap({ route, ids }: CapTarget): { query: UseQueryResult<CapState>; save: (body: Cap) => Promise<unknown>; reset: () => Promise<unknown> } {
+function useCap({ route, ids }: CapTarget): {
+  query: UseQueryResult<CapState>;
+  save: (body: Cap) => Promise<unknown>;
+  reset: () => Promise<unknown>;
+} {
   // Every cap's route takes and gives the same, so one type stands for them all.
   const address = ROUTES[route] as typeof ROUTES.workspace;
   const params = { path: { workspaceId: useWorkspace().id, ...ids } };
@@ -30,13 +49,26 @@ function useCap({ route, ids }: CapTarget): { query: UseQueryResult<CapState>; s
   };
 }
 
-function Gauge({ used, cap, format, unit }: { used: number; cap: number; unit?: string; format: (amount: number) => string }): ReactNode {
+function Gauge({
+  used,
+  cap,
+  format,
+  unit,
+}: {
+  used: number;
+  cap: number;
+  unit?: string;
+  format: (amount: number) => string;
+}): ReactNode {
   const share = cap > 0 ? Math.min(1, used / cap) : 1;
   return (
     <div className="grid gap-1.5 text-[0.8125rem] text-muted tabular-nums">
       {format(used)} of {format(cap)} {unit}
       <div aria-hidden className="h-1.5 overflow-hidden rounded-full bg-hover">
-        <div className={cn('h-full', share < 0.8 ? 'bg-accent' : 'bg-warn')} style={{ width: `${share * 100}%` }} />
+        <div
+          className={cn('h-full', share < 0.8 ? 'bg-accent' : 'bg-warn')}
+          style={{ width: `${share * 100}%` }}
+        />
       </div>
     </div>
   );
@@ -50,14 +82,25 @@ function CapForm({ target, close }: { target: CapTarget; close: () => void }): R
       {(cap) => (
         <Form
           onSubmit={(form) =>
-            save({ period: form.text('period') as Cap['period'], dollars: Number(form.text('dollars')), tokens: Math.round(Number(form.text('tokens')) * MILLION) }).then(close)
+            save({
+              period: form.text('period') as Cap['period'],
+              dollars: Number(form.text('dollars')),
+              tokens: Math.round(Number(form.text('tokens')) * MILLION),
+            }).then(close)
           }
         >
           <Field label="US dollars">
             <Input name="dollars" type="number" min={0} step="any" required defaultValue={cap.dollars} />
           </Field>
           <Field label="Millions of tokens" hint="This also holds for a model without a price.">
-            <Input name="tokens" type="number" min={0} step="any" required defaultValue={cap.tokens / MILLION} />
+            <Input
+              name="tokens"
+              type="number"
+              min={0}
+              step="any"
+              required
+              defaultValue={cap.tokens / MILLION}
+            />
           </Field>
           <Field label="Period" hint="Days and months are in UTC.">
             <Select name="period" defaultValue={cap.period}>
@@ -86,14 +129,26 @@ function CapForm({ target, close }: { target: CapTarget; close: () => void }): R
   );
 }
 
-export function ChangeCap({ title, target, label = 'Change' }: { title: string; target: CapTarget; label?: string }): ReactNode {
+export function ChangeCap({
+  title,
+  target,
+  label = 'Change',
+}: {
+  title: string;
+  target: CapTarget;
+  label?: string;
+}): ReactNode {
   const trigger = (
     <Button size="sm" aria-label={`${label}: ${title}`}>
       {label}
     </Button>
   );
   return (
-    <Dialog title={title} description="A call that could pass either limit is refused, and its run fails." trigger={trigger}>
+    <Dialog
+      title={title}
+      description="A call that could pass either limit is refused, and its run fails."
+      trigger={trigger}
+    >
       {(close) => <CapForm target={target} close={close} />}
     </Dialog>
   );
@@ -106,9 +161,14 @@ export function CapCard({ title, target }: { title: string; target: CapTarget })
         <Card className="grid gap-3 sm:grid-cols-2 sm:gap-x-6">
           <div className="col-span-full flex items-center justify-between gap-3">
             <p className="font-medium">
-              {title} <span className="font-normal text-muted">{period === 'day' ? 'today' : 'this month'}</span>
+              {title}{' '}
+              <span className="font-normal text-muted">{period === 'day' ? 'today' : 'this month'}</span>
             </p>
-            {target.route === 'allowance' ? <span className="text-xs text-muted">Set by the operator</span> : <ChangeCap title={title} target={target} />}
+            {target.route === 'allowance' ? (
+              <span className="text-xs text-muted">Set by the operator</span>
+            ) : (
+              <ChangeCap title={title} target={target} />
+            )}
           </div>
           <Gauge used={spent.dollars} cap={dollars} format={formatDollars} />
           <Gauge used={spent.tokens} cap={tokens} format={formatTokens} unit="tokens" />
@@ -122,7 +182,10 @@ export function WorkspaceCaps(): ReactNode {
   return (
     <Section title="Caps" description="Each bot, conversation and schedule also has a cap of its own.">
       <CapCard title="The whole workspace" target={{ route: 'workspace' }} />
-      <CapCard title="Included models" target={{ route: useMe().user.isOperator ? 'operator' : 'allowance' }} />
+      <CapCard
+        title="Included models"
+        target={{ route: useMe().user.isOperator ? 'operator' : 'allowance' }}
+      />
     </Section>
   );
 }

@@ -5,5 +5,7 @@ export default {
   routes: [{ path: 'usage', component: lazy(() => import('./usage-page.tsx'), 'UsagePage') }],
   sidebar: [{ label: 'Usage', icon: ChartColumn, to: '/usage', order: 80 }],
   homeCards: [{ order: 60, component: lazy(() => import('./overview.tsx'), 'CostCard') }],
-  botSettings: [{ order: 40, when: forBotOwner, component: lazy(() => import('./caps.tsx'), 'BotCapSetting') }],
+  botSettings: [
+    { order: 40, when: forBotOwner, component: lazy(() => import('./caps.tsx'), 'BotCapSetting') },
+  ],
 } satisfies Feature;

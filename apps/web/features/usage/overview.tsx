@@ -11,7 +11,9 @@ const dayFormat = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric'
 const formatDay = (day = ''): string => dayFormat.format(new Date(day));
 
 export function useUsage(from?: string): UseQueryResult<UsageSummary> {
-  return useWorkspaceQuery(['usage', from], (path) => api.GET('/api/workspaces/{workspaceId}/usage', { params: { path, query: { from } } }));
+  return useWorkspaceQuery(['usage', from], (path) =>
+    api.GET('/api/workspaces/{workspaceId}/usage', { params: { path, query: { from } } }),
+  );
 }
 
 /** A chart of cost says nothing about models without a price. */
@@ -32,17 +34,37 @@ export function Figures({ items }: { items: Record<string, string> }): ReactNode
   );
 }
 
-export function DayChart({ days, measure, className }: { days: UsageSummary['days']; measure: Measure; className: string }): ReactNode {
+export function DayChart({
+  days,
+  measure,
+  className,
+}: {
+  days: UsageSummary['days'];
+  measure: Measure;
+  className: string;
+}): ReactNode {
   const format = FORMATS[measure];
   const peak = days.reduce((most, day) => (day[measure] >= most[measure] ? day : most));
-  const summary = peak[measure] > 0 ? `Most in a day: ${format(peak[measure])}, on ${formatDay(peak.day)}` : 'Nothing on these days';
+  const summary =
+    peak[measure] > 0
+      ? `Most in a day: ${format(peak[measure])}, on ${formatDay(peak.day)}`
+      : 'Nothing on these days';
   return (
     <figure className="grid grid-cols-1 gap-1.5 text-xs text-muted">
       <figcaption>{summary}</figcaption>
       <div aria-hidden className={cn('flex border-b', days.length > 31 ? 'gap-px' : 'gap-1', className)}>
         {days.map((day) => (
-          <div key={day.day} title={`${formatDay(day.day)}: ${format(day[measure])}`} className="flex min-w-0 flex-1 items-end rounded-t-sm hover:bg-hover">
-            {day[measure] > 0 && <div className="min-h-0.5 w-full rounded-t-sm bg-accent" style={{ height: `${(100 * day[measure]) / peak[measure]}%` }} />}
+          <div
+            key={day.day}
+            title={`${formatDay(day.day)}: ${format(day[measure])}`}
+            className="flex min-w-0 flex-1 items-end rounded-t-sm hover:bg-hover"
+          >
+            {day[measure] > 0 && (
+              <div
+                className="min-h-0.5 w-full rounded-t-sm bg-accent"
+                style={{ height: `${(100 * day[measure]) / peak[measure]}%` }}
+              />
+            )}
           </div>
         ))}
       </div>
@@ -65,7 +87,13 @@ export function CostCard(): ReactNode {
       <Loaded query={useUsage()} skeleton={<Skeleton rows={2} />}>
         {({ total, days }) => (
           <Card className="grid grid-cols-1 gap-4">
-            <Figures items={{ Today: formatCost(days.at(-1) ?? total), '30 days': formatCost(total), Tokens: formatTokens(total.tokens) }} />
+            <Figures
+              items={{
+                Today: formatCost(days.at(-1) ?? total),
+                '30 days': formatCost(total),
+                Tokens: formatTokens(total.tokens),
+              }}
+            />
             <DayChart days={days} measure={tellingMeasure(total)} className="h-14" />
           </Card>
         )}
