@@ -9,7 +9,15 @@ import { createDatabase } from '#test/cluster';
 import { Database } from '../libs/db/db.ts';
 
 /** These belong to no workspace. Every other table must `CALL isolate_tenants`. */
-const INSTALLATION_TABLES = ['credentials', 'included_models', 'migrations', 'passwords', 'users', 'workers'];
+const INSTALLATION_TABLES = [
+  'credentials',
+  'included_models',
+  'migrations',
+  'operator_clients',
+  'passwords',
+  'users',
+  'workers',
+];
 
 const COLUMN_TYPES = {
   BigInt: ['int8'],

@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
 import { ActivityApiModule } from '#activity';
 import { ApprovalsApiModule } from '#approvals';
+import { AppConnectionsModule } from '#app-connections';
 import { BotsApiModule } from '#bots';
 import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
@@ -27,6 +28,7 @@ export class ApiModule {
         LeasesModule,
         // Features
         AccountsApiModule,
+        AppConnectionsModule,
         BotsApiModule,
         ActivityApiModule,
         ApprovalsApiModule,

@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ActivityWorkerModule } from '#activity';
 import { ApprovalsWorkerModule } from '#approvals';
+import { AppConnectionsWorkerModule } from '#app-connections';
 import { BotsWorkerModule } from '#bots';
 import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
@@ -32,6 +33,7 @@ export class WorkerModule {
         NoticesWorkerModule,
         RunsWorkerModule,
         ConnectionsWorkerModule,
+        AppConnectionsWorkerModule,
         HomesWorkerModule,
         ModelsWorkerModule,
       ],

@@ -23,6 +23,8 @@ export interface AppTool<Context, Input extends z.ZodObject = z.ZodObject> {
 }
 
 export interface App {
+  /** Only those that the account's permissions allow. */
+  toolNames: string[];
   /** A new server for each session. */
   createServer(): Promise<McpServer>;
   /** Everyone whom this call would reach, in lower case. Undefined for a tool that neither sends nor invites. */
@@ -59,6 +61,8 @@ export function factsOf<Context>(tools: AppTool<Context>[]): Record<string, Tool
 
 export function createApp<Context>(name: string, tools: AppTool<Context>[], session: Session<Context>): App {
   return {
+    toolNames: tools.map((tool) => tool.name),
+
     async createServer() {
       const { McpServer } = await import('@modelcontextprotocol/server');
       const server = new McpServer({ name, version: '1' }, { capabilities: { tools: {} } });

@@ -4,7 +4,7 @@ import { BotChanges } from '#bots';
 import { type Prisma, TenantDb, type Tx } from '#db';
 import { type Grant, revokeGrant } from '#mcp-client';
 import { Extends, Log } from '#platform';
-import type { ConnectionRef, ConnectionRow } from './connection-info.ts';
+import { type ConnectionRef, type ConnectionRow, infoOf, MCP_KIND } from './connection-info.ts';
 import { ConnectionNetwork } from './connection-network.ts';
 import { ConnectionSecrets } from './connection-secrets.ts';
 import { ConnectionSignals } from './connection-signals.ts';
@@ -37,6 +37,9 @@ export class ConnectionRemoval {
     const rows = await tx.connection.findMany({ where: { id: { in: ids } }, include: { grants: true } });
     const tokens = await tx.connectionToken.findMany({ where: { connectionId: { in: ids } } });
     const botIds = [...new Set(rows.flatMap(({ grants }) => grants.map(({ botId }) => botId)))];
+    const mayRevoke = new Map<string, (() => Promise<boolean>) | undefined>();
+    for (const row of rows.filter(({ kind }) => kind !== MCP_KIND))
+      mayRevoke.set(row.id, await this.secrets.kindNamed(row.kind).revocationCheck?.(tx, infoOf(row)));
     await tx.connection.deleteMany({ where: { id: { in: ids } } });
     await this.changes.raiseRevision(tx, botIds);
     return async () => {
@@ -44,7 +47,11 @@ export class ConnectionRemoval {
       for (const id of ids) this.signals.notify({ id, removed: true });
       const sealedOf = (row: ConnectionRow): string | null | undefined =>
         tokens.find(({ connectionId }) => connectionId === row.id)?.sealedGrant;
-      await Promise.all(rows.map((row) => this.revoke(row, sealedOf(row))));
+      await Promise.all(
+        rows.map(async (row) => {
+          if ((await mayRevoke.get(row.id)?.()) ?? true) await this.revoke(row, sealedOf(row));
+        }),
+      );
     };
   }
 

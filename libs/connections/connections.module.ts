@@ -62,6 +62,6 @@ export class ConnectionsApiModule {}
     ReloadCommand,
     ServerDetection,
   ],
-  exports: [BotConnections, ConnectionCalls],
+  exports: [BotConnections, ConnectionCalls, ConnectionOpener, ConnectionRecords],
 })
 export class ConnectionsWorkerModule {}

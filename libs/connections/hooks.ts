@@ -97,6 +97,8 @@ export interface ConnectionKind<Settings = unknown> {
   errorCodeOf?(result: CallToolResult): string | undefined;
   /** Present if the kind signs in by OAuth. Throw a RoostError if the operator has entered no client. */
   signIn?(settings: Settings): Promise<KindSignIn>;
+  /** Called just before a removal. After it, the result says whether the sign-in may be revoked. */
+  revocationCheck?(tx: Tx, connection: ConnectionInfo): Promise<() => Promise<boolean>>;
 }
 
 export const toolGates = extensionPoint<ToolGate>();

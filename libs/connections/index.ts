@@ -16,3 +16,5 @@ export { savedTools } from './saved-tools.ts';
 export { SignInTargets } from './sign-in/sign-in-targets.ts';
 export { BotConnections, type GrantedConnection } from './worker/bot-connections.ts';
 export { ConnectionCalls, type SingleCall } from './worker/connection-calls.ts';
+export { ConnectionOpener } from './worker/connection-opener.ts';
+export { ConnectionRecords } from './worker/connection-records.ts';

@@ -36,6 +36,7 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
     ROOST_SIGNUP: 'open',
     // Everyone in a test comes from 127.0.0.1.
     ROOST_ATTEMPTS_PER_ADDRESS: '100000',
+    ROOST_REGISTRY_URL: 'off',
     ...extraEnv,
   };
 

@@ -23,6 +23,6 @@ export async function roostUp(folder: string, port: number, env: Record<string, 
 
 export function startUp(folder: string, port: number, env: Record<string, string> = {}, data = 'data') {
   return cliFor({ url: '', folder }).start(['up', '--data', `${folder}/${data}`, '--port', String(port)], {
-    env,
+    env: { ROOST_REGISTRY_URL: 'off', ...env },
   });
 }

@@ -5,7 +5,7 @@ import { Extensions, Log } from '#platform';
 import { type ConnectionRow, infoOf, MCP_KIND } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
 import { ConnectionSecrets } from '../connection-secrets.ts';
-import { type ConnectionKind, elicitors } from '../hooks.ts';
+import { type ConnectionKind, elicitors, type KindContext } from '../hooks.ts';
 import { entryOf, type McpServer } from '../server-settings.ts';
 import { SignInTargets } from '../sign-in/sign-in-targets.ts';
 import { TokenStores } from '../sign-in/token-stores.ts';
@@ -19,6 +19,7 @@ export interface OpenedConnection {
   elicitation: boolean;
   verify?: () => ReturnType<NonNullable<ConnectionKind['verify']>> | undefined;
   errorCodeOf?: ConnectionKind['errorCodeOf'];
+  builtIn?: { kind: ConnectionKind; context: KindContext<unknown> };
 }
 
 /** Turns a stored connection into what the MCP client takes. Nothing here reads this machine's files or environment. */
@@ -68,6 +69,7 @@ export class ConnectionOpener {
         secrets: kind.describe(settings).secrets,
       },
       ports: { inProcess: () => kind.serve(context), log },
+      builtIn: { kind, context },
       verify: () => kind.verify?.(context),
       errorCodeOf: (result) => kind.errorCodeOf?.(result),
     };

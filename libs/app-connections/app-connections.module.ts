@@ -1,0 +1,30 @@
+import { Module } from '@nestjs/common';
+import { ConnectionsWorkerModule } from '#connections';
+import { ConnectedApps } from './connected-apps.ts';
+import { GoogleAccounts } from './google-accounts.ts';
+import { CalendarKind, DriveKind, GmailKind } from './google-kinds.ts';
+import { MailKind } from './mail-kind.ts';
+import { EntryClientSource, OperatorClients } from './operator-clients.ts';
+import { ServiceKind } from './service-kind.ts';
+
+@Module({
+  providers: [
+    CalendarKind,
+    DriveKind,
+    EntryClientSource,
+    GmailKind,
+    GoogleAccounts,
+    MailKind,
+    OperatorClients,
+    ServiceKind,
+  ],
+  exports: [OperatorClients],
+})
+export class AppConnectionsModule {}
+
+@Module({
+  imports: [AppConnectionsModule, ConnectionsWorkerModule],
+  providers: [ConnectedApps],
+  exports: [ConnectedApps],
+})
+export class AppConnectionsWorkerModule {}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { type ImapApp, imapApp, MailSettings } from '#apps';
+import { connectionKinds, type KindContext } from '#connections';
+import { Extends } from '#platform';
+import { AppKind } from './app-kind.ts';
+
+const MailLogin = MailSettings.extend({ password: z.string().min(1).max(1000) });
+export type MailLogin = z.infer<typeof MailLogin>;
+
+@Extends(connectionKinds)
+export class MailKind extends AppKind<MailLogin> {
+  readonly name = 'mail';
+  readonly settings = MailLogin;
+
+  describe({ imap, password }: MailLogin): { address: string; secrets: string[] } {
+    return { address: `${imap.host}:${imap.port}`, secrets: [password] };
+  }
+
+  open({ settings, guard }: KindContext<MailLogin>): ImapApp {
+    return imapApp({ ...settings, password: () => Promise.resolve(settings.password) }, guard);
+  }
+
+  async verify(context: KindContext<MailLogin>): Promise<{ account: string }> {
+    await this.open(context).check();
+    return { account: context.settings.address };
+  }
+}
