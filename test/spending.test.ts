@@ -25,6 +25,9 @@ beforeAll(async () => {
 });
 afterAll(() => world?.close());
 
+const noticesOf = async (person: Person) =>
+  (await dataOf(person.api.GET('/api/workspaces/{workspaceId}/notices', { params: inWorkspace(person) })))
+    .items;
 const callsOf = (run: { id: string }) =>
   world.sql('SELECT * FROM usage_calls WHERE run_id = $1 ORDER BY id', [run.id]);
 
@@ -86,6 +89,10 @@ test('each cap fails the run before the model is called, and only its keeper can
       reply: '',
       reason: { code: 'cap_reached', message: expect.stringMatching(message) },
     });
+    await expect
+      .poll(() => noticesOf(member))
+      .toMatchObject([{ kind: 'budget', body: expect.stringMatching(message) }]);
+    expect(await noticesOf(admin)).toHaveLength(keeper === member ? 0 : 1);
     await keeper.api.DELETE(path, { params: where });
   }
   expect(world.model.requestsFor('Over the cap')).toEqual([]);

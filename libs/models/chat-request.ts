@@ -78,13 +78,16 @@ export function prepareRequest(model: Model, asked: unknown): Outgoing {
   const { max_tokens, max_completion_tokens, ...allowed } = parsed.data;
   const { limitParameter = 'max_tokens', omit = [] } = providerWithId(model.provider);
   const maxOutputTokens = Math.min(max_completion_tokens ?? max_tokens ?? Infinity, model.maxOutputTokens);
+  const accepted = (fields: object): object =>
+    Object.fromEntries(Object.entries(fields).filter(([name]) => !omit.includes(name)));
   const fields = Object.entries({
     model: model.name,
     ...allowed,
+    messages: allowed.messages.map(accepted),
     [limitParameter]: maxOutputTokens,
     stream_options: allowed.stream ? { include_usage: true } : null,
-  }).filter(([name, value]) => value !== null && !omit.includes(name));
-  const body = Buffer.from(JSON.stringify(Object.fromEntries(fields)));
+  }).filter(([, value]) => value !== null);
+  const body = Buffer.from(JSON.stringify(accepted(Object.fromEntries(fields))));
   return { request: parsed.data, body, maxOutputTokens, inputTokens: countInput(parsed.data, body.length) };
 }
 

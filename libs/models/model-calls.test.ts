@@ -75,6 +75,19 @@ test("an image is held at an image's price, and may not be an address", () => {
   expect(() => image('https://example.com/leak.png')).toThrow(/cannot pass/);
 });
 
+test('a strict provider is sent nothing that it refuses', () => {
+  const { body } = prepareRequest(model, {
+    stream: true,
+    messages: [{ role: 'assistant', content: 'Hi', reasoning_content: 'Hm' }],
+  });
+  expect(JSON.parse(body.toString())).toEqual({
+    model: 'large',
+    stream: true,
+    max_tokens: 8192,
+    messages: [{ role: 'assistant', content: 'Hi' }],
+  });
+});
+
 test('retries wait as long as asked, and are bounded', () => {
   expect(retryWait(failureOf(model, 429, {}, 7), 1)).toBe(7000);
   expect(retryWait(failureOf(model, 503, {}), 3)).toBeGreaterThan(0);

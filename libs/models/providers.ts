@@ -4,7 +4,7 @@ import { invalid } from '#errors';
 export interface Provider extends ModelProvider {
   /** The parameter that limits a reply, where it is not `max_tokens`. */
   limitParameter?: 'max_completion_tokens';
-  /** Parameters that it refuses, for some of its models or for all. */
+  /** Parameters and fields of messages that it refuses, for some of its models or for all. */
   omit?: string[];
   /** A reply length that its current models accept, where that is more than the general default. */
   maxOutputTokens?: number;
@@ -79,7 +79,7 @@ export const PROVIDERS: Provider[] = [
     kind: 'hosted',
     url: 'https://api.mistral.ai/v1',
     keysUrl: 'https://console.mistral.ai/api-keys',
-    omit: ['stream_options'],
+    omit: ['stream_options', 'reasoning_content', 'reasoning_details'],
   },
   {
     id: 'xai',

@@ -1,7 +1,10 @@
 import { formatDollars, formatTokens } from '#contracts/usage';
+import type { Tx } from '#db';
 import { forbidden, type RoostError } from '#errors';
+import type { BotRef } from '#leases';
+import type { NewNotice } from '#notices';
 import { toDollars } from './money.ts';
-import { type CapRow, endOf, type Level } from './spending-caps.ts';
+import { type CapRow, endOf, type Level, noticeKey } from './spending-caps.ts';
 
 /** What the SQL function `reserve_spending` says of the cap that a call would pass. */
 export interface Refusal extends CapRow {
@@ -33,4 +36,25 @@ export function capReached(cap: Refusal, wanted: { micros: number; tokens: numbe
     `${whose} of ${show(cap[unit])} a ${cap.period} is reached: the next call could take up to ${show(wanted[unit])}, with ${show(left)} left.`,
     `${raise}. It starts afresh on ${endOf(cap.period).toISOString().slice(0, 10)} at 00:00 UTC.`,
   );
+}
+
+/** For the bot's owner, and for the admins if the whole workspace is stopped. */
+export async function noticesOf(
+  tx: Tx,
+  { workspaceId, botId }: BotRef,
+  cap: Refusal,
+  reason: RoostError,
+): Promise<NewNotice[]> {
+  const shared = cap.level === 'workspace' || cap.level === 'included';
+  const admins = shared ? await tx.membership.findMany({ where: { workspaceId, role: 'admin' } }) : [];
+  return [...new Set([cap.owner_id, ...admins.map(({ userId }) => userId)])].map((userId) => ({
+    workspaceId,
+    userId,
+    kind: 'budget',
+    dedupeKey: noticeKey(cap.level, cap.subject_id, cap.period),
+    title: `${shared ? 'The workspace' : cap.bot_name} has reached a spending cap`,
+    body: `${reason.message} ${reason.fix}`,
+    link: cap.level === 'bot' ? `/bots/${botId}/settings` : '/usage',
+    botId: shared ? undefined : botId,
+  }));
 }

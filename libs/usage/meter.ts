@@ -3,9 +3,10 @@ import { v7 as newId } from 'uuid';
 import { SystemDb } from '#db';
 import type { Caller } from '#helper';
 import { leaseLost } from '#leases';
+import { Notices } from '#notices';
 import { Extends, Log } from '#platform';
 import { type Sweep, sweeps } from '#queue';
-import { capReached, type Refusal } from './cap-reached.ts';
+import { capReached, noticesOf, type Refusal } from './cap-reached.ts';
 import { toMicros } from './money.ts';
 import { scheduleOf } from './schedule-of-run.ts';
 import { SpendingCaps } from './spending-caps.ts';
@@ -42,6 +43,7 @@ export class Meter {
   constructor(
     private readonly db: SystemDb,
     private readonly caps: SpendingCaps,
+    private readonly notices: Notices,
     private readonly log: Log,
   ) {}
 
@@ -81,6 +83,9 @@ export class Meter {
     }
     const reason = capReached(refusal, held);
     run?.fail(reason);
+    await bot.fenced(async (tx) => {
+      for (const notice of await noticesOf(tx, bot, refusal, reason)) await this.notices.raise(tx, notice);
+    });
     throw reason;
   }
 

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Cap, type CapState } from '#contracts/usage';
 import type { Tx } from '#db';
+import { Notices } from '#notices';
 import { Settings } from '#platform';
 import { toDollars, toMicros } from './money.ts';
 
@@ -42,7 +43,10 @@ export class SpendingCaps {
   /** Every level's default, as JSON for the SQL functions. */
   readonly defaults: string;
 
-  constructor(settings: Settings) {
+  constructor(
+    private readonly notices: Notices,
+    settings: Settings,
+  ) {
     const included = settings.read(IncludedCap);
     this.defaults = JSON.stringify({
       included: columnsOf({
@@ -78,17 +82,31 @@ export class SpendingCaps {
       create: { ...key, ...columnsOf(cap) },
       update: columnsOf(cap),
     });
+    await this.closeNotices(tx, subject);
     return this.read(tx, subject);
   }
 
   /** Goes back to the level's default. */
-  async clear(tx: Tx, { workspaceId, level, id }: Subject): Promise<void> {
+  async clear(tx: Tx, subject: Subject): Promise<void> {
+    const { workspaceId, level, id } = subject;
     await tx.spendingCap.deleteMany({ where: { workspaceId, level, subjectId: id } });
+    await this.closeNotices(tx, subject);
+  }
+
+  /** If the changed cap is reached too, that is news again. */
+  private async closeNotices(tx: Tx, { workspaceId, level, id }: Subject): Promise<void> {
+    for (const period of Cap.shape.period.options) {
+      await this.notices.resolve(tx, { workspaceId, dedupeKey: noticeKey(level, id, period) });
+    }
   }
 }
 
 function columnsOf({ period, dollars, tokens }: Cap): Pick<CapRow, 'period' | 'micros' | 'tokens'> {
   return { period, micros: toMicros(dollars), tokens };
+}
+
+export function noticeKey(level: Level, id: string, period: Cap['period']): string {
+  return `cap ${level} ${id} ${endOf(period).toISOString()}`;
 }
 
 export function endOf(period: Cap['period']): Date {

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { NoticesModule } from '#notices';
 import { AllowanceController, CapController } from './cap.controller.ts';
 import { CapService } from './cap.service.ts';
 import { Meter, ReservationSweep } from './meter.ts';
@@ -7,7 +8,7 @@ import { UsageController } from './usage.controller.ts';
 import { UsageExport } from './usage-export.ts';
 import { UsageReport } from './usage-report.ts';
 
-@Module({ providers: [SpendingCaps], exports: [SpendingCaps] })
+@Module({ imports: [NoticesModule], providers: [SpendingCaps], exports: [SpendingCaps] })
 export class UsageModule {}
 
 @Module({
@@ -17,5 +18,5 @@ export class UsageModule {}
 })
 export class UsageApiModule {}
 
-@Module({ imports: [UsageModule], providers: [Meter, ReservationSweep], exports: [Meter] })
+@Module({ imports: [NoticesModule, UsageModule], providers: [Meter, ReservationSweep], exports: [Meter] })
 export class UsageWorkerModule {}
