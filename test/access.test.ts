@@ -21,6 +21,8 @@ const PUBLIC_ROUTES = [
   'POST /api/auth/forgot-password',
   'POST /api/auth/reset-password',
   'POST /api/invitations/preview',
+  'GET /api/oauth/callback',
+  'GET /api/oauth/client.json',
 ];
 
 const document = JSON.parse(readFileSync('libs/api-client/generated/openapi.json', 'utf8'));

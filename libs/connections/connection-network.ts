@@ -17,9 +17,9 @@ export class ConnectionNetwork {
     private readonly signals: ConnectionSignals,
   ) {}
 
-  async guardFor(workspaceId: string): Promise<Guard> {
+  async guardFor(workspaceId: string, more: string[] = []): Promise<Guard> {
     return this.guard.with({
-      privateHosts: [...this.settings.privateHosts, ...(await this.privateHosts(workspaceId))],
+      privateHosts: [...this.settings.privateHosts, ...(await this.privateHosts(workspaceId)), ...more],
     });
   }
 

@@ -1,9 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post } from '@nestjs/common';
 import { listOf } from '#contracts/common';
-import { Connection, ConnectionChange, ConnectionTool, NewConnection } from '#contracts/connections';
+import { Connection, ConnectionChange, ConnectionImport, ConnectionTool, NewConnection, PastedServer, PastedText } from '#contracts/connections';
 import { CurrentMember, type Member, Requires, Returns, ReturnsNothing } from '#http';
 import { ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionService } from './connection.service.ts';
+import { draftsFromPasted, previewPasted } from './pasted-servers.ts';
 
 @Controller('api/workspaces/:workspaceId/connections')
 export class ConnectionController {
@@ -27,6 +28,20 @@ export class ConnectionController {
     @Body({ schema: NewConnection }) body: NewConnection,
   ): Promise<Connection> {
     return this.connections.create(member, body);
+  }
+
+  @Post('preview')
+  @Requires('connections:write')
+  @Returns(listOf(PastedServer))
+  preview(@Body({ schema: PastedText }) { text }: PastedText): { items: PastedServer[] } {
+    return { items: previewPasted(text) };
+  }
+
+  @Post('import')
+  @Requires('connections:write')
+  @Returns(listOf(Connection), 201)
+  async importAll(@CurrentMember() member: Member, @Body({ schema: ConnectionImport }) body: ConnectionImport): Promise<{ items: Connection[] }> {
+    return { items: await this.connections.createAll(member, await draftsFromPasted(body)) };
   }
 
   @Get(':connectionId')

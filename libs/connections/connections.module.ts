@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { AccountsModule } from '#accounts';
 import { BotsModule } from '#bots';
+import { RunsWorkerModule } from '#runs';
 import { ConnectionNetwork } from './connection-network.ts';
 import { ConnectionDeparture, ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionSecrets } from './connection-secrets.ts';
@@ -10,7 +12,11 @@ import { ConnectionService } from './connection.service.ts';
 import { GrantController, PrivateHostController } from './grant.controller.ts';
 import { GrantService, GrantUnsharing } from './grant.service.ts';
 import { SignInTargets } from './sign-in/sign-in-targets.ts';
+import { SignInController } from './sign-in/sign-in.controller.ts';
+import { SignInService } from './sign-in/sign-in.service.ts';
 import { TokenStores } from './sign-in/token-stores.ts';
+import { ServerFolders } from './stdio/server-folders.ts';
+import { ServerSandboxes } from './stdio/server-sandboxes.ts';
 import { BotConnections } from './worker/bot-connections.ts';
 import { ConnectionCalls, DirectCallHandler, ReadResultTool } from './worker/connection-calls.ts';
 import { ConnectionChecker, LostCheckSweep } from './worker/connection-checker.ts';
@@ -21,6 +27,7 @@ import { ConnectionRecords } from './worker/connection-records.ts';
 import { ConnectionPlanner, MissingServers, ReloadCommand } from './worker/connection-turns.ts';
 import { PoolUpkeep } from './worker/pool-upkeep.ts';
 import { ServerDetection } from './worker/server-detection.ts';
+import { TokenRefresh } from './worker/token-refresh.ts';
 
 const services = [
   ConnectionNetwork,
@@ -37,14 +44,14 @@ const services = [
 export class ConnectionsModule {}
 
 @Module({
-  imports: [ConnectionsModule],
-  controllers: [ConnectionController, GrantController, PrivateHostController],
-  providers: [ConnectionAccess, ConnectionDeparture, GrantAccess, GrantUnsharing],
+  imports: [AccountsModule, BotsModule, ConnectionsModule],
+  controllers: [ConnectionController, GrantController, PrivateHostController, SignInController],
+  providers: [ConnectionAccess, ConnectionDeparture, GrantAccess, GrantUnsharing, SignInService],
 })
 export class ConnectionsApiModule {}
 
 @Module({
-  imports: [BotsModule, ConnectionsModule],
+  imports: [BotsModule, ConnectionsModule, RunsWorkerModule],
   providers: [
     BotConnections,
     ConnectionCalls,
@@ -60,7 +67,7 @@ export class ConnectionsApiModule {}
     PoolUpkeep,
     ReadResultTool,
     ReloadCommand,
-    ServerDetection,
+    ServerDetection, ServerFolders, ServerSandboxes, TokenRefresh,
   ],
   exports: [BotConnections, ConnectionCalls, ConnectionOpener, ConnectionRecords],
 })

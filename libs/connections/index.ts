@@ -12,6 +12,7 @@ export { type ConnectionDraft, ConnectionService, type ConnectionUpdate } from '
 export { ConnectionsApiModule, ConnectionsModule, ConnectionsWorkerModule } from './connections.module.ts';
 export { GrantService } from './grant.service.ts';
 export * from './hooks.ts';
+export { draftFromEntry, type SuppliedValues } from './pasted-servers.ts';
 export { savedTools } from './saved-tools.ts';
 export { SignInTargets } from './sign-in/sign-in-targets.ts';
 export { BotConnections, type GrantedConnection } from './worker/bot-connections.ts';

@@ -9,6 +9,8 @@ export type McpServer = { [Key in keyof ServerSettings]?: NonNullable<ServerSett
   secrets?: string[];
 };
 
+/** A stdio server's first start downloads it. */
+const INSTALL_SECONDS = 120;
 const STDIO_KEYS = ['command', 'args', 'env', 'forwards'];
 /** A part of an address that is this long may be a key. */
 const SECRET_LENGTH = 16;
@@ -59,7 +61,7 @@ function checkServer(server: McpServer): void {
 
 export function entryOf(server: McpServer, options: ConnectionOptions = {}): RemoteEntry | StdioEntry {
   const { url, command = '', args, env, token, ca, clientCert, clientKey, passphrase, secrets = [] } = server;
-  if (!url) return { ...options, transport: 'stdio', command, args, env, secrets };
+  if (!url) return { connectTimeoutSeconds: INSTALL_SECONDS, ...options, transport: 'stdio', command, args, env, secrets };
   const headers = Object.entries(server.headers ?? {}).filter(
     ([name]) => !token || !/^authorization$/i.test(name),
   );

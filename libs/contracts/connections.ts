@@ -207,3 +207,37 @@ export const PrivateHosts = z.strictObject({
   hosts: z.array(line(300)).max(200).describe('`host:port` entries.'),
 });
 export type PrivateHosts = z.infer<typeof PrivateHosts>;
+
+export const SignInLink = z.object({ url: z.string().describe("The vendor's page. Open it in the browser that asked.") });
+export type SignInLink = z.infer<typeof SignInLink>;
+
+export const SignInAttempt = z.object({
+  state: z.enum(['none', 'waiting', 'done', 'failed']),
+  problem: ErrorBody.nullable(),
+});
+export type SignInAttempt = z.infer<typeof SignInAttempt>;
+
+export const PastedText = z.strictObject({
+  text: z.string().max(MAX_PASTED_LENGTH).describe('An `mcp_servers` or `mcpServers` block, in YAML or JSON.'),
+});
+export type PastedText = z.infer<typeof PastedText>;
+
+export const PastedServer = z
+  .object({
+    name: z.string(),
+    problem: ErrorBody.nullable().describe('Why it cannot be added.'),
+    notes: z.array(z.string()),
+    variables: z.array(z.string()),
+    files: z.array(z.object({ path: z.string(), role: z.enum(['ca', 'cert', 'key']) })),
+  })
+  .meta({ id: 'PastedServer' });
+export type PastedServer = z.infer<typeof PastedServer>;
+
+export const ConnectionImport = PastedText.extend({
+  names: z.array(z.string()).max(MAX_CONNECTIONS).optional().describe('Default: every server in the block.'),
+  variables: z.record(z.string(), Word).optional(),
+  files: z.record(z.string(), Pem).optional().describe('Their text, by the paths that the block gives.'),
+  trusted: z.boolean().optional(),
+  botIds: NewConnection.shape.botIds,
+});
+export type ConnectionImport = z.infer<typeof ConnectionImport>;

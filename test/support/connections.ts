@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { dataOf } from '#api-client';
+import { createApi, dataOf } from '#api-client';
+import { CLIENT_HEADER } from '#contracts/accounts';
 import type { ConnectionChange, GrantSettings, NewConnection } from '#contracts/connections';
 import type { Person } from './accounts.ts';
 import type { World } from './world.ts';
@@ -66,4 +67,27 @@ export async function grant(
 export async function grantsOf({ api, workspaceId }: Person, bot: { id: string }) {
   const params = { path: { workspaceId, botId: bot.id } };
   return (await dataOf(api.GET('/api/workspaces/{workspaceId}/bots/{botId}/connections', { params }))).items;
+}
+
+/** A browser session without a browser: enough to begin a sign-in and to come back from the vendor. */
+export async function openSession(world: World, { email, password, workspaceId }: Person) {
+  const headers = { [CLIENT_HEADER]: 'test', 'content-type': 'application/json', cookie: '' };
+  const reply = await fetch(`${world.url}/api/auth/sign-in`, { method: 'POST', headers, body: JSON.stringify({ email, password }) });
+  headers.cookie = reply.headers.getSetCookie()[0]!.split(';')[0]!;
+  const api = createApi({ baseUrl: world.url, headers });
+  return {
+    /** Gives the vendor's link. */
+    begin: async ({ id: connectionId }: { id: string }) =>
+      (await dataOf(api.POST(`${ONE}/sign-in`, { params: { path: { workspaceId, connectionId } } }))).url,
+    /** Gives the outcome: `done`, or an error's code. */
+    returnTo: async (callback: string | URL) =>
+      (await fetch(callback, { headers, redirect: 'manual' })).headers.get('location')?.split('/').at(-1),
+  };
+}
+
+/** `approve` takes the vendor's link and gives the address that the vendor returns to. */
+export async function signIn(world: World, owner: Person, connection: { id: string }, approve: (link: string) => Promise<string | URL>) {
+  const session = await openSession(world, owner);
+  expect(await session.returnTo(await approve(await session.begin(connection)))).toBe('done');
+  return openConnection(owner, connection.id).checked();
 }

@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { invalid } from '#errors';
 import { parseAuthority } from '#net';
 
+export const PROXY_PORT = 8700;
+const LOWEST_PORT = 1024;
 const HOSTED_FIX = "Use the server's npx or uvx command, or run it yourself and give its HTTPS address.";
 
 const IMPOSSIBLE: [RegExp, string][] = [
@@ -22,5 +24,8 @@ export function checkCommand(command: string, forwards: string[]): void {
       HOSTED_FIX,
     );
   }
-  forwards.forEach((forward) => parseAuthority(forward));
+  const ports = [PROXY_PORT, ...forwards.map((forward) => parseAuthority(forward).port)];
+  if (new Set(ports).size < ports.length || ports.some((port) => port < LOWEST_PORT)) {
+    throw invalid('invalid_forward', `Each forward needs a port of its own, from ${LOWEST_PORT} up and other than ${PROXY_PORT}.`, 'For HTTP and HTTPS the server needs no forward.');
+  }
 }

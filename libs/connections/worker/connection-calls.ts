@@ -59,7 +59,7 @@ export class ConnectionCalls {
     if (current?.key !== granted.key || current.tools.get(tool.localName)?.fingerprint !== fingerprint) {
       throw connectionChanged(granted.connection.name);
     }
-    return this.pool.call(current, tool, input, {
+    return this.pool.call(bot, current, tool, input, {
       signal,
       onElicit,
       fingerprint,

@@ -9,6 +9,7 @@ import { type ConnectionKind, elicitors, type KindContext } from '../hooks.ts';
 import { entryOf, type McpServer } from '../server-settings.ts';
 import { SignInTargets } from '../sign-in/sign-in-targets.ts';
 import { TokenStores } from '../sign-in/token-stores.ts';
+import { ServerSandboxes } from '../stdio/server-sandboxes.ts';
 
 export interface OpenedConnection {
   entry: ServerEntry;
@@ -30,6 +31,7 @@ export class ConnectionOpener {
     private readonly network: ConnectionNetwork,
     private readonly targets: SignInTargets,
     private readonly stores: TokenStores,
+    private readonly sandboxes: ServerSandboxes,
     private readonly extensions: Extensions,
     private readonly log: Log,
   ) {}
@@ -54,7 +56,7 @@ export class ConnectionOpener {
       return {
         ...common,
         entry: entryOf(server, connection.options),
-        ports: { network: guard, credentials, log },
+        ports: server.url ? { network: guard, credentials, log } : { spawn: this.sandboxes.spawnFor(connection, workBotId), log },
       };
     }
     const kind = this.secrets.kindNamed(row.kind);

@@ -3,6 +3,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { TenantDb } from '#db';
 import { conflict, type RoostError } from '#errors';
+import type { HeldBot } from '#leases';
 import type { McpTool, SavedTools } from '#mcp-client';
 import { Log, Settings } from '#platform';
 import type { ConnectionInfo } from '../connection-info.ts';
@@ -55,15 +56,14 @@ export class ConnectionPool implements OnModuleDestroy {
   }
 
   /** The result is shaped for an agent, with the connection's credentials taken out. */
-  call(
-    request: SessionRequest,
+  call(bot: HeldBot, request: SessionRequest,
     tool: McpTool,
     input: Record<string, unknown>,
     options: SessionCallOptions,
   ): Promise<CallToolResult> {
     const session = this.sessions.get(request.key);
     if (session) return session.call(request.connection, tool, input, options);
-    return this.open(request).then((opened) => opened.call(request.connection, tool, input, options));
+    return this.open(bot, request).then((opened) => opened.call(request.connection, tool, input, options));
   }
 
   closeIdle(): Promise<void> {
@@ -85,16 +85,23 @@ export class ConnectionPool implements OnModuleDestroy {
     await Promise.all(closing.map(([, session]) => session.close(atOnce)));
   }
 
-  private open(request: SessionRequest): Promise<PooledSession> {
+  /** Without the lease, the bot's folder is no longer this worker's to write to. */
+  private closeWithLease({ signal }: HeldBot, session: PooledSession): void {
+    const close = (): void => this.log.background('closing a server', this.close((each) => each === session, true));
+    if (signal.aborted) close();
+    else signal.addEventListener('abort', close);
+  }
+
+  private open(bot: HeldBot, request: SessionRequest): Promise<PooledSession> {
     let opening = this.opening.get(request.key);
     if (!opening) {
-      opening = this.create(request).finally(() => this.opening.delete(request.key));
+      opening = this.create(bot, request).finally(() => this.opening.delete(request.key));
       this.opening.set(request.key, opening);
     }
     return opening;
   }
 
-  private async create({ key, connection, workBotId }: SessionRequest): Promise<PooledSession> {
+  private async create(bot: HeldBot, { key, connection, workBotId }: SessionRequest): Promise<PooledSession> {
     const { workspaceId, id, revision } = connection;
     const [row, offer] = await this.db.run(
       workspaceId,
@@ -110,6 +117,7 @@ export class ConnectionPool implements OnModuleDestroy {
     );
     await session.start();
     this.sessions.set(key, session);
+    if (workBotId) this.closeWithLease(bot, session);
     return session;
   }
 }

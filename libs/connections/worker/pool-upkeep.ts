@@ -1,6 +1,7 @@
 import { Extends, Log } from '#platform';
 import { LiveBus, type Sweep, sweeps } from '#queue';
 import { type SessionNotice, SESSIONS_CHANNEL } from '../connection-signals.ts';
+import { ServerSandboxes } from '../stdio/server-sandboxes.ts';
 import { ConnectionPool } from './connection-pool.ts';
 
 /** Closes idle sessions, and those of changed connections, which no call could use any more. */
@@ -11,6 +12,7 @@ export class PoolUpkeep implements Sweep {
 
   constructor(
     private readonly pool: ConnectionPool,
+    private readonly sandboxes: ServerSandboxes,
     private readonly bus: LiveBus,
     private readonly log: Log,
   ) {}
@@ -27,5 +29,6 @@ export class PoolUpkeep implements Sweep {
 
   private async heard(notice: SessionNotice): Promise<void> {
     await this.pool.closeOutdated(notice);
+    if (notice.removed) await this.sandboxes.erase(notice.id);
   }
 }

@@ -66,7 +66,8 @@ export class PooledSession {
       if (result.isError) throwIfMarked(shaped, this.opened.errorCodeOf?.(result));
       else if (connection.status !== 'connected') await this.report({ problem: null });
       return shaped;
-    } catch (error) {
+    } catch (thrown) {
+      const error = asksForSignIn(thrown, connection);
       const isServerDown =
         error instanceof ConnectionError && (client.state === 'failed' || error.stage === 'sign-in');
       if (isServerDown && error.code !== connection.problem?.code) await this.report({ problem: error });
@@ -97,4 +98,10 @@ function throwIfMarked(result: CallToolResult, code: string | undefined): void {
       ? { ...told, stage: 'sign-in' }
       : { ...told, stage: 'tools', outcome: 'unknown' },
   );
+}
+
+/** Some servers list their tools to anyone, and refuse only a call. */
+function asksForSignIn(error: unknown, { auth }: ConnectionInfo): unknown {
+  const isRefusal = error instanceof ConnectionError && error.status === 401 && auth === 'none';
+  return isRefusal ? error.with({ code: 'sign_in_required', fix: 'Sign in, or give it a token.' }) : error;
 }

@@ -1,0 +1,137 @@
+import { readFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { getCACertificates } from 'node:tls';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { unavailable } from '#errors';
+import { HermesHost, SANDBOX_WORK_DIR } from '#hermes';
+import type { Spawn } from '#mcp-client';
+import { describeNetworkError, type Guard, parseAuthority } from '#net';
+import { Log, Settings } from '#platform';
+import { type Mount, type Sandbox, spawnSandboxed } from '#sandbox';
+import { ensureAgentPrograms, type PackageIndexes, readPackageIndexes } from '#toolchain';
+import type { ConnectionInfo } from '../connection-info.ts';
+import { ConnectionNetwork } from '../connection-network.ts';
+import { PROXY_PORT } from './commands.ts';
+import { ServerFolders } from './server-folders.ts';
+import { openServerSockets } from './server-sockets.ts';
+
+const StdioSettings = z.object({
+  ROOST_MAX_STDIO_SERVERS: z.coerce.number().int().min(0).default(100),
+  ROOST_CA_FILE: z.string().optional(),
+});
+
+/** Apart from the bot's folder, so that nothing which the bot writes is on a path that the server loads code from. */
+const SERVER_HOME = '/home/server';
+const CA_BUNDLE = '/etc/roost/ca.pem';
+
+interface Surroundings {
+  agentPrefix: string;
+  indexes: PackageIndexes;
+  authorities: string;
+}
+
+/** Runs customers' stdio servers, each in a sandbox that no bot can see into. */
+@Injectable()
+export class ServerSandboxes {
+  private readonly limits: z.infer<typeof StdioSettings>;
+  private readonly running = new Map<Sandbox, string>();
+  private starting = 0;
+  private surroundings: Promise<Surroundings> | undefined;
+
+  constructor(
+    private readonly folders: ServerFolders,
+    private readonly network: ConnectionNetwork,
+    private readonly host: HermesHost,
+    private readonly log: Log,
+    settings: Settings,
+  ) {
+    this.limits = settings.read(StdioSettings);
+  }
+
+  /** `workBotId` names the bot whose working folder the server gets. */
+  spawnFor(connection: ConnectionInfo, workBotId: string | undefined): Spawn {
+    return async (command, args, env) => {
+      const most = this.limits.ROOST_MAX_STDIO_SERVERS;
+      if (this.running.size + this.starting >= most) {
+        throw unavailable('too_many_servers', `This worker runs at most ${most} stdio servers at once.`, 'Try again later, or ask the operator.');
+      }
+      this.starting++;
+      return this.start(connection, workBotId, { command, args: [...args], env }).finally(() => this.starting--);
+    };
+  }
+
+  async erase(connectionId: string): Promise<void> {
+    const sandboxes = [...this.running].filter(([, id]) => id === connectionId).map(([sandbox]) => sandbox);
+    for (const sandbox of sandboxes) sandbox.kill();
+    await Promise.all(sandboxes.map(({ exited }) => exited));
+    await this.folders.remove(connectionId);
+  }
+
+  private async start(connection: ConnectionInfo, workBotId: string | undefined, program: { command: string; args: string[]; env: Record<string, string> }): Promise<Sandbox> {
+    const { agentPrefix, indexes, authorities } = await (this.surroundings ??= this.readSurroundings());
+    const indexHosts = [indexes.npm, indexes.python].flatMap((url) => (url ? `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}` : []));
+    const guard = await this.network.guardFor(connection.workspaceId, indexHosts);
+    const names = connection.forwards.map((forward) => parseAuthority(forward).host).filter((host) => !isIP(host));
+    for (const forward of connection.forwards) await requireReachable(guard, forward);
+    const sockets = await openServerSockets(guard, connection.forwards);
+    try {
+      const sandbox = await spawnSandboxed({
+        ...program,
+        agentPrefix,
+        env: { ...baseline(indexes, names), ...program.env },
+        cwd: SERVER_HOME,
+        mounts: [
+          { source: await this.folders.ensure(connection.id), target: SERVER_HOME, writable: true },
+          ...(await this.workingFolder(workBotId, sockets.emptyFolder)),
+        ],
+        bridges: sockets.bridges,
+        // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
+        files: { [CA_BUNDLE]: authorities, '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n` },
+      });
+      this.running.set(sandbox, connection.id);
+      this.log.background("closing a server's sockets", sandbox.exited.then(() => this.running.delete(sandbox)).then(() => sockets.close()));
+      return sandbox;
+    } catch (error) {
+      await sockets.close();
+      throw error;
+    }
+  }
+
+  /** Without a grant it is empty and read-only: a server that expects the folder starts, and a write fails rather than vanishes. */
+  private async workingFolder(botId: string | undefined, emptyFolder: string): Promise<Mount[]> {
+    if (!botId) return [{ source: emptyFolder, target: SANDBOX_WORK_DIR }];
+    return (await this.host.home(botId).mounts()).filter(({ target }) => target === SANDBOX_WORK_DIR);
+  }
+
+  private async readSurroundings(): Promise<Surroundings> {
+    const agentPrefix = await ensureAgentPrograms((line) => this.log.info(line));
+    const { ROOST_CA_FILE } = this.limits;
+    const extra = ROOST_CA_FILE ? [await readFile(ROOST_CA_FILE, 'utf8')] : [];
+    return { agentPrefix, indexes: await readPackageIndexes(agentPrefix), authorities: [...getCACertificates('default'), ...extra].join('\n') };
+  }
+}
+
+/** Later, a refused forward can only hang up on the server, which tells its owner nothing. */
+async function requireReachable(guard: Guard, forward: string): Promise<void> {
+  const { host, port } = parseAuthority(forward);
+  const socket = await guard.connect(host, port).catch((error: unknown) => {
+    throw describeNetworkError(error, `https://${forward}`);
+  });
+  socket.destroy();
+}
+
+function baseline({ npm, python }: PackageIndexes, forwardedNames: string[]): Record<string, string> {
+  const proxy = `http://127.0.0.1:${PROXY_PORT}`;
+  const direct = ['localhost', ...forwardedNames].join(',');
+  return {
+    HOME: SERVER_HOME,
+    HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: direct, http_proxy: proxy, https_proxy: proxy, no_proxy: direct,
+    NODE_USE_ENV_PROXY: '1',
+    NODE_EXTRA_CA_CERTS: CA_BUNDLE, SSL_CERT_FILE: CA_BUNDLE, REQUESTS_CA_BUNDLE: CA_BUNDLE,
+    // npx would ask before installing, on the stream that carries the protocol.
+    npm_config_yes: 'true', npm_config_audit: 'false', npm_config_fund: 'false', npm_config_update_notifier: 'false',
+    ...(npm && { npm_config_registry: npm.href }),
+    ...(python && { UV_DEFAULT_INDEX: python.href, PIP_INDEX_URL: python.href }),
+  };
+}

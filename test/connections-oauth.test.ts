@@ -1,0 +1,78 @@
+import { afterAll, expect, test } from 'vitest';
+import { startAuthorizationServer } from '#test/authorization-server';
+import { allowHosts, connect, openSession, signIn } from '#test/connections';
+import { call, say } from '#test/scripted-model';
+import { createBot, startWorld } from '#test/world';
+
+const [world, vendor] = await Promise.all([startWorld({ workers: 2 }), startAuthorizationServer()]);
+afterAll(() => Promise.all([world.close(), vendor.close()]));
+const owner = await world.signUp();
+await allowHosts(world, owner, vendor.mcpUrl, vendor.issuer);
+const approve = (link: string) => vendor.approve(link);
+const addNotes = (botIds: string[] = []) => connect(owner, { name: 'notes', server: { url: vendor.mcpUrl }, trusted: true, botIds });
+const tokensOf = ({ id }) => world.sql('SELECT * FROM connection_tokens WHERE connection_id = $1', [id]);
+
+test('a refused, foreign or replayed answer says so and stores nothing', async () => {
+  const notes = await addNotes();
+  expect(notes).toMatchObject({ auth: 'oauth', status: 'needs_sign_in' });
+  const [browser, another] = await Promise.all([openSession(world, owner), openSession(world, owner)]);
+  expect(await browser.returnTo(await vendor.deny(await browser.begin(notes)))).toBe('sign_in_denied');
+  const stray = await approve(await browser.begin(notes));
+  expect(await another.returnTo(stray)).toBe('sign_in_other_browser');
+  expect(await browser.returnTo(stray)).toBe('sign_in_used');
+  const outdated = await approve(await browser.begin(notes));
+  await notes.change({ name: 'renamed' });
+  expect(await browser.returnTo(outdated)).toBe('connection_changed');
+  expect(await tokensOf(notes)).toEqual([]);
+
+  const good = await approve(await browser.begin(notes));
+  expect(await browser.returnTo(good)).toBe('done');
+  expect(await browser.returnTo(good)).toBe('sign_in_used');
+  expect((await notes.checked()).status).toBe('connected');
+  expect(vendor.counts.registrations).toBe(1);
+
+  await notes.remove();
+  expect(vendor.counts.revocations).toBe(1);
+  expect(await tokensOf(notes)).toEqual([]);
+});
+
+test('twenty calls on two workers at one expiry cause one refresh, and a revoked sign-in needs its owner', async () => {
+  const bots = [await createBot(owner), await createBot(owner)];
+  // An expired lease says which worker has a bot's home, and so where the bot goes.
+  const workers = await world.sql('SELECT id FROM workers');
+  for (const [index, bot] of bots.entries()) {
+    await world.sql('INSERT INTO bot_leases VALUES ($1, $2, $3, 1, now())', [owner.workspaceId, bot.id, workers[index].id]);
+  }
+  const notes = await addNotes(bots.map(({ id }) => id));
+  await signIn(world, owner, notes, approve);
+  await vendor.expireAccessTokens();
+  const results = await Promise.all(Array.from({ length: 20 }, (_, index) => notes.call(bots[index % 2]!, 'whoami')));
+  expect(new Set(results.map(({ content }) => content[0]!.text))).toEqual(new Set(['owner']));
+  expect(await world.sql('SELECT DISTINCT worker_id FROM bot_leases')).toHaveLength(2);
+  expect(vendor.counts.refreshes).toBe(1);
+
+  await vendor.revokeAll();
+  world.model.when('who-am-i', [call('mcp__notes__whoami', {}), say('Done.')]);
+  const chat = await bots[0]!.startChat();
+  expect((await chat.ask('who-am-i')).tools).toMatchObject([{ state: 'failed', errorCode: 'sign_in_required' }]);
+  expect((await notes.show()).status).toBe('needs_sign_in');
+  await signIn(world, owner, notes, approve);
+  world.model.when('once-more', [call('mcp__notes__whoami', {}), say('Done.')]);
+  expect((await chat.ask('once-more')).tools).toMatchObject([{ state: 'succeeded', output: 'owner' }]);
+});
+
+test('a token is renewed ahead of expiry with no call', async () => {
+  const brief = await startAuthorizationServer({ accessTokenSeconds: 6 });
+  await allowHosts(world, owner, brief.mcpUrl, brief.issuer);
+  const notes = await connect(owner, { name: 'brief', server: { url: brief.mcpUrl } });
+  await signIn(world, owner, notes, (link) => brief.approve(link));
+  const before = brief.counts.refreshes;
+  await expect.poll(() => brief.counts.refreshes).toBeGreaterThan(before);
+  await notes.remove();
+  await brief.close();
+});
+
+test('the client metadata document names the one callback', async () => {
+  const address = `${world.url}/api/oauth/client.json`;
+  expect(await (await fetch(address)).json()).toMatchObject({ client_id: address, redirect_uris: [`${world.url}/api/oauth/callback`] });
+});
