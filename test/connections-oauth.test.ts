@@ -9,7 +9,8 @@ afterAll(() => Promise.all([world.close(), vendor.close()]));
 const owner = await world.signUp();
 await allowHosts(world, owner, vendor.mcpUrl, vendor.issuer);
 const approve = (link: string) => vendor.approve(link);
-const addNotes = (botIds: string[] = []) => connect(owner, { name: 'notes', server: { url: vendor.mcpUrl }, trusted: true, botIds });
+const addNotes = (botIds: string[] = []) =>
+  connect(owner, { name: 'notes', server: { url: vendor.mcpUrl }, trusted: true, botIds });
 const tokensOf = ({ id }) => world.sql('SELECT * FROM connection_tokens WHERE connection_id = $1', [id]);
 
 test('a refused, foreign or replayed answer says so and stores nothing', async () => {
@@ -41,12 +42,18 @@ test('twenty calls on two workers at one expiry cause one refresh, and a revoked
   // An expired lease says which worker has a bot's home, and so where the bot goes.
   const workers = await world.sql('SELECT id FROM workers');
   for (const [index, bot] of bots.entries()) {
-    await world.sql('INSERT INTO bot_leases VALUES ($1, $2, $3, 1, now())', [owner.workspaceId, bot.id, workers[index].id]);
+    await world.sql('INSERT INTO bot_leases VALUES ($1, $2, $3, 1, now())', [
+      owner.workspaceId,
+      bot.id,
+      workers[index].id,
+    ]);
   }
   const notes = await addNotes(bots.map(({ id }) => id));
   await signIn(world, owner, notes, approve);
   await vendor.expireAccessTokens();
-  const results = await Promise.all(Array.from({ length: 20 }, (_, index) => notes.call(bots[index % 2]!, 'whoami')));
+  const results = await Promise.all(
+    Array.from({ length: 20 }, (_, index) => notes.call(bots[index % 2]!, 'whoami')),
+  );
   expect(new Set(results.map(({ content }) => content[0]!.text))).toEqual(new Set(['owner']));
   expect(await world.sql('SELECT DISTINCT worker_id FROM bot_leases')).toHaveLength(2);
   expect(vendor.counts.refreshes).toBe(1);
@@ -54,7 +61,9 @@ test('twenty calls on two workers at one expiry cause one refresh, and a revoked
   await vendor.revokeAll();
   world.model.when('who-am-i', [call('mcp__notes__whoami', {}), say('Done.')]);
   const chat = await bots[0]!.startChat();
-  expect((await chat.ask('who-am-i')).tools).toMatchObject([{ state: 'failed', errorCode: 'sign_in_required' }]);
+  expect((await chat.ask('who-am-i')).tools).toMatchObject([
+    { state: 'failed', errorCode: 'sign_in_required' },
+  ]);
   expect((await notes.show()).status).toBe('needs_sign_in');
   await signIn(world, owner, notes, approve);
   world.model.when('once-more', [call('mcp__notes__whoami', {}), say('Done.')]);
@@ -74,5 +83,8 @@ test('a token is renewed ahead of expiry with no call', async () => {
 
 test('the client metadata document names the one callback', async () => {
   const address = `${world.url}/api/oauth/client.json`;
-  expect(await (await fetch(address)).json()).toMatchObject({ client_id: address, redirect_uris: [`${world.url}/api/oauth/callback`] });
+  expect(await (await fetch(address)).json()).toMatchObject({
+    client_id: address,
+    redirect_uris: [`${world.url}/api/oauth/callback`],
+  });
 });

@@ -9,7 +9,10 @@ import { createBot, startWorld } from '#test/world';
 
 const FILESYSTEM = '@modelcontextprotocol/server-filesystem';
 const POSTGRES_SERVER = join(import.meta.dirname, 'support/postgres-mcp-server.mjs');
-const registry = await startNpmRegistry({ [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`, 'postgres-mcp': POSTGRES_SERVER });
+const registry = await startNpmRegistry({
+  [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`,
+  'postgres-mcp': POSTGRES_SERVER,
+});
 const [world, database] = await Promise.all([
   startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: registry.origin } }),
   createDatabase(),
@@ -20,7 +23,11 @@ const bot = await createBot(owner);
 const textOf = (result) => result.content.map((block) => block.text).join('\n');
 
 test("server-filesystem comes by npx, and reaches the bot's folder only when that is granted", async () => {
-  const server = { command: 'npx', args: ['-y', FILESYSTEM, '/home/bot/work', '/home/server'], env: { API_KEY: 'stdio-secret-4711' } };
+  const server = {
+    command: 'npx',
+    args: ['-y', FILESYSTEM, '/home/bot/work', '/home/server'],
+    env: { API_KEY: 'stdio-secret-4711' },
+  };
   const files = await connect(owner, { name: 'files', server, trusted: true, botIds: [bot.id] });
   expect(files).toMatchObject({ problem: null, address: `npx ${FILESYSTEM} …` });
   const note = { path: '/home/bot/work/note.txt', content: 'from the server' };
@@ -29,11 +36,20 @@ test("server-filesystem comes by npx, and reaches the bot's folder only when tha
 
   await grant(owner, files, bot, { workingFolder: true });
   const look = 'cat note.txt; ls /home/server; grep -ls stdio-secret-47[1]1 /proc/*/environ';
-  world.model.when('write-note', [call('mcp__files__write_file', note), call('terminal', { command: look }), say('Done.')]);
+  world.model.when('write-note', [
+    call('mcp__files__write_file', note),
+    call('terminal', { command: look }),
+    say('Done.'),
+  ]);
   const { tools } = await bot.ask('write-note');
-  expect(tools).toMatchObject([{ state: 'succeeded' }, { output: expect.stringMatching(/from the server.*No such file/s) }]);
+  expect(tools).toMatchObject([
+    { state: 'succeeded' },
+    { output: expect.stringMatching(/from the server.*No such file/s) },
+  ]);
   expect(tools[1]!.output).not.toContain('/environ');
-  expect(textOf(await files.call(bot, 'read_text_file', { path: '/home/server/kept.txt' }))).toContain('lasting');
+  expect(textOf(await files.call(bot, 'read_text_file', { path: '/home/server/kept.txt' }))).toContain(
+    'lasting',
+  );
 
   const folder = join(world.workerFolder(0), 'servers', files.id);
   expect(existsSync(folder)).toBe(true);
@@ -44,18 +60,27 @@ test("server-filesystem comes by npx, and reaches the bot's folder only when tha
 test('a stdio server queries Postgres through a forward, which the guard checks', async () => {
   await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT SELECT ON birds TO PUBLIC");
   const { host } = new URL(database.url);
-  const server = { command: 'npx', args: ['postgres-mcp'], env: { DATABASE_URL: database.url }, forwards: [host] };
+  const server = {
+    command: 'npx',
+    args: ['postgres-mcp'],
+    env: { DATABASE_URL: database.url },
+    forwards: [host],
+  };
   const postgres = await connect(owner, { name: 'pg', server, trusted: true, botIds: [bot.id] });
   expect(postgres.problem).toMatchObject({ code: 'private_address' });
 
   await allowHosts(world, owner, host);
   expect((await postgres.test()).problem).toBeNull();
   world.model.when('ask-birds', [call('mcp__pg__query', { sql: 'SELECT name FROM birds' }), say('Done.')]);
-  expect((await bot.ask('ask-birds')).tools).toMatchObject([{ state: 'succeeded', output: '[{"name":"wren"}]' }]);
+  expect((await bot.ask('ask-birds')).tools).toMatchObject([
+    { state: 'succeeded', output: '[{"name":"wren"}]' },
+  ]);
 });
 
 test('a command that cannot work is refused or fails with the reason', async () => {
-  await expect(connect(owner, { name: 'box', server: { command: 'docker', args: ['run', 'x'] } })).rejects.toMatchObject({
+  await expect(
+    connect(owner, { name: 'box', server: { command: 'docker', args: ['run', 'x'] } }),
+  ).rejects.toMatchObject({
     message: 'docker cannot run here: a sandbox cannot start containers.',
   });
   const missing = await connect(owner, { name: 'missing', server: { command: 'no-such-program' } });

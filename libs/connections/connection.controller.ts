@@ -1,6 +1,14 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post } from '@nestjs/common';
 import { listOf } from '#contracts/common';
-import { Connection, ConnectionChange, ConnectionImport, ConnectionTool, NewConnection, PastedServer, PastedText } from '#contracts/connections';
+import {
+  Connection,
+  ConnectionChange,
+  ConnectionImport,
+  ConnectionTool,
+  NewConnection,
+  PastedServer,
+  PastedText,
+} from '#contracts/connections';
 import { CurrentMember, type Member, Requires, Returns, ReturnsNothing } from '#http';
 import { ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionService } from './connection.service.ts';
@@ -40,7 +48,10 @@ export class ConnectionController {
   @Post('import')
   @Requires('connections:write')
   @Returns(listOf(Connection), 201)
-  async importAll(@CurrentMember() member: Member, @Body({ schema: ConnectionImport }) body: ConnectionImport): Promise<{ items: Connection[] }> {
+  async importAll(
+    @CurrentMember() member: Member,
+    @Body({ schema: ConnectionImport }) body: ConnectionImport,
+  ): Promise<{ items: Connection[] }> {
     return { items: await this.connections.createAll(member, await draftsFromPasted(body)) };
   }
 

@@ -49,7 +49,7 @@ export interface ConnectionDraft extends ConnectionUpdate {
 }
 
 type Owner = Pick<Member, 'workspaceId' | 'userId'>;
-const WITH_BOTS = { grants: { select: { botId: true } } } as const;
+const WITH_BOTS = { grants: { where: { enabled: true }, select: { botId: true } } } as const;
 
 /** Callers check that the member owns a connection that they name. */
 @Injectable()

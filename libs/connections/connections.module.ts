@@ -67,7 +67,10 @@ export class ConnectionsApiModule {}
     PoolUpkeep,
     ReadResultTool,
     ReloadCommand,
-    ServerDetection, ServerFolders, ServerSandboxes, TokenRefresh,
+    ServerDetection,
+    ServerFolders,
+    ServerSandboxes,
+    TokenRefresh,
   ],
   exports: [BotConnections, ConnectionCalls, ConnectionOpener, ConnectionRecords],
 })

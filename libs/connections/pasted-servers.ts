@@ -1,5 +1,10 @@
 import { z } from 'zod';
-import { type ConnectionImport, NewConnection, type PastedServer, type ServerSettings } from '#contracts/connections';
+import {
+  type ConnectionImport,
+  NewConnection,
+  type PastedServer,
+  type ServerSettings,
+} from '#contracts/connections';
 import { invalid, RoostError } from '#errors';
 import { readPastedBlock, type ResolvedEntry, resolveEntry, variablesFrom } from '#mcp-client';
 import { checkName } from './connection-info.ts';
@@ -23,16 +28,39 @@ export function previewPasted(text: string): PastedServer[] {
       if (error) throw error;
       checkName(name);
       if (entry.command) checkCommand(entry.command, []);
-      if (entry.ssl_verify === false) throw invalid('verification_required', 'Certificate verification cannot be switched off here.', "Give the server's CA bundle as ssl_verify.");
-      return { name, problem: null, notes: entry.cwd ? [...notes, 'cwd is ignored: the server starts in its private folder.'] : notes, variables, files };
+      if (entry.ssl_verify === false)
+        throw invalid(
+          'verification_required',
+          'Certificate verification cannot be switched off here.',
+          "Give the server's CA bundle as ssl_verify.",
+        );
+      return {
+        name,
+        problem: null,
+        notes: entry.cwd ? [...notes, 'cwd is ignored: the server starts in its private folder.'] : notes,
+        variables,
+        files,
+      };
     } catch (problem) {
       if (!(problem instanceof RoostError)) throw problem;
-      return { name, problem: { code: problem.code, message: problem.message, fix: problem.fix }, notes, variables: [], files: [] };
+      return {
+        name,
+        problem: { code: problem.code, message: problem.message, fix: problem.fix },
+        notes,
+        variables: [],
+        files: [],
+      };
     }
   });
 }
 
-export function draftsFromPasted({ text, names, trusted, botIds, ...supplied }: ConnectionImport): Promise<ConnectionDraft[]> {
+export function draftsFromPasted({
+  text,
+  names,
+  trusted,
+  botIds,
+  ...supplied
+}: ConnectionImport): Promise<ConnectionDraft[]> {
   const chosen = readPastedBlock(text).filter(({ name }) => names?.includes(name) ?? true);
   return Promise.all(
     chosen.map(async ({ name, entry, error }) => {
@@ -43,31 +71,65 @@ export function draftsFromPasted({ text, names, trusted, botIds, ...supplied }: 
 }
 
 /** From an entry in Hermes's spelling. Its variables and files come from `supplied` and from nowhere else. */
-export async function draftFromEntry(name: string, written: unknown, supplied: SuppliedValues = {}): Promise<ConnectionDraft> {
+export async function draftFromEntry(
+  name: string,
+  written: unknown,
+  supplied: SuppliedValues = {},
+): Promise<ConnectionDraft> {
   const { variables = {}, files = {} } = supplied;
-  const entry = await resolveEntry(name, written, { variable: variablesFrom(variables), file: variablesFrom(files) });
+  const entry = await resolveEntry(name, written, {
+    variable: variablesFrom(variables),
+    file: variablesFrom(files),
+  });
   if (entry.unsetVariables?.length) {
-    throw invalid('variable_missing', `${name} needs a value for ${entry.unsetVariables.join(', ')}.`, 'Supply it.');
+    throw invalid(
+      'variable_missing',
+      `${name} needs a value for ${entry.unsetVariables.join(', ')}.`,
+      'Supply it.',
+    );
   }
   const { enabled, tools, timeoutSeconds, connectTimeoutSeconds, keepaliveSeconds } = entry;
-  const recycling = entry.transport === 'stdio' && { idleTimeoutSeconds: entry.idleTimeoutSeconds, maxLifetimeSeconds: entry.maxLifetimeSeconds };
+  const recycling = entry.transport === 'stdio' && {
+    idleTimeoutSeconds: entry.idleTimeoutSeconds,
+    maxLifetimeSeconds: entry.maxLifetimeSeconds,
+  };
   const options = { tools, timeoutSeconds, connectTimeoutSeconds, keepaliveSeconds, ...recycling };
   // Through JSON, which drops what is unset.
-  const parsed = NewConnection.safeParse(JSON.parse(JSON.stringify({ name, enabled, options, server: serverOf(entry) })));
-  if (!parsed.success) throw invalid('invalid_entry', `${name} cannot be added. ${z.prettifyError(parsed.error)}`, 'Correct the entry.');
+  const parsed = NewConnection.safeParse(
+    JSON.parse(JSON.stringify({ name, enabled, options, server: serverOf(entry) })),
+  );
+  if (!parsed.success)
+    throw invalid(
+      'invalid_entry',
+      `${name} cannot be added. ${z.prettifyError(parsed.error)}`,
+      'Correct the entry.',
+    );
   const secrets = Object.entries(variables)
-    .filter(([key, value]) => entry.secrets?.includes(value) && (SECRET_NAME.test(key) || SECRET_VALUE.test(value)))
+    .filter(
+      ([key, value]) => entry.secrets?.includes(value) && (SECRET_NAME.test(key) || SECRET_VALUE.test(value)),
+    )
     .map(([, value]) => value);
   return { ...parsed.data, secrets };
 }
 
 function serverOf(entry: ResolvedEntry): ServerSettings {
-  if (entry.transport === 'stdio') return { command: entry.command, args: [...(entry.args ?? [])], env: entry.env };
+  if (entry.transport === 'stdio')
+    return { command: entry.command, args: [...(entry.args ?? [])], env: entry.env };
   const { url, headers, skipPreflight, tls = {}, oauth } = entry;
   return {
-    url, headers, skipPreflight,
+    url,
+    headers,
+    skipPreflight,
     transport: entry.transport === 'sse' ? 'sse' : undefined,
-    ca: tls.ca, clientCert: tls.cert, clientKey: tls.key, passphrase: tls.passphrase,
-    oauth: oauth && { clientId: oauth.clientId, clientSecret: oauth.clientSecret, scope: oauth.scope, tokenEndpointAuthMethod: oauth.tokenEndpointAuthMethod },
+    ca: tls.ca,
+    clientCert: tls.cert,
+    clientKey: tls.key,
+    passphrase: tls.passphrase,
+    oauth: oauth && {
+      clientId: oauth.clientId,
+      clientSecret: oauth.clientSecret,
+      scope: oauth.scope,
+      tokenEndpointAuthMethod: oauth.tokenEndpointAuthMethod,
+    },
   };
 }

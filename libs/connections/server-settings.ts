@@ -61,7 +61,16 @@ function checkServer(server: McpServer): void {
 
 export function entryOf(server: McpServer, options: ConnectionOptions = {}): RemoteEntry | StdioEntry {
   const { url, command = '', args, env, token, ca, clientCert, clientKey, passphrase, secrets = [] } = server;
-  if (!url) return { connectTimeoutSeconds: INSTALL_SECONDS, ...options, transport: 'stdio', command, args, env, secrets };
+  if (!url)
+    return {
+      connectTimeoutSeconds: INSTALL_SECONDS,
+      ...options,
+      transport: 'stdio',
+      command,
+      args,
+      env,
+      secrets,
+    };
   const headers = Object.entries(server.headers ?? {}).filter(
     ([name]) => !token || !/^authorization$/i.test(name),
   );

@@ -149,7 +149,7 @@ export const Connection = ServerSummary.extend({
   check: z
     .object({ state: z.enum(['queued', 'running', 'done']), steps: z.array(CheckStep), at: Timestamp })
     .describe('The latest test. Its steps grow while it runs.'),
-  botIds: z.array(Id),
+  botIds: z.array(Id).describe('The bots for which it is switched on.'),
   createdAt: Timestamp,
 }).meta({ id: 'Connection' });
 export type Connection = z.infer<typeof Connection>;
@@ -208,7 +208,9 @@ export const PrivateHosts = z.strictObject({
 });
 export type PrivateHosts = z.infer<typeof PrivateHosts>;
 
-export const SignInLink = z.object({ url: z.string().describe("The vendor's page. Open it in the browser that asked.") });
+export const SignInLink = z.object({
+  url: z.string().describe("The vendor's page. Open it in the browser that asked."),
+});
 export type SignInLink = z.infer<typeof SignInLink>;
 
 export const SignInAttempt = z.object({
@@ -218,7 +220,10 @@ export const SignInAttempt = z.object({
 export type SignInAttempt = z.infer<typeof SignInAttempt>;
 
 export const PastedText = z.strictObject({
-  text: z.string().max(MAX_PASTED_LENGTH).describe('An `mcp_servers` or `mcpServers` block, in YAML or JSON.'),
+  text: z
+    .string()
+    .max(MAX_PASTED_LENGTH)
+    .describe('An `mcp_servers` or `mcpServers` block, in YAML or JSON.'),
 });
 export type PastedText = z.infer<typeof PastedText>;
 

@@ -19,7 +19,9 @@ export async function readPackageIndexes(agentPrefix: string, env = process.env)
     );
   const [npm, python] = await Promise.all([
     env.NPM_CONFIG_REGISTRY || env.npm_config_registry || ask('npm', 'config', 'get', 'registry'),
-    env.UV_DEFAULT_INDEX || env.PIP_INDEX_URL || ask('python3', '-m', 'pip', 'config', 'get', 'global.index-url'),
+    env.UV_DEFAULT_INDEX ||
+      env.PIP_INDEX_URL ||
+      ask('python3', '-m', 'pip', 'config', 'get', 'global.index-url'),
   ]);
   return { npm: withoutCredentials(npm), python: withoutCredentials(python) };
 }

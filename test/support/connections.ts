@@ -72,7 +72,11 @@ export async function grantsOf({ api, workspaceId }: Person, bot: { id: string }
 /** A browser session without a browser: enough to begin a sign-in and to come back from the vendor. */
 export async function openSession(world: World, { email, password, workspaceId }: Person) {
   const headers = { [CLIENT_HEADER]: 'test', 'content-type': 'application/json', cookie: '' };
-  const reply = await fetch(`${world.url}/api/auth/sign-in`, { method: 'POST', headers, body: JSON.stringify({ email, password }) });
+  const reply = await fetch(`${world.url}/api/auth/sign-in`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ email, password }),
+  });
   headers.cookie = reply.headers.getSetCookie()[0]!.split(';')[0]!;
   const api = createApi({ baseUrl: world.url, headers });
   return {
@@ -86,7 +90,12 @@ export async function openSession(world: World, { email, password, workspaceId }
 }
 
 /** `approve` takes the vendor's link and gives the address that the vendor returns to. */
-export async function signIn(world: World, owner: Person, connection: { id: string }, approve: (link: string) => Promise<string | URL>) {
+export async function signIn(
+  world: World,
+  owner: Person,
+  connection: { id: string },
+  approve: (link: string) => Promise<string | URL>,
+) {
   const session = await openSession(world, owner);
   expect(await session.returnTo(await approve(await session.begin(connection)))).toBe('done');
   return openConnection(owner, connection.id).checked();

@@ -15,7 +15,9 @@ export async function startNpmRegistry(programs: Record<string, string>) {
     const name = path.replace(/\.tgz$/, '');
     if (!archives.has(name)) return response.writeHead(404).end('{}');
     if (name !== path) return response.end(archives.get(name));
-    const versions = { '1.0.0': { ...manifestOf(name), dist: { tarball: `${listener.origin}/${name}.tgz` } } };
+    const versions = {
+      '1.0.0': { ...manifestOf(name), dist: { tarball: `${listener.origin}/${name}.tgz` } },
+    };
     response.setHeader('content-type', 'application/json');
     return response.end(JSON.stringify({ name, versions, 'dist-tags': { latest: '1.0.0' } }));
   });

@@ -11,14 +11,24 @@ async function query({ sql }) {
 
 const inputSchema = { type: 'object', properties: { sql: { type: 'string' } } };
 const methods = {
-  initialize: () => ({ protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'postgres', version: '1' } }),
+  initialize: () => ({
+    protocolVersion: '2025-06-18',
+    capabilities: { tools: {} },
+    serverInfo: { name: 'postgres', version: '1' },
+  }),
   'tools/list': () => ({ tools: [{ name: 'query', description: 'Runs SQL.', inputSchema }] }),
-  'tools/call': (params) => query(params.arguments).catch((error) => ({ content: [{ type: 'text', text: error.message }], isError: true })),
+  'tools/call': (params) =>
+    query(params.arguments).catch((error) => ({
+      content: [{ type: 'text', text: error.message }],
+      isError: true,
+    })),
 };
 
 for await (const line of createInterface(process.stdin)) {
   const { id, method, params } = JSON.parse(line);
   if (id === undefined) continue;
-  const outcome = methods[method] ? { result: await methods[method](params) } : { error: { code: -32601, message: 'Method not found' } };
+  const outcome = methods[method]
+    ? { result: await methods[method](params) }
+    : { error: { code: -32601, message: 'Method not found' } };
   console.log(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
 }

@@ -30,7 +30,10 @@ export class SignInController {
   @Get(SIGN_IN_PATH)
   @Requires('connections:read')
   @Returns(SignInAttempt)
-  attempt(@CurrentMember() { workspaceId }: Member, @Param('connectionId') id: string): Promise<SignInAttempt> {
+  attempt(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('connectionId') id: string,
+  ): Promise<SignInAttempt> {
     return this.signIns.attempt({ workspaceId, id });
   }
 
@@ -47,7 +50,7 @@ export class SignInController {
         throw error;
       },
     );
-    response.redirect(303, `/signed-in/${outcome}`);
+    response.redirect(303, `/oauth/${outcome}`);
   }
 
   @Get(CLIENT_METADATA_PATH)

@@ -8,7 +8,14 @@ import { conflict, forbidden, invalid, RoostError } from '#errors';
 import type { Actor, Member } from '#http';
 import { beginSignIn, finishSignIn, type Grant, type PendingSignIn } from '#mcp-client';
 import { Settings } from '#platform';
-import { botsGranted, type ConnectionRef, type ConnectionRow, existing, lockConnection, MCP_KIND } from '../connection-info.ts';
+import {
+  botsGranted,
+  type ConnectionRef,
+  type ConnectionRow,
+  existing,
+  lockConnection,
+  MCP_KIND,
+} from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
 import { ConnectionSecrets } from '../connection-secrets.ts';
 import { ConnectionSignals, newCheck } from '../connection-signals.ts';
@@ -36,9 +43,15 @@ export class SignInService {
   async begin({ workspaceId, credential }: Member, connectionId: string): Promise<string> {
     if (credential.kind !== 'session') {
       const page = `${this.settings.publicUrl}/w/${workspaceId}/connections/${connectionId}`;
-      throw forbidden('browser_required', 'A sign-in has to start in the browser that will finish it.', `Open ${page} and choose Sign in.`);
+      throw forbidden(
+        'browser_required',
+        'A sign-in has to start in the browser that will finish it.',
+        `Open ${page} and choose Sign in.`,
+      );
     }
-    const row = existing(await this.db.run(workspaceId, (tx) => tx.connection.findUnique({ where: { id: connectionId } })));
+    const row = existing(
+      await this.db.run(workspaceId, (tx) => tx.connection.findUnique({ where: { id: connectionId } })),
+    );
     const target = await this.targets.of(row);
     const { authorizationUrl, pending } = await beginSignIn(target, {
       network: await this.network.guardFor(workspaceId),
@@ -57,19 +70,30 @@ export class SignInService {
       problem: Prisma.DbNull,
     };
     await this.db.run(workspaceId, (tx) =>
-      tx.connectionSignIn.upsert({ where: { connectionId }, create: { workspaceId, connectionId, ...update }, update }),
+      tx.connectionSignIn.upsert({
+        where: { connectionId },
+        create: { workspaceId, connectionId, ...update },
+        update,
+      }),
     );
     return authorizationUrl;
   }
 
   async attempt({ workspaceId, id: connectionId }: ConnectionRef): Promise<SignInAttempt> {
-    const [attempt, connection] = await this.db.run(workspaceId, async (tx) => [
-      await tx.connectionSignIn.findUnique({ where: { connectionId } }),
-      existing(await tx.connection.findUnique({ where: { id: connectionId } })),
-    ] as const);
+    const [attempt, connection] = await this.db.run(
+      workspaceId,
+      async (tx) =>
+        [
+          await tx.connectionSignIn.findUnique({ where: { connectionId } }),
+          existing(await tx.connection.findUnique({ where: { id: connectionId } })),
+        ] as const,
+    );
     if (!attempt) return { state: 'none', problem: null };
     if (attempt.problem) return { state: 'failed', problem: attempt.problem as ErrorBody };
-    return { state: !attempt.sealedPending && connection.revision > attempt.revision ? 'done' : 'waiting', problem: null };
+    return {
+      state: !attempt.sealedPending && connection.revision > attempt.revision ? 'done' : 'waiting',
+      problem: null,
+    };
   }
 
   /** `actor` is whoever the returning browser is signed in as. */
@@ -77,22 +101,40 @@ export class SignInService {
     const { attempt, row, pending } = await this.claim(query.get('state') ?? '');
     try {
       if (actor?.userId !== row.ownerId || hash('sha256', actor.credential.id) !== attempt.browserHash) {
-        throw forbidden('sign_in_other_browser', 'The sign-in came back to another browser than the one that began it, so nothing was saved.', `Open Roost at ${this.settings.publicUrl}, and do both steps in one browser.`);
+        throw forbidden(
+          'sign_in_other_browser',
+          'The sign-in came back to another browser than the one that began it, so nothing was saved.',
+          `Open Roost at ${this.settings.publicUrl}, and do both steps in one browser.`,
+        );
       }
       const network = await this.network.guardFor(row.workspaceId);
       const clients = this.stores.clientsOf(row.workspaceId, row.ownerId);
-      await this.store(attempt, await finishSignIn(pending, query, { network, tls: this.targets.tlsOf(row), clients }));
+      await this.store(
+        attempt,
+        await finishSignIn(pending, query, { network, tls: this.targets.tlsOf(row), clients }),
+      );
     } catch (error) {
-      const { code, message, fix } = error instanceof RoostError ? error : invalid('sign_in_failed', 'Roost could not complete the sign-in.', AGAIN);
+      const { code, message, fix } =
+        error instanceof RoostError
+          ? error
+          : invalid('sign_in_failed', 'Roost could not complete the sign-in.', AGAIN);
       const data = { problem: storableJson({ code, message, fix }) };
-      await this.db.run(row.workspaceId, (tx) => tx.connectionSignIn.updateMany({ where: { stateHash: attempt.stateHash }, data }));
+      await this.db.run(row.workspaceId, (tx) =>
+        tx.connectionSignIn.updateMany({ where: { stateHash: attempt.stateHash }, data }),
+      );
       throw error;
     }
   }
 
   /** Uses the state up, whatever comes of it. */
-  private async claim(state: string): Promise<{ attempt: ConnectionSignIn; row: ConnectionRow; pending: PendingSignIn }> {
-    const unknown = invalid('sign_in_used', 'This sign-in was already used, or a newer one replaced it.', AGAIN);
+  private async claim(
+    state: string,
+  ): Promise<{ attempt: ConnectionSignIn; row: ConnectionRow; pending: PendingSignIn }> {
+    const unknown = invalid(
+      'sign_in_used',
+      'This sign-in was already used, or a newer one replaced it.',
+      AGAIN,
+    );
     const workspaceId = Id.safeParse(state.split('.')[0]).data;
     if (!workspaceId) throw unknown;
     return this.db.run(workspaceId, async (tx) => {
@@ -102,17 +144,34 @@ export class SignInService {
       const { count } = await tx.connectionSignIn.updateMany({ where, data: { sealedPending: null } });
       if (!attempt?.sealedPending || count === 0) throw unknown;
       const row = existing(await tx.connection.findUnique({ where: { id: attempt.connectionId } }));
-      return { attempt, row, pending: this.secrets.open<PendingSignIn>(row, 'sign-in', attempt.sealedPending) };
+      return {
+        attempt,
+        row,
+        pending: this.secrets.open<PendingSignIn>(row, 'sign-in', attempt.sealedPending),
+      };
     });
   }
 
-  private async store({ workspaceId, connectionId: id, revision }: ConnectionSignIn, grant: Grant): Promise<void> {
+  private async store(
+    { workspaceId, connectionId: id, revision }: ConnectionSignIn,
+    grant: Grant,
+  ): Promise<void> {
     const changed = await this.changes.commit(workspaceId, async (tx, affects) => {
       const row = existing(await lockConnection(tx, id));
-      if (row.revision !== revision) throw conflict('connection_changed', 'The connection was changed during the sign-in, so nothing was saved.', AGAIN);
+      if (row.revision !== revision)
+        throw conflict(
+          'connection_changed',
+          'The connection was changed during the sign-in, so nothing was saved.',
+          AGAIN,
+        );
       await this.stores.replace(tx, row, grant);
       affects(...(await botsGranted(tx, id)));
-      const renewed = { revision: { increment: 1 }, status: 'connecting', problem: Prisma.DbNull, ...newCheck() };
+      const renewed = {
+        revision: { increment: 1 },
+        status: 'connecting',
+        problem: Prisma.DbNull,
+        ...newCheck(),
+      };
       return tx.connection.update({ where: { id }, data: { ...renewed, ...this.usingOAuth(row) } });
     });
     this.signals.changed(changed);

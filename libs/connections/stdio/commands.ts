@@ -26,6 +26,10 @@ export function checkCommand(command: string, forwards: string[]): void {
   }
   const ports = [PROXY_PORT, ...forwards.map((forward) => parseAuthority(forward).port)];
   if (new Set(ports).size < ports.length || ports.some((port) => port < LOWEST_PORT)) {
-    throw invalid('invalid_forward', `Each forward needs a port of its own, from ${LOWEST_PORT} up and other than ${PROXY_PORT}.`, 'For HTTP and HTTPS the server needs no forward.');
+    throw invalid(
+      'invalid_forward',
+      `Each forward needs a port of its own, from ${LOWEST_PORT} up and other than ${PROXY_PORT}.`,
+      'For HTTP and HTTPS the server needs no forward.',
+    );
   }
 }

@@ -28,14 +28,18 @@ export class ServerFolders implements Sweep {
 
   /** What a server wrote is untrusted, so no link in it is followed. */
   async remove(connectionId: string): Promise<void> {
-    if ((await this.present()).includes(connectionId)) await new ConfinedFolder(this.root).remove(connectionId);
+    if ((await this.present()).includes(connectionId))
+      await new ConfinedFolder(this.root).remove(connectionId);
   }
 
   async sweep(): Promise<void> {
     const ids = await this.present();
     if (ids.length === 0) return;
-    const gone = await this.db.across('server folders', (tx) => tx.$queryRaw<{ id: string }[]>`
-      SELECT id FROM unnest(${ids}::uuid[]) AS id EXCEPT SELECT id FROM connections`);
+    const gone = await this.db.across(
+      'server folders',
+      (tx) => tx.$queryRaw<{ id: string }[]>`
+      SELECT id FROM unnest(${ids}::uuid[]) AS id EXCEPT SELECT id FROM connections`,
+    );
     for (const { id } of gone) await this.remove(id);
   }
 

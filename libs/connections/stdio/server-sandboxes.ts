@@ -54,10 +54,16 @@ export class ServerSandboxes {
     return async (command, args, env) => {
       const most = this.limits.ROOST_MAX_STDIO_SERVERS;
       if (this.running.size + this.starting >= most) {
-        throw unavailable('too_many_servers', `This worker runs at most ${most} stdio servers at once.`, 'Try again later, or ask the operator.');
+        throw unavailable(
+          'too_many_servers',
+          `This worker runs at most ${most} stdio servers at once.`,
+          'Try again later, or ask the operator.',
+        );
       }
       this.starting++;
-      return this.start(connection, workBotId, { command, args: [...args], env }).finally(() => this.starting--);
+      return this.start(connection, workBotId, { command, args: [...args], env }).finally(
+        () => this.starting--,
+      );
     };
   }
 
@@ -68,11 +74,19 @@ export class ServerSandboxes {
     await this.folders.remove(connectionId);
   }
 
-  private async start(connection: ConnectionInfo, workBotId: string | undefined, program: { command: string; args: string[]; env: Record<string, string> }): Promise<Sandbox> {
+  private async start(
+    connection: ConnectionInfo,
+    workBotId: string | undefined,
+    program: { command: string; args: string[]; env: Record<string, string> },
+  ): Promise<Sandbox> {
     const { agentPrefix, indexes, authorities } = await (this.surroundings ??= this.readSurroundings());
-    const indexHosts = [indexes.npm, indexes.python].flatMap((url) => (url ? `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}` : []));
+    const indexHosts = [indexes.npm, indexes.python].flatMap((url) =>
+      url ? `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}` : [],
+    );
     const guard = await this.network.guardFor(connection.workspaceId, indexHosts);
-    const names = connection.forwards.map((forward) => parseAuthority(forward).host).filter((host) => !isIP(host));
+    const names = connection.forwards
+      .map((forward) => parseAuthority(forward).host)
+      .filter((host) => !isIP(host));
     for (const forward of connection.forwards) await requireReachable(guard, forward);
     const sockets = await openServerSockets(guard, connection.forwards);
     try {
@@ -90,7 +104,10 @@ export class ServerSandboxes {
         files: { [CA_BUNDLE]: authorities, '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n` },
       });
       this.running.set(sandbox, connection.id);
-      this.log.background("closing a server's sockets", sandbox.exited.then(() => this.running.delete(sandbox)).then(() => sockets.close()));
+      this.log.background(
+        "closing a server's sockets",
+        sandbox.exited.then(() => this.running.delete(sandbox)).then(() => sockets.close()),
+      );
       return sandbox;
     } catch (error) {
       await sockets.close();
@@ -108,7 +125,11 @@ export class ServerSandboxes {
     const agentPrefix = await ensureAgentPrograms((line) => this.log.info(line));
     const { ROOST_CA_FILE } = this.limits;
     const extra = ROOST_CA_FILE ? [await readFile(ROOST_CA_FILE, 'utf8')] : [];
-    return { agentPrefix, indexes: await readPackageIndexes(agentPrefix), authorities: [...getCACertificates('default'), ...extra].join('\n') };
+    return {
+      agentPrefix,
+      indexes: await readPackageIndexes(agentPrefix),
+      authorities: [...getCACertificates('default'), ...extra].join('\n'),
+    };
   }
 }
 
@@ -126,11 +147,21 @@ function baseline({ npm, python }: PackageIndexes, forwardedNames: string[]): Re
   const direct = ['localhost', ...forwardedNames].join(',');
   return {
     HOME: SERVER_HOME,
-    HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: direct, http_proxy: proxy, https_proxy: proxy, no_proxy: direct,
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: direct,
+    http_proxy: proxy,
+    https_proxy: proxy,
+    no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
-    NODE_EXTRA_CA_CERTS: CA_BUNDLE, SSL_CERT_FILE: CA_BUNDLE, REQUESTS_CA_BUNDLE: CA_BUNDLE,
+    NODE_EXTRA_CA_CERTS: CA_BUNDLE,
+    SSL_CERT_FILE: CA_BUNDLE,
+    REQUESTS_CA_BUNDLE: CA_BUNDLE,
     // npx would ask before installing, on the stream that carries the protocol.
-    npm_config_yes: 'true', npm_config_audit: 'false', npm_config_fund: 'false', npm_config_update_notifier: 'false',
+    npm_config_yes: 'true',
+    npm_config_audit: 'false',
+    npm_config_fund: 'false',
+    npm_config_update_notifier: 'false',
     ...(npm && { npm_config_registry: npm.href }),
     ...(python && { UV_DEFAULT_INDEX: python.href, PIP_INDEX_URL: python.href }),
   };

@@ -20,8 +20,11 @@ export interface ServerSockets {
 export async function openServerSockets(guard: Guard, forwards: string[]): Promise<ServerSockets> {
   const folder = await createSocketFolder();
   const proxy = createForwardProxy({ guard, authorize: () => Promise.resolve() });
-  const servers = new Map<number, Server>([[PROXY_PORT, createHttpServer(proxy.handleRequest).on('connect', proxy.handleConnect)]]);
-  for (const { host, port } of forwards.map((forward) => parseAuthority(forward))) servers.set(port, forwardTo(guard, host, port));
+  const servers = new Map<number, Server>([
+    [PROXY_PORT, createHttpServer(proxy.handleRequest).on('connect', proxy.handleConnect)],
+  ]);
+  for (const { host, port } of forwards.map((forward) => parseAuthority(forward)))
+    servers.set(port, forwardTo(guard, host, port));
 
   const clients = new Set<Socket>();
   const close = async (): Promise<void> => {

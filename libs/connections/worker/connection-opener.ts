@@ -56,7 +56,9 @@ export class ConnectionOpener {
       return {
         ...common,
         entry: entryOf(server, connection.options),
-        ports: server.url ? { network: guard, credentials, log } : { spawn: this.sandboxes.spawnFor(connection, workBotId), log },
+        ports: server.url
+          ? { network: guard, credentials, log }
+          : { spawn: this.sandboxes.spawnFor(connection, workBotId), log },
       };
     }
     const kind = this.secrets.kindNamed(row.kind);

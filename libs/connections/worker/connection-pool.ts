@@ -56,7 +56,9 @@ export class ConnectionPool implements OnModuleDestroy {
   }
 
   /** The result is shaped for an agent, with the connection's credentials taken out. */
-  call(bot: HeldBot, request: SessionRequest,
+  call(
+    bot: HeldBot,
+    request: SessionRequest,
     tool: McpTool,
     input: Record<string, unknown>,
     options: SessionCallOptions,
@@ -87,7 +89,11 @@ export class ConnectionPool implements OnModuleDestroy {
 
   /** Without the lease, the bot's folder is no longer this worker's to write to. */
   private closeWithLease({ signal }: HeldBot, session: PooledSession): void {
-    const close = (): void => this.log.background('closing a server', this.close((each) => each === session, true));
+    const close = (): void =>
+      this.log.background(
+        'closing a server',
+        this.close((each) => each === session, true),
+      );
     if (signal.aborted) close();
     else signal.addEventListener('abort', close);
   }

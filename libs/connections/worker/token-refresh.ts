@@ -25,12 +25,17 @@ export class TokenRefresh implements Sweep {
 
   async sweep(): Promise<void> {
     // Putting the time off claims the token for this worker, and is also the retry if the vendor is away.
-    const due = await this.system.across('token refresh', (tx) => tx.$queryRaw<ConnectionRef[]>`
+    const due = await this.system.across(
+      'token refresh',
+      (tx) => tx.$queryRaw<ConnectionRef[]>`
       UPDATE connection_tokens SET refresh_at = now() + interval '4 minutes'
       WHERE connection_id IN (SELECT connection_id FROM connection_tokens WHERE refresh_at < now() LIMIT 200 FOR UPDATE SKIP LOCKED)
-      RETURNING workspace_id AS "workspaceId", connection_id AS id`);
+      RETURNING workspace_id AS "workspaceId", connection_id AS id`,
+    );
     await pLimit(AT_ONCE).map(due, (ref) =>
-      this.refresh(ref).catch((error: unknown) => this.log.warn('a token was not renewed', { connectionId: ref.id, error })),
+      this.refresh(ref).catch((error: unknown) =>
+        this.log.warn('a token was not renewed', { connectionId: ref.id, error }),
+      ),
     );
   }
 

@@ -1,0 +1,62 @@
+import { Plug } from 'lucide-react';
+import { type Feature, lazy, useBots } from '../../core/index.ts';
+import { useConnections } from './queries.ts';
+
+const list = (): Promise<typeof import('./connections-page.tsx')> => import('./connections-page.tsx');
+const page = (): Promise<typeof import('./connection-page.tsx')> => import('./connection-page.tsx');
+const settings = (): Promise<typeof import('./settings-sections.tsx')> => import('./settings-sections.tsx');
+const ofBot = (): Promise<typeof import('./bot-connections.tsx')> => import('./bot-connections.tsx');
+
+export default {
+  routes: [
+    { path: 'connections', component: lazy(list, 'ConnectionsPage') },
+    { path: 'connections/$connectionId', component: lazy(page, 'ConnectionPage') },
+  ],
+  soloRoutes: [
+    {
+      path: 'oauth/$outcome',
+      public: true,
+      component: lazy(() => import('./signed-in-page.tsx'), 'SignedInPage'),
+    },
+  ],
+  sidebar: [
+    {
+      label: 'Connections',
+      icon: Plug,
+      to: '/connections',
+      order: 20,
+      useBadge: () => useConnections().data?.items.filter(({ status }) => status === 'needs_sign_in').length,
+    },
+  ],
+  connectionsPage: [{ order: 10, component: lazy(list, 'OwnConnections') }],
+  connectionSections: [
+    { order: 10, component: lazy(page, 'TestSection') },
+    { order: 20, component: lazy(page, 'BotsSection') },
+    { order: 30, component: lazy(page, 'ToolsSection') },
+    { order: 80, component: lazy(settings, 'SettingsSection') },
+    { order: 90, component: lazy(settings, 'ServerSection') },
+    { order: 100, component: lazy(settings, 'RemovalSection') },
+  ],
+  botTabs: [{ path: 'tools', label: 'Tools', order: 10, component: lazy(ofBot, 'ToolsTab') }],
+  botTools: [{ order: 10, component: lazy(ofBot, 'BotConnections') }],
+  composerControls: [{ order: 10, component: lazy(ofBot, 'ComposerApps') }],
+  toolActions: { sign_in_required: lazy(() => import('./sign-in.tsx'), 'MendSignIn') },
+  onboardingSteps: [
+    {
+      order: 30,
+      title: 'Connect an app',
+      description: 'Give your bot an app or any MCP server to work with.',
+      action: 'Connect an app',
+      useProgress() {
+        const bot = useBots().data?.find(({ mine }) => mine);
+        const items = useConnections().data?.items;
+        return (
+          items && {
+            done: items.some(({ botIds }) => botIds.length > 0),
+            to: bot ? `/bots/${bot.id}/tools` : '/connections',
+          }
+        );
+      },
+    },
+  ],
+} satisfies Feature;

@@ -1,0 +1,69 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { Connection, ConnectionChange, ConnectionTool, Grant } from '#contracts/connections';
+import { api, dataOf, useBotPath, useWorkspace, useWorkspaceQuery } from '../../core/index.ts';
+
+export const ALL = '/api/workspaces/{workspaceId}/connections';
+export const ONE = `${ALL}/{connectionId}`;
+export const GRANT = '/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}';
+
+const WHILE_TESTING_MS = 400;
+const OTHERWISE_MS = 20_000;
+
+export const isTesting = ({ check }: Connection): boolean => check.state !== 'done';
+
+/** Fetches often while `isBusy`, which is how a test's stored steps appear one by one. */
+function useFollowed<Data>(
+  key: string[],
+  get: () => Promise<{ data?: Data }>,
+  isBusy: (data: Data) => boolean,
+): UseQueryResult<Data> {
+  return useQuery({
+    queryKey: [useWorkspace().id, 'connections', ...key],
+    queryFn: (): Promise<Data> => dataOf(get()),
+    refetchInterval: ({ state }) => (state.data && isBusy(state.data) ? WHILE_TESTING_MS : OTHERWISE_MS),
+  });
+}
+
+export function useConnectionParams(connectionId: string): {
+  path: { workspaceId: string; connectionId: string };
+} {
+  return { path: { workspaceId: useWorkspace().id, connectionId } };
+}
+
+/** The member's own. */
+export function useConnections(): UseQueryResult<{ items: Connection[] }> {
+  const params = { path: { workspaceId: useWorkspace().id } };
+  return useFollowed(
+    [],
+    () => api.GET(ALL, { params }),
+    ({ items }) => items.some(isTesting),
+  );
+}
+
+export function useConnection(id: string): UseQueryResult<Connection> {
+  const params = useConnectionParams(id);
+  return useFollowed([id], () => api.GET(ONE, { params }), isTesting);
+}
+
+export function useChange(id: string): (body: ConnectionChange) => Promise<unknown> {
+  const params = useConnectionParams(id);
+  return (body) => api.PATCH(ONE, { params, body });
+}
+
+export function useTools({ id, toolCount, check }: Connection): UseQueryResult<{ items: ConnectionTool[] }> {
+  const params = useConnectionParams(id);
+  const listedAt = check.state === 'done' ? check.at : '';
+  return useWorkspaceQuery(['connections', id, 'tools', toolCount, listedAt], () =>
+    api.GET(`${ONE}/tools`, { params }),
+  );
+}
+
+/** Those of the bot whose page is open, whoever granted them. */
+export function useGrants(): UseQueryResult<{ items: Grant[] }> {
+  const path = useBotPath();
+  return useFollowed(
+    ['granted', path.botId],
+    () => api.GET('/api/workspaces/{workspaceId}/bots/{botId}/connections', { params: { path } }),
+    ({ items }) => items.some(({ status }) => status === 'connecting'),
+  );
+}
