@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { conflict, messageOf, type RoostError, tooLarge, unavailable } from '#errors';
-import { AcpConnection } from './acp-connection.ts';
-import type { HermesLog, HermesProcess } from './hermes-process.ts';
+import { conflict, tooLarge } from '#errors';
 import { SANDBOX_WORK_DIR } from './layout.ts';
+import { HermesPeer } from './peer.ts';
 import { Turn, type TurnHandlers } from './turn.ts';
 
 export interface PromptInput {
@@ -28,63 +27,25 @@ const PromptReply = z.object({
 const Background = z.object({ busy: z.boolean() });
 
 /** One conversation's Hermes, awake in its sandbox. */
-export class HermesAgent {
+export class HermesAgent extends HermesPeer {
   sessionId = '';
   /** Whether Hermes still had the session that was asked for. */
   resumed = false;
-  readonly startedBy: 'fork' | 'cold';
-  /** Resolves, and never rejects, once no process of the sandbox is left. */
-  readonly exited: Promise<void>;
-  readonly #process: HermesProcess;
-  readonly #acp: AcpConnection;
-  readonly #onDeath = new Set<(error: RoostError) => void>();
-  #death: RoostError | undefined;
   #turn: Turn | undefined;
   #reviewing = false;
-  #closing = false;
-
-  constructor(process: HermesProcess, log: HermesLog, cleanUp: () => Promise<void>) {
-    this.#process = process;
-    this.startedBy = process.startedBy;
-    this.#acp = new AcpConnection(process.stdin, process.stdout, {
-      notification: (method, params) => {
-        // Before the first prompt there is no turn, so a loaded session's replay goes nowhere.
-        if (method === 'session/update') this.#turn?.update(params);
-        if (method === '_roost/background') this.#reviewing = Background.parse(params).busy;
-      },
-      request: async (method, params) =>
-        method === 'session/request_permission' ? this.#turn?.permission(params) : undefined,
-    });
-    this.exited = this.#acp.closed.then(async (fault) => {
-      process.sandbox.kill();
-      await process.sandbox.exited;
-      process.stdin.destroy();
-      process.stdout.destroy();
-      await cleanUp().catch((error: unknown) => log.warn({ err: error }, 'A sandbox left files behind'));
-      if (!this.#closing) log.debug({ err: fault }, 'Hermes ended by itself');
-      this.#death = unavailable(
-        'agent_died',
-        `The bot's process ended${fault ? `: ${messageOf(fault).slice(0, 200)}` : ' unexpectedly.'}`,
-        'Send the message again.',
-        // Once a session is open, Hermes logs the customer's words, which must stay out of the operator's log.
-        this.sessionId ? undefined : new Error(process.lastWords()),
-      );
-      for (const reject of this.#onDeath) reject(this.#death);
-    });
-  }
 
   async open(sessionId: string | undefined): Promise<void> {
-    await this.#request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    await this.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
     const place = { cwd: SANDBOX_WORK_DIR, mcpServers: [] };
     if (sessionId) {
       // Hermes answers an unknown id with an empty result.
-      const loaded = await this.#request('session/load', { ...place, sessionId });
+      const loaded = await this.request('session/load', { ...place, sessionId });
       this.resumed = Object.keys(loaded ?? {}).length > 0;
     }
     this.sessionId =
       sessionId && this.resumed
         ? sessionId
-        : NewSession.parse(await this.#request('session/new', place)).sessionId;
+        : NewSession.parse(await this.request('session/new', place)).sessionId;
   }
 
   async prompt({ text, images = [] }: PromptInput, handlers: TurnHandlers): Promise<PromptResult> {
@@ -107,7 +68,7 @@ export class HermesAgent {
     this.#turn = turn;
     try {
       const reply = PromptReply.parse(
-        await this.#request('session/prompt', { sessionId: this.sessionId, prompt }),
+        await this.request('session/prompt', { sessionId: this.sessionId, prompt }),
       );
       const failure = reply._meta?.failure?.slice(0, 1000);
       return { stopReason: reply.stopReason, ...(failure ? { failure } : {}) };
@@ -119,40 +80,22 @@ export class HermesAgent {
   /** Asks Hermes to stop the turn. A bot can ignore that, so follow it with `close()` after a while. */
   cancel(): void {
     if (this.#turn?.finished !== false) return;
-    this.#acp.notify('session/cancel', { sessionId: this.sessionId });
+    this.notify('session/cancel', { sessionId: this.sessionId });
     this.#turn.stopAsking();
   }
 
   /** Whether a memory review or a process that the bot started is still running. */
-  hasBackgroundWork(): boolean {
-    if (this.#death) return false;
-    // The first process and Hermes, and beside a forked Hermes the shell that holds its sandbox open.
-    const resident = this.startedBy === 'fork' ? 3 : 2;
-    return (
-      this.#reviewing ||
-      this.#process.sandbox.processes().filter(({ name }) => name !== 'socat').length > resident
-    );
+  override hasBackgroundWork(): boolean {
+    return (this.alive && this.#reviewing) || super.hasBackgroundWork();
   }
 
-  pids(): number[] {
-    return this.#process.sandbox.pids();
+  protected override notified(method: string, params: unknown): void {
+    // Before the first prompt there is no turn, so a loaded session's replay goes nowhere.
+    if (method === 'session/update') this.#turn?.update(params);
+    if (method === '_roost/background') this.#reviewing = Background.parse(params).busy;
   }
 
-  close(): Promise<void> {
-    this.#closing = true;
-    this.#process.sandbox.kill();
-    return this.exited;
-  }
-
-  async #request(method: string, params: object): Promise<unknown> {
-    if (this.#death) throw this.#death;
-    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-    this.#onDeath.add(reject);
-    this.#acp.request(method, params).then(resolve, (error: unknown) => {
-      reject(
-        unavailable('agent_failed', `Hermes refused ${method}: ${messageOf(error)}`, 'Try again.', error),
-      );
-    });
-    return promise.finally(() => this.#onDeath.delete(reject));
+  protected async asked(method: string, params: unknown): Promise<object | undefined> {
+    return method === 'session/request_permission' ? this.#turn?.permission(params) : undefined;
   }
 }

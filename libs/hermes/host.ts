@@ -6,6 +6,7 @@ import {
   ConfinedFolder,
   createSocketFolder,
   giveToSandboxUser,
+  type Sandbox,
   type SandboxOptions,
   seccompFilter,
   spawnSandboxed,
@@ -16,7 +17,9 @@ import { type HermesLog, type HermesProcess, keepTail } from './hermes-process.t
 import { BotHome, homePath } from './home.ts';
 import { Launcher } from './launcher.ts';
 import { HELPER_PORT, SANDBOX_GLUE_DIR, SANDBOX_WORK_DIR } from './layout.ts';
+import type { HermesPeer } from './peer.ts';
 import { type AgentSettings, generatedFiles, hermesEnvironment, MIN_CONTEXT_LENGTH } from './settings.ts';
+import { HermesTools, withToolsOutsideTurns } from './tools.ts';
 
 export interface HostOptions {
   agentPrefix: string;
@@ -32,13 +35,22 @@ export interface HostOptions {
   wakeTimeoutMs?: number;
 }
 
-export interface WakeRequest {
+export interface SandboxRequest {
   botId: string;
-  /** To resume. If Hermes no longer has it, the agent gets a new session and `resumed` is false. */
-  sessionId?: string;
-  /** Must listen on this path, and is to stop once the agent has exited or the wake has failed. */
+  /** Must listen on this path, and is to stop once the sandbox has exited or failed to start. */
   serve: (socketPath: string) => Promise<void>;
   settings: AgentSettings;
+}
+
+export interface WakeRequest extends SandboxRequest {
+  /** To resume. If Hermes no longer has it, the agent gets a new session and `resumed` is false. */
+  sessionId?: string;
+}
+
+interface PreparedSandbox {
+  options: SandboxOptions;
+  socketFolder: string;
+  cleanUp: () => Promise<void>;
 }
 
 const LAUNCHER_RETRY_MS = 10 * 60_000;
@@ -57,7 +69,7 @@ export class HermesHost {
   readonly #options: HostOptions;
   readonly #homesDir: string;
   readonly #glue: Record<string, string | Buffer>;
-  readonly #agents = new Map<HermesAgent, string>();
+  readonly #agents = new Map<HermesPeer, string>();
   #launcher: Promise<Launcher | undefined> | undefined;
   #nextLauncherAt = 0;
   #closed = false;
@@ -90,44 +102,29 @@ export class HermesHost {
     await new ConfinedFolder(this.#homesDir).remove(botId);
   }
 
-  async wake({ botId, sessionId, serve, settings }: WakeRequest): Promise<HermesAgent> {
-    const { log, command, commandPaths = [], wakeTimeoutMs = 120_000 } = this.#options;
-    const options = this.#sandboxOptions(settings, 'start.py', { glued: !command });
-    const homeMounts = await this.home(botId).mounts();
-    const extra = [
-      ...(settings.mounts ?? []),
-      ...commandPaths.map((path) => ({ source: path, target: path })),
-    ];
-    const socketFolder = await createSocketFolder();
-    const cleanUp = (): Promise<void> => rm(socketFolder, { recursive: true, force: true });
-    let agent: HermesAgent | undefined;
-    let timer: NodeJS.Timeout | undefined;
+  wake({ sessionId, ...request }: WakeRequest): Promise<HermesAgent> {
+    return this.#start(request, HermesAgent, (agent) => agent.open(sessionId));
+  }
+
+  /** Hermes's own tools, outside any turn, in a sandbox that lasts until it is closed. */
+  async openTools(request: SandboxRequest): Promise<HermesTools> {
+    if (this.#options.command) {
+      const message = 'Tools cannot be called outside a conversation with the Hermes that the operator supplied.';
+      throw unavailable('tools_unavailable', message, 'Send the bot a message instead.');
+    }
+    const settings = withToolsOutsideTurns(request.settings);
+    return this.#start({ ...request, settings }, HermesTools, (tools) => tools.open());
+  }
+
+  /** Any command, where the bot's own would run: on its home, with its variables and a helper socket. */
+  async spawn(request: SandboxRequest, command: string, args: string[]): Promise<Sandbox> {
+    const { options, cleanUp } = await this.#prepare(request);
     try {
-      const socketPath = join(socketFolder, 'helper.sock');
-      await serve(socketPath);
-      await giveToSandboxUser(socketPath);
-      const process = await this.#startProcess(socketFolder, {
-        ...options,
-        ...(command?.[0] ? { command: command[0], args: command.slice(1) } : {}),
-        mounts: [...homeMounts, ...extra.map(({ source, target }) => ({ source, target }))],
-        bridges: [{ port: HELPER_PORT, socketPath }],
-        cwd: SANDBOX_WORK_DIR,
-      });
-      const started = new HermesAgent(process, log, cleanUp);
-      agent = started;
-      this.#agents.set(started, botId);
-      void started.exited.then(() => this.#agents.delete(started));
-      if (this.#closed) throw new Error('The worker is shutting down.');
-      timer = setTimeout(() => process.sandbox.kill(), wakeTimeoutMs);
-      await started.open(sessionId);
-      return started;
+      const sandbox = await spawnSandboxed({ ...options, command, args });
+      return { ...sandbox, exited: sandbox.exited.finally(cleanUp) };
     } catch (error) {
-      await (agent?.close() ?? cleanUp());
-      if (error instanceof RoostError && error.code !== 'agent_died') throw error;
-      const fix = 'Try again. If it fails again, ask the operator to run `roost doctor`.';
-      throw unavailable('agent_start_failed', 'The bot could not be woken.', fix, error);
-    } finally {
-      clearTimeout(timer);
+      await cleanUp();
+      throw error;
     }
   }
 
@@ -141,6 +138,64 @@ export class HermesHost {
     this.#closed = true;
     await Promise.all([...this.#agents.keys()].map((agent) => agent.close()));
     await (await this.#launcher)?.close();
+  }
+
+  async #prepare({ botId, serve, settings }: SandboxRequest): Promise<PreparedSandbox> {
+    const { command, commandPaths = [], log } = this.#options;
+    const extra = [...(settings.mounts ?? []), ...commandPaths.map((path) => ({ source: path, target: path }))];
+    const base = this.#sandboxOptions(settings, 'start.py', { glued: !command });
+    const mounts = [...(await this.home(botId).mounts()), ...extra.map(({ source, target }) => ({ source, target }))];
+    const socketFolder = await createSocketFolder();
+    const cleanUp = (): Promise<void> =>
+      rm(socketFolder, { recursive: true, force: true }).catch((error: unknown) =>
+        log.warn({ err: error }, 'A sandbox left files behind'),
+      );
+    const socketPath = join(socketFolder, 'helper.sock');
+    try {
+      await serve(socketPath);
+      await giveToSandboxUser(socketPath);
+    } catch (error) {
+      await cleanUp();
+      throw error;
+    }
+    const options = {
+      ...base,
+      ...(command?.[0] ? { command: command[0], args: command.slice(1) } : {}),
+      mounts,
+      bridges: [{ port: HELPER_PORT, socketPath }],
+      cwd: SANDBOX_WORK_DIR,
+    };
+    return { options, socketFolder, cleanUp };
+  }
+
+  async #start<Peer extends HermesPeer>(
+    request: SandboxRequest,
+    Kind: new (process: HermesProcess, log: HermesLog, cleanUp: () => Promise<void>) => Peer,
+    open: (peer: Peer) => Promise<void>,
+  ): Promise<Peer> {
+    const { log, wakeTimeoutMs = 120_000 } = this.#options;
+    let abandon: (() => Promise<void>) | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      const { options, socketFolder, cleanUp } = await this.#prepare(request);
+      abandon = cleanUp;
+      const process = await this.#startProcess(socketFolder, options);
+      const peer = new Kind(process, log, cleanUp);
+      abandon = () => peer.close();
+      this.#agents.set(peer, request.botId);
+      void peer.exited.then(() => this.#agents.delete(peer));
+      if (this.#closed) throw new Error('The worker is shutting down.');
+      timer = setTimeout(() => process.sandbox.kill(), wakeTimeoutMs);
+      await open(peer);
+      return peer;
+    } catch (error) {
+      await abandon?.();
+      if (error instanceof RoostError && error.code !== 'agent_died') throw error;
+      const fix = 'Try again. If it fails again, ask the operator to run `roost doctor`.';
+      throw unavailable('agent_start_failed', 'The bot could not be woken.', fix, error);
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   async #startProcess(socketFolder: string, options: SandboxOptions): Promise<HermesProcess> {
@@ -182,8 +237,8 @@ export class HermesHost {
       command: `${agentPrefix}/bin/python`,
       // Without -E and -s, a bot's variables and its own packages would load into a cold Hermes only.
       args: ['-E', '-s', `${SANDBOX_GLUE_DIR}/${script}`],
-      env: hermesEnvironment(settings),
-      files: { ...this.#glue, ...generatedFiles(settings, { glued }) },
+      env: hermesEnvironment(settings, agentPrefix),
+      files: { ...this.#glue, ...settings.files, ...generatedFiles(settings, { glued }) },
     };
   }
 }

@@ -9,6 +9,9 @@ export const SANDBOX_HERMES_DIR = `${SANDBOX_HOME}/${HERMES_FOLDER}`;
 export const SANDBOX_WORK_DIR = `${SANDBOX_HOME}/${WORK_FOLDER}`;
 export const SANDBOX_GLUE_DIR = '/opt/roost/glue';
 
+/** On the PATH, for programs that are mounted there. */
+export const SANDBOX_PROGRAMS_DIR = '/opt/roost/bin';
+
 export const HELPER_PORT = 8700;
 /** Where a bot finds the helper: the model at /v1, connections at /mcp/NAME, and the HTTP proxy. */
 export const HELPER_URL = `http://127.0.0.1:${HELPER_PORT}`;

@@ -1,6 +1,8 @@
 import { stringify } from 'yaml';
 import { invalid } from '#errors';
-import { HELPER_URL, PURPOSE_HEADER, SANDBOX_HERMES_DIR, SANDBOX_WORK_DIR } from './layout.ts';
+import { SANDBOX_HOME, systemPath } from '#sandbox';
+import { HELPER_URL, PURPOSE_HEADER, SANDBOX_HERMES_DIR, SANDBOX_PROGRAMS_DIR, SANDBOX_WORK_DIR } from './layout.ts';
+import { MEDIA_HINT } from './media.ts';
 
 export interface AgentSettings {
   /** Empty for Hermes's own persona. */
@@ -9,6 +11,10 @@ export interface AgentSettings {
   /** Without `vision: false`, attached images go to the model as they are. */
   model: { name: string; contextLength: number; vision?: boolean };
   toolsets: readonly string[];
+  /** Tools that those toolsets would otherwise bring. */
+  hiddenTools?: string[];
+  /** Tools of Hermes's own, each with the helper's MCP endpoint that answers it under the same name. */
+  routedTools?: Record<string, string>;
   mcpServers: { name: string; timeoutSeconds: number }[];
   /** Readable by the bot. Roost's own variables win. */
   env?: Record<string, string>;
@@ -16,6 +22,8 @@ export interface AgentSettings {
   config?: object;
   /** Read-only. */
   mounts?: { source: string; target: string }[];
+  /** Read-only, by their path in the sandbox. */
+  files?: Record<string, string>;
 }
 
 /** The toolsets that need no outside service. */
@@ -36,6 +44,8 @@ export const MIN_CONTEXT_LENGTH = 64_000;
 export const GENERATED_FILES = ['config.yaml', '.env', 'SOUL.md'] as const;
 
 const DAY_SECONDS = 86_400;
+/** Where pip installs by itself, since Python's own folder is read-only. */
+const OWN_PACKAGES = `${SANDBOX_HOME}/.local`;
 
 /** The read-only files of a sandbox, by their path in it. */
 export function generatedFiles(settings: AgentSettings, { glued = true } = {}): Record<string, string> {
@@ -49,7 +59,16 @@ export function generatedFiles(settings: AgentSettings, { glued = true } = {}): 
   return Object.fromEntries(GENERATED_FILES.map((name) => [`${SANDBOX_HERMES_DIR}/${name}`, contents[name]]));
 }
 
-function baseConfig({ model, timeZone, toolsets, mcpServers }: AgentSettings, glued: boolean): object {
+/** Adds to `settings.config`, keeping what others have put there. */
+export function configure(settings: AgentSettings, config: object): void {
+  settings.config = merge(settings.config, config) as object;
+}
+
+const endpointUrl = (name: string): string => `${HELPER_URL}/mcp/${encodeURIComponent(name)}`;
+
+function baseConfig(settings: AgentSettings, glued: boolean): object {
+  const { model, timeZone, toolsets, mcpServers, hiddenTools = [] } = settings;
+  const routed = Object.entries(glued ? (settings.routedTools ?? {}) : {});
   if (model.contextLength < MIN_CONTEXT_LENGTH) {
     throw invalid(
       'model_context_too_small',
@@ -60,7 +79,8 @@ function baseConfig({ model, timeZone, toolsets, mcpServers }: AgentSettings, gl
   const servers = mcpServers.map(({ name, timeoutSeconds }) => [
     name,
     {
-      url: `${HELPER_URL}/mcp/${encodeURIComponent(name)}`,
+      url: endpointUrl(name),
+      tools: { exclude: routed.filter(([, endpoint]) => endpoint === name).map(([tool]) => tool) },
       timeout: timeoutSeconds,
       skip_preflight: true,
       keepalive_interval: DAY_SECONDS,
@@ -89,13 +109,20 @@ function baseConfig({ model, timeZone, toolsets, mcpServers }: AgentSettings, gl
     security: { allow_lazy_installs: false, tirith_enabled: false },
     auxiliary: { title_generation: { enabled: false } },
     terminal: { cwd: SANDBOX_WORK_DIR },
+    platform_hints: { acp: { append: MEDIA_HINT } },
+    roost: {
+      hidden_tools: hiddenTools,
+      routed_tools: Object.fromEntries(routed.map(([tool, endpoint]) => [tool, endpointUrl(endpoint)])),
+    },
   };
 }
 
-export function hermesEnvironment({ env, timeZone }: AgentSettings): Record<string, string> {
+export function hermesEnvironment({ env, timeZone }: AgentSettings, agentPrefix: string): Record<string, string> {
   const direct = '127.0.0.1,localhost';
   return {
     ...env,
+    PATH: [`${OWN_PACKAGES}/bin`, SANDBOX_PROGRAMS_DIR, systemPath(agentPrefix)].join(':'),
+    NPM_CONFIG_PREFIX: OWN_PACKAGES,
     HERMES_HOME: SANDBOX_HERMES_DIR,
     HERMES_STREAM_RETRIES: '0',
     TZ: timeZone,

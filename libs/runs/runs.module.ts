@@ -7,6 +7,7 @@ import { AgentPool, IdleSweep } from './agent-pool.ts';
 import { BotControl, FlushHandler, HomeEraser, RunDrain, SleepHandler } from './bot-control.ts';
 import { hermesHostProvider } from './hermes-host.provider.ts';
 import { PromptBuilder } from './prompt-builder.ts';
+import { ReplyFiles } from './reply-files.ts';
 import { RunDispatcher } from './run-dispatcher.ts';
 import { RunEnding } from './run-ending.ts';
 import { OpenRunSweep, RunBotHandler } from './run-intake.ts';
@@ -25,6 +26,7 @@ import { TurnRunner } from './turn-runner.ts';
     IdleSweep,
     OpenRunSweep,
     PromptBuilder,
+    ReplyFiles,
     RunBotHandler,
     RunDispatcher,
     RunDrain,

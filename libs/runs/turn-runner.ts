@@ -10,6 +10,7 @@ import { AgentPool } from './agent-pool.ts';
 import type { AwakeAgent } from './awake-agent.ts';
 import { chatCommands, commandApprovers, turnHooks } from './hooks.ts';
 import { PromptBuilder } from './prompt-builder.ts';
+import { ReplyFiles } from './reply-files.ts';
 
 /** How long Hermes has to stop by itself before its sandbox is ended. */
 const STOP_GRACE_MS = 3000;
@@ -26,6 +27,7 @@ export class TurnRunner {
     private readonly plans: AgentPlans,
     private readonly pool: AgentPool,
     private readonly prompts: PromptBuilder,
+    private readonly files: ReplyFiles,
     private readonly extensions: Extensions,
     private readonly log: Log,
   ) {}
@@ -81,6 +83,7 @@ export class TurnRunner {
       clearTimeout(deadline);
     });
 
+    await this.files.attachNamed(agent.caller, run);
     const outcome = run.forcedOutcome ?? judge(result, run);
     await agent
       .remember(outcome.reason ? agent.knownSeq : run.info.seq)

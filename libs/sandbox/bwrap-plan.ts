@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { invalid } from '#errors';
-import { type Bridge, type Mount, SANDBOX_HOME, type SandboxOptions } from './options.ts';
+import { type Bridge, type Mount, SANDBOX_HOME, type SandboxOptions, systemPath } from './options.ts';
 import { seccompFilter } from './seccomp.ts';
 
 export const INFO_FD = 3;
@@ -85,7 +85,7 @@ export function planBwrap(
 
 function environment({ agentPrefix, env }: SandboxOptions): Record<string, string> {
   return {
-    PATH: `${agentPrefix}/bin:/usr/local/bin:/usr/bin:/bin`,
+    PATH: systemPath(agentPrefix),
     HOME: SANDBOX_HOME,
     USER: 'bot',
     LANG: 'C.UTF-8',

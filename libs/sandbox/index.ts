@@ -1,5 +1,5 @@
 export { ConfinedFolder, type FolderEntry } from './confined-folder.ts';
-export { type Bridge, type Mount, SANDBOX_HOME, type SandboxOptions } from './options.ts';
+export { type Bridge, type Mount, SANDBOX_HOME, type SandboxOptions, systemPath } from './options.ts';
 export type { HostProcess } from './process-tree.ts';
 export { createSocketFolder, giveToSandboxUser } from './sandbox-user.ts';
 export { seccompFilter } from './seccomp.ts';

@@ -30,3 +30,5 @@ export interface SandboxOptions {
 
 /** The same in every sandbox. It is an empty scratch folder unless something is mounted there. */
 export const SANDBOX_HOME = '/home/bot';
+
+export const systemPath = (agentPrefix: string): string => `${agentPrefix}/bin:/usr/local/bin:/usr/bin:/bin`;

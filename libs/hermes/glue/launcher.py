@@ -13,9 +13,8 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
-from acp_adapter import entry
-
 import roost_confine
+import roost_main
 import roost_patches
 import roost_preload
 
@@ -56,7 +55,7 @@ def launch(sandbox_pid: int) -> NoReturn:
         roost_confine.enter(sandbox_pid)
         take_over_sandbox()
         roost_preload.forget_template()
-        entry.main([])
+        roost_main.run()
         status = 0
     except BaseException:
         traceback.print_exc()

@@ -13,6 +13,7 @@ import run_agent
 from acp_adapter import edit_approval, server
 from agent import background_review
 from agent.display import _detect_tool_failure
+from hermes_cli.config import load_config
 from hermes_constants import PARTIAL_STREAM_STUB_ID
 
 from roost_wrap import Original, around
@@ -34,6 +35,9 @@ class Turn:
         asyncio.run_coroutine_threadsafe(message, self.loop).result()
 
     def tool_started(self, call_id: str, name: str, arguments: Any) -> None:
+        # The helper shows its own calls, which Roost knows by this prefix.
+        if name in load_config()["roost"]["routed_tools"]:
+            name = f"mcp__{name}"
         row = uuid.uuid4().hex
         self.rows.setdefault(call_id, []).append(row)
         text = json.dumps(arguments, default=str)

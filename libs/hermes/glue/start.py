@@ -1,8 +1,7 @@
 """Starts Hermes cold, with Roost's changes."""
 
-from acp_adapter import entry
-
+import roost_main
 import roost_patches
 
 roost_patches.apply()
-entry.main([])
+roost_main.run()
