@@ -15,6 +15,7 @@ const INSTALLATION_TABLES = [
   'migrations',
   'operator_clients',
   'passwords',
+  'tool_providers',
   'users',
   'workers',
 ];

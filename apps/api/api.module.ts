@@ -13,6 +13,7 @@ import { NoticesApiModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
 import { UsageApiModule } from '#usage';
+import { ToolsetsApiModule } from '#toolsets';
 import { HealthController } from './health.controller.ts';
 
 @Module({ controllers: [HealthController] })
@@ -37,6 +38,7 @@ export class ApiModule {
         ConversationsApiModule,
         ModelsApiModule,
         UsageApiModule,
+        ToolsetsApiModule,
       ],
     };
   }

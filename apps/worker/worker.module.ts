@@ -12,6 +12,7 @@ import { NoticesWorkerModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule, QueueWorkerModule } from '#queue';
 import { RunsWorkerModule } from '#runs';
+import { ToolsetsWorkerModule } from '#toolsets';
 
 @Module({})
 export class WorkerModule {
@@ -36,6 +37,7 @@ export class WorkerModule {
         AppConnectionsWorkerModule,
         HomesWorkerModule,
         ModelsWorkerModule,
+        ToolsetsWorkerModule,
       ],
     };
   }

@@ -25,3 +25,5 @@ export type { ServiceCredential } from './service/redaction.ts';
 export type { Service } from './service/request.ts';
 export { serviceApp } from './service/service.ts';
 export { type AppId, TOOL_FACTS } from './tool-facts.ts';
+export { htmlText, pdfText } from './extract-text.ts';
+export { checkHomeAssistant, homeAssistantApp } from './home-assistant.ts';

@@ -2,7 +2,7 @@ export const MEDIA_HINT =
   'The user cannot open paths. To attach speech, an image, a screenshot or another file from your home to your reply, put MEDIA:/absolute/path on a line of its own.';
 
 // On a line of its own a path may have spaces. Models also quote the tag, or end a sentence with it.
-const OWN_LINE = /^[`*]{0,2}MEDIA: ?["'`]?([~/][^\n"'`*]{1,1000}?\.\w{1,8})["'`*]{0,2} ?$/gm;
+const OWN_LINE = /^[`*]{0,2}MEDIA: ?["'`]?([~/][^\n"'`*:]{1,1000}?\.\w{1,8})["'`*]{0,2} ?$/gm;
 const IN_SENTENCE = /[`*]{0,2}\bMEDIA: ?["'`]?([~/][^\s"'`*]{0,1000}\w)["'`*]{0,2}/g;
 const VOICE_MARK = '[[audio_as_voice]]';
 

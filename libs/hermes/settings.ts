@@ -15,6 +15,8 @@ export interface AgentSettings {
   hiddenTools?: string[];
   /** Tools of Hermes's own, each with the helper's MCP endpoint that answers it under the same name. */
   routedTools?: Record<string, string>;
+  /** The helper's MCP endpoint that has a `cronjob` tool. */
+  schedulesEndpoint?: string;
   mcpServers: { name: string; timeoutSeconds: number }[];
   /** Readable by the bot. Roost's own variables win. */
   env?: Record<string, string>;

@@ -53,9 +53,11 @@ const Question = z.object({ question: z.string(), choices: z.array(z.string()) }
 
 /** A caller can answer questions. Connections are not Hermes's own tools. */
 export function withToolsOutsideTurns(settings: AgentSettings): AgentSettings {
+  const { toolsets, routedTools, schedulesEndpoint: cronjob } = settings;
   return {
     ...settings,
-    toolsets: [...settings.toolsets, 'clarify'],
+    toolsets: [...toolsets, 'clarify', ...(cronjob ? ['cronjob'] : [])],
+    routedTools: { ...routedTools, ...(cronjob && { cronjob }) },
     mcpServers: [],
     env: { ...settings.env, ROOST_SERVE: 'tools' },
   };

@@ -76,10 +76,9 @@ export function useHomeAssistant(settings: AgentSettings, endpoint: string): voi
   route(settings, HOME_ASSISTANT_TOOLS, endpoint);
 }
 
-/** Hermes's own would write a file that nothing reads. */
+/** Outside a turn there are no MCP servers, so Hermes's own `cronjob` stands in for Roost's. */
 export function useSchedules(settings: AgentSettings, endpoint: string): void {
-  addToolset(settings, 'cronjob');
-  route(settings, ['cronjob'], endpoint);
+  settings.schedulesEndpoint = endpoint;
 }
 
 export function useBrowser(settings: AgentSettings, { agentBrowser, chromium, folder }: BrowserPrograms): void {

@@ -76,3 +76,9 @@ export const CurrentActor = createParamDecorator(
 export const CurrentMember = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<RoostRequest>().member,
 );
+
+/** The workspace's and the bot's ids, for routes under `bots/:botId`. */
+export const CurrentBot = createParamDecorator((_: unknown, context) => {
+  const { workspaceId, botId } = context.switchToHttp().getRequest<RoostRequest>().params;
+  return { workspaceId: workspaceId?.toLowerCase(), botId: botId?.toLowerCase() };
+});

@@ -4,6 +4,7 @@ export { readBody } from './body.ts';
 export {
   AcceptsFile,
   CurrentActor,
+  CurrentBot,
   CurrentMember,
   Public,
   Requires,

@@ -1,1 +1,2 @@
-export { ModelsApiModule, ModelsWorkerModule } from './models.module.ts';
+export { ModelStore } from './model-store.ts';
+export { ModelsApiModule, ModelsModule, ModelsWorkerModule } from './models.module.ts';

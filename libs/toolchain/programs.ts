@@ -16,6 +16,7 @@ export interface Toolchain {
 const SERVICE_PACKAGES = ['postgresql=18', 'valkey-server=9'];
 const AGENT_PACKAGES = [
   'python=3.13',
+  'pip',
   'uv=0.12',
   'bubblewrap=0.11',
   'socat=1.8',

@@ -13,7 +13,9 @@ import {
   type HermesAgent,
   HermesHost,
   type HostOptions,
+  type SandboxRequest,
 } from '../index.ts';
+import type { HermesPeer } from '../peer.ts';
 
 /** A host with the real Hermes, and a stand-in helper with the scripted model and one MCP server. */
 export async function startBench(options: Partial<HostOptions> = {}) {
@@ -29,7 +31,12 @@ export async function startBench(options: Partial<HostOptions> = {}) {
   });
   const seen: string[] = [];
 
-  async function wake(botId: string, settings: Partial<AgentSettings> = {}, sessionId?: string) {
+  const wake = (botId: string, settings: Partial<AgentSettings> = {}, sessionId?: string) =>
+    start(botId, settings, (request) => host.wake({ ...request, sessionId }));
+  const openTools = (botId: string, settings: Partial<AgentSettings> = {}) =>
+    start(botId, settings, (request) => host.openTools(request));
+
+  async function start<Peer extends HermesPeer>(botId: string, settings: Partial<AgentSettings>, launch: (request: SandboxRequest) => Promise<Peer>) {
     const server = createServer((request, response) => {
       seen.push(`${request.method} ${request.url}`);
       void (request.url?.startsWith('/mcp/') ? serveMcp(request, response) : model.handle(request, response));
@@ -37,9 +44,8 @@ export async function startBench(options: Partial<HostOptions> = {}) {
       seen.push(`CONNECT ${request.url}`);
       socket.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n');
     });
-    const agent = await host.wake({
+    const agent = await launch({
       botId,
-      sessionId,
       serve: async (path) => {
         await once(server.listen(path).unref(), 'listening');
       },
@@ -66,7 +72,7 @@ export async function startBench(options: Partial<HostOptions> = {}) {
   }
 
   /** Parents come first, so this is Hermes and not a script that it runs. */
-  const hermesPid = (agent: HermesAgent) =>
+  const hermesPid = (agent: HermesPeer) =>
     agent.pids().find((pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'python\n')!;
 
   async function close() {
@@ -74,7 +80,7 @@ export async function startBench(options: Partial<HostOptions> = {}) {
     await model.close();
     await rm(dataDir, { recursive: true, force: true });
   }
-  return { host, model, dataDir, warnings, seen, wake, shell, hermesPid, close };
+  return { host, model, dataDir, warnings, seen, wake, openTools, shell, hermesPid, close };
 }
 
 export async function ask(agent: HermesAgent, text: string, onPermission: any = async () => 'allow') {

@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { requireUnpaused } from '#approvals';
+import { type Caller, Helper } from '#helper';
+import { HermesHost, type HermesTools, type SandboxRequest } from '#hermes';
+import { type HeldBot, Leases } from '#leases';
+import { AgentPlans } from '#runs';
+import type { Sandbox } from '#sandbox';
+
+export interface OpenTools {
+  tools: HermesTools;
+  /** Whom the helper takes the sandbox for. */
+  caller: Caller;
+  /** Once `AgentPlans.of(bot)` has another digest, close these and open them again. */
+  planDigest: string;
+}
+
+/** Sandboxes that serve no conversation. Each keeps the bot's lease while it runs, and ends with it. Worker only. */
+@Injectable()
+export class BotSandboxes {
+  constructor(
+    private readonly host: HermesHost,
+    private readonly helper: Helper,
+    private readonly plans: AgentPlans,
+    private readonly leases: Leases,
+  ) {}
+
+  /** The built-in tools that the bot has on. */
+  async openTools(bot: HeldBot): Promise<OpenTools> {
+    const { started, ...rest } = await this.start(bot, (request) => this.host.openTools(request), (tools) => void tools.close());
+    return { tools: started, ...rest };
+  }
+
+  async spawn(bot: HeldBot, command: string, args: string[]): Promise<Sandbox> {
+    const spawn = (request: SandboxRequest): Promise<Sandbox> => this.host.spawn(request, command, args);
+    return (await this.start(bot, spawn, (sandbox) => sandbox.kill())).started;
+  }
+
+  private async start<Started extends { exited: Promise<unknown> }>(
+    bot: HeldBot,
+    launch: (request: SandboxRequest) => Promise<Started>,
+    stop: (started: Started) => void,
+  ): Promise<Omit<OpenTools, 'tools'> & { started: Started }> {
+    const { botId, signal } = bot;
+    await requireUnpaused(bot);
+    const { settings, digest } = await this.plans.of(bot);
+    const caller = { bot, home: this.host.home(botId), conversationId: undefined, run: undefined, latestRun: undefined };
+    const socket = this.helper.socketFor(caller);
+    const release = this.leases.retain(bot);
+    const cleanUp = (): void => {
+      socket.close();
+      release();
+    };
+    const started = await launch({ botId, settings, serve: (path) => socket.listen(path) }).catch((error: unknown) => {
+      cleanUp();
+      throw error;
+    });
+    const leaseEnded = (): void => stop(started);
+    signal.addEventListener('abort', leaseEnded);
+    if (signal.aborted) leaseEnded();
+    void started.exited.then(() => {
+      signal.removeEventListener('abort', leaseEnded);
+      cleanUp();
+    });
+    return { started, caller, planDigest: digest };
+  }
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import type { BrowserPrograms } from '#hermes';
+import { Log, Settings } from '#platform';
+import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium, findChromium } from '#toolchain';
+
+const BrowserSettings = z.object({
+  ROOST_CHROMIUM: z
+    .string()
+    .refine((path) => path === 'none' || (path.startsWith('/') && existsSync(path)), 'must be the full path of a program, or none')
+    .optional(),
+});
+
+/** This machine's browser for bots. */
+@Injectable()
+export class BrowserSetup {
+  private readonly chosen: string | undefined;
+  private driver: Promise<string> | undefined;
+
+  constructor(
+    settings: Settings,
+    private readonly log: Log,
+  ) {
+    this.chosen = settings.read(BrowserSettings).ROOST_CHROMIUM;
+  }
+
+  chromium(): string | undefined {
+    return this.chosen === 'none' ? undefined : (this.chosen ?? findChromium());
+  }
+
+  async install(): Promise<void> {
+    if (!this.chosen) await ensureChromium(this.progress);
+  }
+
+  /** Installs the driver on first use. Without it bots still run, only without a browser. */
+  async programs(): Promise<BrowserPrograms | undefined> {
+    const chromium = this.chromium();
+    if (!chromium) return undefined;
+    this.driver ??= ensureAgentPrograms(this.progress).then((prefix) => ensureAgentBrowser(prefix, this.progress));
+    try {
+      const folder = chromium.startsWith('/usr/') ? undefined : dirname(chromium);
+      return { agentBrowser: await this.driver, chromium, folder };
+    } catch (error) {
+      this.log.warn('bots have no browser, because its driver could not be installed', { error });
+      this.driver = undefined;
+      return undefined;
+    }
+  }
+
+  private readonly progress = (line: string): void => this.log.info(line);
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import type { ToolProviderClient } from './provider-client.ts';
+import type { Provider } from './provider-store.ts';
+
+export interface SearchResult {
+  title: string;
+  url: string;
+  description: string;
+}
+
+/** Brave and Tavily give no more. */
+const MAX_RESULTS = 20;
+
+const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text?.slice(0, 2000) ?? '');
+const Results = z.array(z.object({ title: Text, url: Text, content: Text, description: Text }));
+const Flat = z.object({ results: Results });
+// Brave leaves `web` out when it found nothing.
+const Brave = z.object({ type: z.literal('search'), web: Flat.nullish() });
+
+export async function search(
+  client: ToolProviderClient,
+  provider: Provider,
+  { query, limit, signal }: { query: string; limit: number; signal?: AbortSignal },
+): Promise<SearchResult[]> {
+  const count = Math.min(limit, MAX_RESULTS);
+  const ask = async (): Promise<z.infer<typeof Flat> | null | undefined> => {
+    if (provider.api === 'brave') {
+      const params = { q: query, count: String(count), text_decorations: 'false' };
+      return (await client.json(provider, { path: '/res/v1/web/search', query: params, signal }, Brave)).web;
+    }
+    const request = provider.api === 'tavily' ? { body: { query, max_results: count } } : { query: { q: query, format: 'json' } };
+    return client.json(provider, { path: '/search', signal, ...request }, Flat);
+  };
+  return ((await ask())?.results ?? [])
+    .filter(({ url }) => url)
+    .slice(0, count)
+    .map(({ title, url, content, description }) => ({ title, url, description: content || description }));
+}

@@ -1,0 +1,51 @@
+import { dataOf } from '#api-client';
+import type { ProviderSettings, Purpose } from '#contracts/toolsets';
+import type { Person } from './accounts.ts';
+import { ensureChromium } from './chromium.ts';
+import type { ClusterOptions } from './cluster.ts';
+import { allowHosts, openConnection } from './connections.ts';
+import { say } from './scripted-model.ts';
+import { HOME_TOKEN, PROVIDER_KEY, startToolStandIns } from './tool-stand-ins.ts';
+import { DELEGATED_GOAL, EARLIER_MESSAGE } from './tool-uses.ts';
+import { createBot, startWorld } from './world.ts';
+
+/** A world whose operator has set up every provider against local stand-ins. */
+export async function startFullWorld(options: ClusterOptions = {}) {
+  const standIns = await startToolStandIns();
+  const env = { ...standIns.env, ROOST_CHROMIUM: await ensureChromium(), ...options.env };
+  const world = await startWorld({ ...options, env });
+  const { api } = await world.operator();
+  const setProvider = (purpose: Purpose, body: ProviderSettings) =>
+    api.PUT('/api/admin/tools/providers/{purpose}', { params: { path: { purpose } }, body });
+  await setProvider('search', { api: 'searxng', url: standIns.urlOf('searxng'), dollars: 0.01 });
+  for (const purpose of ['speech', 'images', 'transcription'] as const)
+    await setProvider(purpose, { api: 'openai', url: standIns.urlOf('openai'), key: PROVIDER_KEY, dollars: 0.04 });
+  world.model.when(DELEGATED_GOAL, [say('There are nine herons.')]);
+
+  const closeWorld = world.close.bind(world);
+  return Object.assign(world, {
+    standIns,
+    setProvider,
+    async close() {
+      await closeWorld();
+      await standIns.close();
+    },
+  });
+}
+
+export type FullWorld = Awaited<ReturnType<typeof startFullWorld>>;
+
+/** A bot on which every one of TOOL_USES works without asking. Untrusted, Home Assistant's writes ask. */
+export async function createFullBot(world: FullWorld, owner: Person, { trusted = true } = {}) {
+  const bot = await createBot(owner);
+  const body = { url: world.standIns.urlOf('home'), token: HOME_TOKEN };
+  await allowHosts(world, owner, body.url);
+  const { connectionId } = await dataOf(
+    owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/home-assistant', { params: bot.params, body }),
+  );
+  const homeAssistant = openConnection(owner, connectionId);
+  await homeAssistant.checked();
+  if (trusted) await homeAssistant.change({ trusted });
+  await bot.ask(EARLIER_MESSAGE);
+  return { ...bot, homeAssistant };
+}
