@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { dataOf } from '#api-client';
 import type { ToolsetName } from '#contracts/toolsets';
 import type { Person } from '#test/accounts';
@@ -17,7 +17,9 @@ let bot: TestBot;
 beforeAll(async () => {
   world = await startFullWorld({ env: { ROOST_IDLE_SECONDS: '0' } });
   owner = await world.signUp();
-  bot = await createFullBot(world, owner);
+});
+beforeEach(async () => {
+  bot ??= await createFullBot(world, owner);
 });
 afterAll(() => world?.close());
 

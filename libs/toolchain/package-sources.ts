@@ -10,7 +10,7 @@ export interface PackageSources {
   env: Record<string, string>;
   /** By their path in the sandbox. */
   files: Record<string, string>;
-  /** The indexes' host names, and the one from which pip's default index serves its files. */
+  /** As `host:port`: the indexes, and the host from which pip's default index serves its files. */
   hosts: string[];
 }
 
@@ -58,7 +58,7 @@ async function askInstallers(): Promise<Omit<PackageSources, 'files'>> {
       NPM_CONFIG_UPDATE_NOTIFIER: 'false',
       PIP_DISABLE_PIP_VERSION_CHECK: '1',
     },
-    hosts: [...[...registries, ...webAddresses(pipIndexes)].map((url) => new URL(url).hostname), ...fileHosts],
+    hosts: [...registries, ...webAddresses(pipIndexes), ...fileHosts.map((host) => `https://${host}`)].map(hostAndPort),
   };
 }
 
@@ -67,4 +67,9 @@ function webAddresses(addresses: string[]): string[] {
     const url = URL.parse(address);
     return url?.protocol.startsWith('http') ? [url.origin + url.pathname] : [];
   });
+}
+
+function hostAndPort(address: string): string {
+  const { hostname, port, protocol } = new URL(address);
+  return `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
 }

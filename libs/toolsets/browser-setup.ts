@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { BrowserPrograms } from '#hermes';
@@ -13,11 +14,14 @@ const BrowserSettings = z.object({
     .optional(),
 });
 
+/** Plans are made in transactions, which must not wait long. */
+const DRIVER_WAIT_MS = 30_000;
+
 /** This machine's browser for bots. */
 @Injectable()
 export class BrowserSetup {
   private readonly chosen: string | undefined;
-  private driver: Promise<string> | undefined;
+  private driver: Promise<string | undefined> | undefined;
 
   constructor(
     settings: Settings,
@@ -38,13 +42,17 @@ export class BrowserSetup {
   async programs(): Promise<BrowserPrograms | undefined> {
     const chromium = this.chromium();
     if (!chromium) return undefined;
-    this.driver ??= ensureAgentPrograms(this.progress).then((prefix) => ensureAgentBrowser(prefix, this.progress));
+    this.driver ??= this.installDriver();
+    const agentBrowser = await Promise.race([this.driver, delay(DRIVER_WAIT_MS, undefined, { ref: false })]);
+    const folder = chromium.startsWith('/usr/') ? undefined : dirname(chromium);
+    return agentBrowser ? { agentBrowser, chromium, folder } : undefined;
+  }
+
+  private async installDriver(): Promise<string | undefined> {
     try {
-      const folder = chromium.startsWith('/usr/') ? undefined : dirname(chromium);
-      return { agentBrowser: await this.driver, chromium, folder };
+      return await ensureAgentBrowser(await ensureAgentPrograms(this.progress), this.progress);
     } catch (error) {
-      this.log.warn('bots have no browser, because its driver could not be installed', { error });
-      this.driver = undefined;
+      this.log.warn('bots have no browser until this worker restarts: its driver could not be installed', { error });
       return undefined;
     }
   }

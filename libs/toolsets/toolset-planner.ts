@@ -40,9 +40,9 @@ export class ToolsetPlanner implements AgentPlanner, OnModuleInit {
     this.caFile = settings.read(z.object({ ROOST_CA_FILE: z.string().optional() })).ROOST_CA_FILE;
   }
 
-  /** A plan is made in a transaction, which must not wait for an installation. */
-  async onModuleInit(): Promise<void> {
-    await Promise.all([this.browser.programs(), packageSources()]);
+  /** Started now, so that the first message does not wait for them. A plan reports any failure. */
+  onModuleInit(): void {
+    void Promise.allSettled([this.browser.programs(), packageSources()]);
   }
 
   async plan(tx: Tx, bot: Bot, { settings }: AgentPlan): Promise<void> {

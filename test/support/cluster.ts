@@ -37,6 +37,7 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
     // Everyone in a test comes from 127.0.0.1.
     ROOST_ATTEMPTS_PER_ADDRESS: '100000',
     ROOST_REGISTRY_URL: 'off',
+    ROOST_CHROMIUM: 'none',
     ...extraEnv,
   };
 

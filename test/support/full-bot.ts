@@ -1,5 +1,6 @@
 import { dataOf } from '#api-client';
 import type { ProviderSettings, Purpose } from '#contracts/toolsets';
+import { ensureAgentBrowser, ensureAgentPrograms } from '#toolchain';
 import type { Person } from './accounts.ts';
 import { ensureChromium } from './chromium.ts';
 import type { ClusterOptions } from './cluster.ts';
@@ -11,6 +12,8 @@ import { createBot, startWorld } from './world.ts';
 
 /** A world whose operator has set up every provider against local stand-ins. */
 export async function startFullWorld(options: ClusterOptions = {}) {
+  // The world's own downloads would go to the stand-in proxy.
+  await ensureAgentBrowser(await ensureAgentPrograms(console.error), console.error);
   const standIns = await startToolStandIns();
   const env = { ...standIns.env, ROOST_CHROMIUM: await ensureChromium(), ...options.env };
   const world = await startWorld({ ...options, env });
@@ -35,7 +38,7 @@ export async function startFullWorld(options: ClusterOptions = {}) {
 
 export type FullWorld = Awaited<ReturnType<typeof startFullWorld>>;
 
-/** A bot on which every one of TOOL_USES works without asking. Untrusted, Home Assistant's writes ask. */
+/** Call it in a test or in `beforeEach`. A bot on which every one of TOOL_USES works without asking. Untrusted, Home Assistant's writes ask. */
 export async function createFullBot(world: FullWorld, owner: Person, { trusted = true } = {}) {
   const bot = await createBot(owner);
   const body = { url: world.standIns.urlOf('home'), token: HOME_TOKEN };

@@ -45,7 +45,7 @@ export async function startToolStandIns() {
   const tunnels: string[] = [];
   const proxy = createServer().on('connect', (request, socket) => {
     tunnels.push(request.url!);
-    const target = connect(Number(new URL(server.url).port), '127.0.0.1');
+    const target = connect(Number(new URL(server.origin).port), '127.0.0.1');
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
     socket.on('error', () => target.destroy()).pipe(target);
     target.on('error', () => socket.destroy()).pipe(socket);
@@ -54,7 +54,7 @@ export async function startToolStandIns() {
   const proxyUrl = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
 
   return {
-    urlOf: (service: 'searxng' | 'brave' | 'tavily' | 'openai' | 'home') => new URL(`/${service}`, server.url).href,
+    urlOf: (service: 'searxng' | 'brave' | 'tavily' | 'openai' | 'home') => new URL(`/${service}`, server.origin).href,
     /** For the world. */
     env: { HTTP_PROXY: proxyUrl, HTTPS_PROXY: proxyUrl },
     lamp,

@@ -47,16 +47,17 @@ export const LOCAL_USES = [
 export const BROWSER_USES = [
   use('browser_navigate', { url: `${SITE}/` }, /Field guide/),
   use('browser_get_images', {}, /heron\.png/),
-  use('browser_scroll', { direction: 'down' }, /"success": true/),
-  use('browser_console', { expression: '"scrolled " + (scrollY > 0)' }, /scrolled true/),
   use('browser_snapshot', {}, /Herons wade/),
   use('browser_click', (earlier) => ({ ref: ref(earlier, 'Owls') }), /"success": true/),
   use('browser_snapshot', {}, /Owls hunt at night/),
   use('browser_back', {}, /"success": true/),
-  use('browser_snapshot', {}, /Herons wade/),
+  use('browser_snapshot', { full: true }, /Herons wade/),
   use('browser_type', (earlier) => ({ ref: ref(earlier, 'Bird'), text: 'egret' }), /"success": true/),
   use('browser_press', { key: 'Enter' }, /"success": true/),
   use('browser_console', { expression: 'location.href' }, /found\?bird=egret/),
+  use('browser_navigate', { url: `${SITE}/` }, /Field guide/),
+  use('browser_scroll', { direction: 'down' }, /"success": true/),
+  use('browser_console', { expression: '"scrolled " + (scrollY > 0)' }, /scrolled true/),
   use('browser_vision', { question: 'What is on the page?' }, /screenshots?\/.*\.png/),
 ];
 

@@ -11,7 +11,7 @@ from acp_adapter import server, session
 from agent import conversation_loop
 from gateway import session_context
 from hermes_cli.config import load_config
-from tools import mcp_tool, url_safety
+from tools import browser_tool, mcp_tool, url_safety
 
 import roost_speed
 import roost_turns
@@ -26,6 +26,7 @@ def apply() -> None:
     leave_names_to_the_proxy()
     keep_connections_open()
     wait_for_permission()
+    name_screenshots()
     roost_turns.apply()
     roost_speed.apply()
 
@@ -95,3 +96,14 @@ def wait_for_permission() -> None:
     def make_callback(original: Original, *args: Any) -> Callable[..., str]:
         callback: Callable[..., str] = original(*args, timeout=load_config()["approvals"]["timeout"])
         return callback
+
+
+def name_screenshots() -> None:
+    """A model that sees images is not told where its screenshot is, so it could not send it."""
+
+    @around(browser_tool, "browser_vision")
+    def look(original: Original, *args: Any, **options: Any) -> Any:
+        result = original(*args, **options)
+        if isinstance(result, dict):
+            result["content"][0]["text"] += f"\n\nTo share it: MEDIA:{result['meta']['screenshot_path']}"
+        return result

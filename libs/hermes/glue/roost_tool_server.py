@@ -9,13 +9,14 @@ import uuid
 from typing import Any
 
 import run_agent
-from agent.display import _detect_tool_failure
 from gateway import session_context
 from hermes_cli.config import load_config
 from hermes_cli.runtime_provider import resolve_runtime_provider
 from hermes_state import SessionDB
 from model_tools import coerce_tool_args
 from tools import approval, file_tools, interrupt
+
+from roost_turns import has_failed
 
 # As JSON escapes, these still fit in one frame beside an image.
 MAX_TEXT_CHARACTERS = 500_000
@@ -110,7 +111,7 @@ class ToolServer:
 
 
 def describe(name: str, result: Any) -> dict[str, Any]:
-    failed, _ = _detect_tool_failure(name, result)
+    failed = has_failed(name, result)
     parts = result["content"] if isinstance(result, dict) else [{"type": "text", "text": str(result)}]
     text = "\n".join(part["text"] for part in parts if part["type"] == "text")
     images = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]

@@ -46,13 +46,19 @@ class Turn:
 
     def tool_finished(self, call_id: str, name: str, _arguments: Any, result: Any) -> None:
         output = result if isinstance(result, str) else json.dumps(result, default=str)
-        failed, _ = _detect_tool_failure(name, result)
         update = acp.update_tool_call(
             self.rows[call_id].pop(0),
-            status="failed" if failed else "completed",
+            status="failed" if has_failed(name, result) else "completed",
             content=[acp.tool_content(acp.text_block(output[:MAX_OUTPUT_CHARACTERS]))],
         )
         self.send(self.connection.session_update(self.session_id, update))
+
+
+def has_failed(tool: str, result: Any) -> bool:
+    # Hermes looks for the word "error", which a page that was read well has too.
+    if tool == "web_extract" and '"error": null' in result:
+        return False
+    return bool(_detect_tool_failure(tool, result)[0])
 
 
 def turn_of(agent: Any) -> Turn | None:
