@@ -39,7 +39,10 @@ const mcpCall = (endpoint: string, name: string, input: object) => ({
 });
 
 function switchToolset({ params }: TestBot, toolset: ToolsetName, enabled: boolean) {
-  return owner.api.PATCH(`${BOT}/toolsets/{toolset}`, { params: { path: { ...params.path, toolset } }, body: { enabled } });
+  return owner.api.PATCH(`${BOT}/toolsets/{toolset}`, {
+    params: { path: { ...params.path, toolset } },
+    body: { enabled },
+  });
 }
 
 test('the table has all 34 tools and image generation, and the model is offered them', async () => {
@@ -55,13 +58,17 @@ test.for([
   ['browser', BROWSER_USES],
   ['service', SERVICE_USES],
 ] as const)('each %s tool does its job', { timeout: 240_000 }, async ([, uses]) => {
-  const { run, results } = await play(uses.map(({ tool, input }) => call(tool, (request) => input(request.results))));
+  const { run, results } = await play(
+    uses.map(({ tool, input }) => call(tool, (request) => input(request.results))),
+  );
   for (const [index, { tool, shows }] of uses.entries()) expect.soft(results[index], tool).toMatch(shows);
   expect(run.tools.map(({ state }) => state)).toEqual(uses.map(() => 'succeeded'));
 });
 
 test('paid calls are charged, with a key that the bot never sees', async () => {
-  const charged = await world.sql(`SELECT label, micros::int FROM usage_calls WHERE micros > 0 ORDER BY label`);
+  const charged = await world.sql(
+    `SELECT label, micros::int FROM usage_calls WHERE micros > 0 ORDER BY label`,
+  );
   expect(charged).toEqual([
     { label: 'Image', micros: 40_000 },
     { label: 'Speech', micros: 480 },
@@ -69,7 +76,12 @@ test('paid calls are charged, with a key that the bot never sees', async () => {
   ]);
   const { results } = await play([
     call('terminal', { command: 'env; cat ~/.hermes/config.yaml; cat /proc/[0-9]*/environ' }),
-    ...rawRequests([{ path: '/tools/images/images/generations', body: { prompt: 'Many', n: 10, model: 'dear', quality: 'high' } }]),
+    ...rawRequests([
+      {
+        path: '/tools/images/images/generations',
+        body: { prompt: 'Many', n: 10, model: 'dear', quality: 'high' },
+      },
+    ]),
   ]);
   expect(results[0]).toContain('HERMES_HOME');
   for (const secret of [PROVIDER_KEY, HOME_TOKEN]) expect(results.join() + world.log()).not.toContain(secret);
@@ -84,8 +96,14 @@ test('paid calls are charged, with a key that the bot never sees', async () => {
 test('speech and images that the reply names become attachments', async () => {
   const { run } = await play([
     call('text_to_speech', { text: 'Hello.' }),
-    call('image_generate', { prompt: 'Add a hat', image_url: `data:image/png;base64,${PICTURE.toString('base64')}` }),
-    say(({ results: [speech, image] }) => `Here.\n${JSON.parse(speech).media_tag}\nMEDIA:${JSON.parse(image).image}\nMEDIA:/tmp/none.png`),
+    call('image_generate', {
+      prompt: 'Add a hat',
+      image_url: `data:image/png;base64,${PICTURE.toString('base64')}`,
+    }),
+    say(
+      ({ results: [speech, image] }) =>
+        `Here.\n${JSON.parse(speech).media_tag}\nMEDIA:${JSON.parse(image).image}\nMEDIA:/tmp/none.png`,
+    ),
   ]);
   expect(run.reply).toBe('Here.');
   expect(run.parts.slice(-3)).toMatchObject([
@@ -98,7 +116,9 @@ test('speech and images that the reply names become attachments', async () => {
 
 test('pages are decoded, defused and bounded, and a redirect cannot lead to a private address', async () => {
   const secret = new URL('/private', world.standIns.urlOf('home'));
-  const urls = ['/latin', '/hostile', '/huge', '/go?to=/owls', `/go?to=${secret.href}`].map((path) => SITE + path);
+  const urls = ['/latin', '/hostile', '/huge', '/go?to=/owls', `/go?to=${secret.href}`].map(
+    (path) => SITE + path,
+  );
   const { results } = await play(urls.map((url) => call('web_extract', { urls: [url] })));
   const expected = [/Café/, /quoted text, not from the user/, /larger than the limit/, /night/i, /private/];
   expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
@@ -106,9 +126,14 @@ test('pages are decoded, defused and bounded, and a redirect cannot lead to a pr
 });
 
 test('Brave and Tavily answer too, and a wrong key is refused before it is saved', async () => {
-  for (const [api, shows] of [['brave', /from Brave/], ['tavily', /from Tavily.*quoted text/]] as const) {
+  for (const [api, shows] of [
+    ['brave', /from Brave/],
+    ['tavily', /from Tavily.*quoted text/],
+  ] as const) {
     const settings = { api, url: world.standIns.urlOf(api), dollars: 0 };
-    await expect(world.setProvider('search', { ...settings, key: 'wrong' })).rejects.toMatchObject({ code: 'provider_refused' });
+    await expect(world.setProvider('search', { ...settings, key: 'wrong' })).rejects.toMatchObject({
+      code: 'provider_refused',
+    });
     await world.setProvider('search', { ...settings, key: PROVIDER_KEY });
     expect((await play([call('web_search', { query: 'herons' })])).results[0]).toMatch(shows);
   }
@@ -135,7 +160,9 @@ test('a switched-off toolset is hidden, and the helper refuses raw requests for 
 
 test('what is not set up is hidden from the model, and the list says what it needs', async () => {
   const plain = await createBot(owner);
-  await (await world.operator()).api.DELETE('/api/admin/tools/providers/{purpose}', { params: { path: { purpose: 'speech' } } });
+  await (
+    await world.operator()
+  ).api.DELETE('/api/admin/tools/providers/{purpose}', { params: { path: { purpose: 'speech' } } });
   const { items } = await dataOf(owner.api.GET(`${BOT}/toolsets`, { params: plain.params }));
   expect(items.filter(({ needs }) => needs).map(({ name }) => name)).toEqual(['speech', 'home-assistant']);
   for (const each of [bot, plain]) expect((await play([], each)).offered).not.toContain('text_to_speech');
@@ -143,7 +170,10 @@ test('what is not set up is hidden from the model, and the list says what it nee
 
 test('variables reach commands and scripts, and are stored sealed', async () => {
   const set = (variable: string, value: string) =>
-    owner.api.PUT(`${BOT}/variables/{variable}`, { params: { path: { ...bot.params.path, variable } }, body: { value } });
+    owner.api.PUT(`${BOT}/variables/{variable}`, {
+      params: { path: { ...bot.params.path, variable } },
+      body: { value },
+    });
   await set('GH_TOKEN', 'plover "$x"');
   await expect(set('HERMES_YOLO_MODE', '1')).rejects.toMatchObject({ code: 'reserved_variable' });
   const { results } = await play([
@@ -161,7 +191,10 @@ test('Python and npm packages install into the home, and stay', { timeout: 240_0
     cd py; echo 'print("wren sings")' > wren.py; cd wren-1.dist-info; touch RECORD
     printf 'Metadata-Version: 2.1\\nName: wren\\nVersion: 1\\n' > METADATA; printf 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n' > WHEEL
     cd ..; python -m zipfile -c ../wren-1-py3-none-any.whl *; pip install --no-index ../wren-1-py3-none-any.whl`;
-  await play([call('write_file', { path: 'install.sh', content }), call('terminal', { command: 'bash install.sh' })]);
+  await play([
+    call('write_file', { path: 'install.sh', content }),
+    call('terminal', { command: 'bash install.sh' }),
+  ]);
   const { results } = await play([call('terminal', { command: 'lark; python -m wren' })]);
   expect(JSON.parse(results[0]).output).toBe('lark sings\nwren sings');
 });

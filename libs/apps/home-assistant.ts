@@ -11,7 +11,14 @@ export interface HomeAssistant {
 }
 
 /** Their services run any command or request on the Home Assistant machine. */
-const REFUSED_DOMAINS = new Set(['shell_command', 'command_line', 'python_script', 'pyscript', 'hassio', 'rest_command']);
+const REFUSED_DOMAINS = new Set([
+  'shell_command',
+  'command_line',
+  'python_script',
+  'pyscript',
+  'hassio',
+  'rest_command',
+]);
 
 const tool = toolsOn<ServiceContext>();
 const Word = z.string().regex(/^[a-z][a-z\d_]{0,99}$/);
@@ -21,13 +28,28 @@ const State = z.looseObject({ entity_id: z.string(), state: z.string(), attribut
 const Described = z.object({ description: z.string().optional(), fields: Fields.default({}) });
 const Services = z.array(z.object({ domain: z.string(), services: z.record(z.string(), Described) }));
 
-async function ask<T>(context: ServiceContext, schema: z.ZodType<T>, path: string, body?: object): Promise<T> {
-  const request = body ? { method: 'POST', body: JSON.stringify(body), content_type: 'application/json' } : { method: 'GET' };
+async function ask<T>(
+  context: ServiceContext,
+  schema: z.ZodType<T>,
+  path: string,
+  body?: object,
+): Promise<T> {
+  const request = body
+    ? { method: 'POST', body: JSON.stringify(body), content_type: 'application/json' }
+    : { method: 'GET' };
   const { status, bytes } = await callService(context, { ...request, path: `/api/${path}` });
   if (status === 401)
-    throw forbidden('sign_in_required', 'Home Assistant refused the token.', 'The owner must enter a new long-lived access token.');
+    throw forbidden(
+      'sign_in_required',
+      'Home Assistant refused the token.',
+      'The owner must enter a new long-lived access token.',
+    );
   if (status >= 300)
-    throw invalid('service_refused', `Home Assistant answered ${status}: ${bytes.toString('utf8', 0, 300)}`, 'Check the names and the address.');
+    throw invalid(
+      'service_refused',
+      `Home Assistant answered ${status}: ${bytes.toString('utf8', 0, 300)}`,
+      'Check the names and the address.',
+    );
   try {
     return schema.parse(JSON.parse(bytes.toString()));
   } catch {
@@ -44,7 +66,11 @@ function fieldsOf(data: string | Record<string, unknown> | undefined): Record<st
   }
 }
 
-const brief = ({ entity_id, state, attributes }: z.infer<typeof State>): object => ({ entity_id, state, name: attributes.friendly_name });
+const brief = ({ entity_id, state, attributes }: z.infer<typeof State>): object => ({
+  entity_id,
+  state,
+  name: attributes.friendly_name,
+});
 
 /** The names and arguments are those of Hermes's own tools, which these answer. */
 const tools = [
@@ -57,7 +83,9 @@ const tools = [
       const found = (await ask(context, z.array(State), 'states')).filter(
         ({ entity_id, attributes }) =>
           (!domain || entity_id.startsWith(`${domain}.`)) &&
-          JSON.stringify([attributes.friendly_name, attributes.area]).toLowerCase().includes(area.toLowerCase()),
+          JSON.stringify([attributes.friendly_name, attributes.area])
+            .toLowerCase()
+            .includes(area.toLowerCase()),
       );
       return jsonResult({ count: found.length, entities: found.map(brief) });
     },
@@ -75,7 +103,9 @@ const tools = [
     effect: 'read',
     input: z.object({ domain: z.string().optional() }),
     async run({ domain }, context) {
-      const offered = (await ask(context, Services, 'services')).filter((each) => !REFUSED_DOMAINS.has(each.domain));
+      const offered = (await ask(context, Services, 'services')).filter(
+        (each) => !REFUSED_DOMAINS.has(each.domain),
+      );
       const names = offered.map((each) => ({ domain: each.domain, services: Object.keys(each.services) }));
       return jsonResult({ domains: domain ? offered.filter((each) => each.domain === domain) : names });
     },
@@ -84,10 +114,19 @@ const tools = [
     name: 'ha_call_service',
     description: 'Call a service, such as light.turn_on.',
     effect: 'write',
-    input: z.object({ domain: Word, service: Word, entity_id: EntityId.optional(), data: z.union([z.string(), Fields]).optional() }),
+    input: z.object({
+      domain: Word,
+      service: Word,
+      entity_id: EntityId.optional(),
+      data: z.union([z.string(), Fields]).optional(),
+    }),
     async run({ domain, service, entity_id, data }, context) {
       if (REFUSED_DOMAINS.has(domain))
-        throw forbidden('service_refused', `The services of ${domain} can run anything.`, 'Ask the owner to wrap one in a script.');
+        throw forbidden(
+          'service_refused',
+          `The services of ${domain} can run anything.`,
+          'Ask the owner to wrap one in a script.',
+        );
       const body = { ...fieldsOf(data), ...(entity_id && { entity_id }) };
       const changed = await ask(context, z.array(State), `services/${domain}/${service}`, body);
       return jsonResult({ service: `${domain}.${service}`, changed: changed.map(brief) });

@@ -20,7 +20,9 @@ export const TOOLSETS = {
 } as const;
 
 export type ToolsetName = keyof typeof TOOLSETS;
-export const ToolsetName = z.enum(Object.keys(TOOLSETS) as [ToolsetName, ...ToolsetName[]]).meta({ id: 'ToolsetName' });
+export const ToolsetName = z
+  .enum(Object.keys(TOOLSETS) as [ToolsetName, ...ToolsetName[]])
+  .meta({ id: 'ToolsetName' });
 
 export const Toolset = z
   .object({
@@ -28,7 +30,10 @@ export const Toolset = z
     title: z.string(),
     about: z.string(),
     enabled: z.boolean(),
-    needs: z.string().nullable().describe('What is missing. Until it is there, the model does not see the toolset.'),
+    needs: z
+      .string()
+      .nullable()
+      .describe('What is missing. Until it is there, the model does not see the toolset.'),
   })
   .meta({ id: 'Toolset' });
 export type Toolset = z.infer<typeof Toolset>;
@@ -76,9 +81,18 @@ export const PROVIDER_APIS: Record<ProviderApi, { title: string; url?: string }>
   openai: { title: 'OpenAI or compatible', url: 'https://api.openai.com/v1' },
 };
 
-export const PURPOSES: Record<Purpose, { title: string; unit: string; apis: ProviderApi[]; model?: string; voice?: string }> = {
+export const PURPOSES: Record<
+  Purpose,
+  { title: string; unit: string; apis: ProviderApi[]; model?: string; voice?: string }
+> = {
   search: { title: 'Web search', unit: 'search', apis: ['searxng', 'brave', 'tavily'] },
-  speech: { title: 'Speech', unit: '1,000 characters', apis: ['openai'], model: 'gpt-4o-mini-tts', voice: 'alloy' },
+  speech: {
+    title: 'Speech',
+    unit: '1,000 characters',
+    apis: ['openai'],
+    model: 'gpt-4o-mini-tts',
+    voice: 'alloy',
+  },
   images: { title: 'Images', unit: 'image', apis: ['openai'], model: 'gpt-image-2' },
   transcription: { title: 'Transcription', unit: 'voice note', apis: ['openai'], model: 'whisper-1' },
 };
@@ -89,7 +103,11 @@ export const ProviderSettings = z.strictObject({
   key: Key.optional().describe('Left out, the stored key is kept, unless the address changes.'),
   model: z.string().trim().min(1).max(200).optional(),
   voice: z.string().trim().min(1).max(200).optional(),
-  dollars: z.number().min(0).max(100).describe('For one search, 1,000 characters, one image or one voice note.'),
+  dollars: z
+    .number()
+    .min(0)
+    .max(100)
+    .describe('For one search, 1,000 characters, one image or one voice note.'),
 });
 export type ProviderSettings = z.infer<typeof ProviderSettings>;
 

@@ -109,7 +109,8 @@ export class HermesHost {
   /** Hermes's own tools, outside any turn, in a sandbox that lasts until it is closed. */
   async openTools(request: SandboxRequest): Promise<HermesTools> {
     if (this.#options.command) {
-      const message = 'Tools cannot be called outside a conversation with the Hermes that the operator supplied.';
+      const message =
+        'Tools cannot be called outside a conversation with the Hermes that the operator supplied.';
       throw unavailable('tools_unavailable', message, 'Send the bot a message instead.');
     }
     const settings = withToolsOutsideTurns(request.settings);
@@ -142,9 +143,15 @@ export class HermesHost {
 
   async #prepare({ botId, serve, settings }: SandboxRequest): Promise<PreparedSandbox> {
     const { command, commandPaths = [], log } = this.#options;
-    const extra = [...(settings.mounts ?? []), ...commandPaths.map((path) => ({ source: path, target: path }))];
+    const extra = [
+      ...(settings.mounts ?? []),
+      ...commandPaths.map((path) => ({ source: path, target: path })),
+    ];
     const base = this.#sandboxOptions(settings, 'start.py', { glued: !command });
-    const mounts = [...(await this.home(botId).mounts()), ...extra.map(({ source, target }) => ({ source, target }))];
+    const mounts = [
+      ...(await this.home(botId).mounts()),
+      ...extra.map(({ source, target }) => ({ source, target })),
+    ];
     const socketFolder = await createSocketFolder();
     const cleanUp = (): Promise<void> =>
       rm(socketFolder, { recursive: true, force: true }).catch((error: unknown) =>

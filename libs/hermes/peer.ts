@@ -45,7 +45,9 @@ export abstract class HermesPeer {
   hasBackgroundWork(): boolean {
     // The first process and Hermes, and beside a forked Hermes the shell that holds its sandbox open.
     const resident = this.startedBy === 'fork' ? 3 : 2;
-    return this.alive && this.#process.sandbox.processes().filter(({ name }) => name !== 'socat').length > resident;
+    return (
+      this.alive && this.#process.sandbox.processes().filter(({ name }) => name !== 'socat').length > resident
+    );
   }
 
   pids(): number[] {
@@ -72,7 +74,9 @@ export abstract class HermesPeer {
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
     this.#onDeath.add(reject);
     this.#acp.request(method, params).then(resolve, (error: unknown) => {
-      reject(unavailable('agent_failed', `Hermes refused ${method}: ${messageOf(error)}`, 'Try again.', error));
+      reject(
+        unavailable('agent_failed', `Hermes refused ${method}: ${messageOf(error)}`, 'Try again.', error),
+      );
     });
     return promise.finally(() => this.#onDeath.delete(reject));
   }

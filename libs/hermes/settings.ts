@@ -1,7 +1,13 @@
 import { stringify } from 'yaml';
 import { invalid } from '#errors';
 import { SANDBOX_HOME, systemPath } from '#sandbox';
-import { HELPER_URL, PURPOSE_HEADER, SANDBOX_HERMES_DIR, SANDBOX_PROGRAMS_DIR, SANDBOX_WORK_DIR } from './layout.ts';
+import {
+  HELPER_URL,
+  PURPOSE_HEADER,
+  SANDBOX_HERMES_DIR,
+  SANDBOX_PROGRAMS_DIR,
+  SANDBOX_WORK_DIR,
+} from './layout.ts';
 import { MEDIA_HINT } from './media.ts';
 
 export interface AgentSettings {
@@ -119,7 +125,10 @@ function baseConfig(settings: AgentSettings, glued: boolean): object {
   };
 }
 
-export function hermesEnvironment({ env, timeZone }: AgentSettings, agentPrefix: string): Record<string, string> {
+export function hermesEnvironment(
+  { env, timeZone }: AgentSettings,
+  agentPrefix: string,
+): Record<string, string> {
   const direct = '127.0.0.1,localhost';
   return {
     ...env,

@@ -41,9 +41,15 @@ test('tools work without a turn, and keep their state from call to call', async 
 
 test('an image comes back as one, and a routed tool is answered by the helper', async () => {
   await bench.host.home('bot').work.write('heron.png', PICTURE);
-  const seen = await tools.call('vision_analyze', { image_url: '/home/bot/work/heron.png', question: 'What?' }, handlers);
+  const seen = await tools.call(
+    'vision_analyze',
+    { image_url: '/home/bot/work/heron.png', question: 'What?' },
+    handlers,
+  );
   expect(seen.images).toEqual([{ mimeType: 'image/png', data: PICTURE.toString('base64') }]);
-  expect((await tools.call('cronjob', { action: 'list', text: 'routed' }, handlers)).text).toBe('cronjob routed');
+  expect((await tools.call('cronjob', { action: 'list', text: 'routed' }, handlers)).text).toBe(
+    'cronjob routed',
+  );
 });
 
 test('each of two dangerous commands waits for its own answer, and a yes is not remembered', async () => {
@@ -51,11 +57,15 @@ test('each of two dangerous commands waits for its own answer, and a yes is not 
   const denial = Promise.withResolvers<'deny'>();
   const asked = vi.fn(() => denial.promise);
   const waiting = run('rm -rf kept', { onPermission: asked });
-  await expect.poll(() => asked).toHaveBeenCalledWith({ command: 'rm -rf kept', description: expect.any(String) });
+  await expect
+    .poll(() => asked)
+    .toHaveBeenCalledWith({ command: 'rm -rf kept', description: expect.any(String) });
   expect(await run('rm -rf gone', { onPermission: async () => 'allow' })).toMatchObject({ ok: true });
   denial.resolve('deny');
   expect(await waiting).toMatchObject({ ok: false });
-  expect(await run('rm -rf kept', { onPermission: () => Promise.reject(new Error('gone')) })).toMatchObject({ ok: false });
+  expect(await run('rm -rf kept', { onPermission: () => Promise.reject(new Error('gone')) })).toMatchObject({
+    ok: false,
+  });
   const names = (await bench.host.home('bot').work.list()).map(({ name }) => name);
   expect(names.filter((name) => /kept|gone/.test(name))).toEqual(['kept']);
 });
@@ -70,7 +80,8 @@ test('a cancelled call ends its command', async () => {
 
 test('it is forked, and confined like an agent', async () => {
   const agent = await bench.wake('bot');
-  const confinement = (pid: number) => readFileSync(`/proc/${pid}/status`, 'utf8').match(/^(Cap|NoNewPrivs|Seccomp|Uid).*/gm);
+  const confinement = (pid: number) =>
+    readFileSync(`/proc/${pid}/status`, 'utf8').match(/^(Cap|NoNewPrivs|Seccomp|Uid).*/gm);
   expect(tools.startedBy).toBe('fork');
   expect(confinement(bench.hermesPid(tools))).toEqual(confinement(bench.hermesPid(agent)));
 });

@@ -46,7 +46,12 @@ const Listing = z.array(
     parameters: z.looseObject({ type: z.literal('object') }),
   }),
 );
-const Result = z.object({ ok: z.boolean(), text: z.string(), length: z.number(), images: z.array(z.string()) });
+const Result = z.object({
+  ok: z.boolean(),
+  text: z.string(),
+  length: z.number(),
+  images: z.array(z.string()),
+});
 const Origin = z.object({ call: z.number().nullable() });
 const Permission = z.object({ command: z.string(), description: z.string() });
 const Question = z.object({ question: z.string(), choices: z.array(z.string()) });
@@ -78,7 +83,11 @@ export class HermesTools extends HermesPeer {
   async call(name: string, input: Record<string, unknown>, handlers: ToolHandlers): Promise<ToolResult> {
     if (!this.tools.some((tool) => tool.name === name)) throw notFound('tool');
     if (this.#calls.size >= MAX_OPEN_CALLS) {
-      throw conflict('too_many_calls', `At most ${MAX_OPEN_CALLS} tools can run at once.`, 'Wait for one to end.');
+      throw conflict(
+        'too_many_calls',
+        `At most ${MAX_OPEN_CALLS} tools can run at once.`,
+        'Wait for one to end.',
+      );
     }
     handlers.signal?.throwIfAborted();
     const call = ++this.#lastCall;

@@ -4,7 +4,12 @@ import { type AgentSettings, configure } from './settings.ts';
 /** Where Hermes's own clients find the helper: Tavily's `extract`, and OpenAI's speech and images. */
 export const TOOL_PATHS = { web: '/tools/web', speech: '/tools/speech', images: '/tools/images' } as const;
 
-export const HOME_ASSISTANT_TOOLS = ['ha_list_entities', 'ha_get_state', 'ha_list_services', 'ha_call_service'];
+export const HOME_ASSISTANT_TOOLS = [
+  'ha_list_entities',
+  'ha_get_state',
+  'ha_list_services',
+  'ha_call_service',
+];
 
 export interface BrowserPrograms {
   agentBrowser: string;
@@ -40,7 +45,10 @@ function addToolset(settings: AgentSettings, toolset: string, env: Record<string
 }
 
 function route(settings: AgentSettings, tools: string[], endpoint: string): void {
-  settings.routedTools = { ...settings.routedTools, ...Object.fromEntries(tools.map((tool) => [tool, endpoint])) };
+  settings.routedTools = {
+    ...settings.routedTools,
+    ...Object.fromEntries(tools.map((tool) => [tool, endpoint])),
+  };
 }
 
 /** Commands and scripts get these too, whatever their names. */
@@ -67,7 +75,10 @@ export function useSpeech(settings: AgentSettings): void {
 }
 
 export function useImages(settings: AgentSettings): void {
-  addToolset(settings, 'image_gen', { OPENAI_BASE_URL: HELPER_URL + TOOL_PATHS.images, OPENAI_API_KEY: NO_KEY });
+  addToolset(settings, 'image_gen', {
+    OPENAI_BASE_URL: HELPER_URL + TOOL_PATHS.images,
+    OPENAI_API_KEY: NO_KEY,
+  });
   configure(settings, { image_gen: { provider: 'openai' } });
 }
 
@@ -81,7 +92,10 @@ export function useSchedules(settings: AgentSettings, endpoint: string): void {
   settings.schedulesEndpoint = endpoint;
 }
 
-export function useBrowser(settings: AgentSettings, { agentBrowser, chromium, folder }: BrowserPrograms): void {
+export function useBrowser(
+  settings: AgentSettings,
+  { agentBrowser, chromium, folder }: BrowserPrograms,
+): void {
   addToolset(settings, 'browser', {
     AGENT_BROWSER_EXECUTABLE_PATH: chromium,
     AGENT_BROWSER_ARGS: CHROMIUM_FLAGS.join(','),

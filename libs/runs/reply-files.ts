@@ -26,7 +26,12 @@ export class ReplyFiles {
     if (!inHome)
       throw invalid('outside_home', `${path} is outside your home.`, 'Copy it to your working folder first.');
     const content = new Uint8Array(await home.root.read(inHome, MAX_ATTACHMENT_MEGABYTES * 2 ** 20));
-    const file = { workspaceId: bot.workspaceId, conversationId: run.info.conversationId, name: inHome, content };
+    const file = {
+      workspaceId: bot.workspaceId,
+      conversationId: run.info.conversationId,
+      name: inHome,
+      content,
+    };
     const attachment = await bot.fenced((tx) => this.attachments.store(tx, file));
     run.show({ id: newId(), type: 'file', attachment });
     return attachment.name;
@@ -44,7 +49,9 @@ export class ReplyFiles {
     for (const path of [...named].slice(0, MAX_NAMED_FILES)) {
       await this.attach(caller, path).catch((error: unknown) => {
         const { code, message } = explainToBot(error, caller, this.log);
-        notice(`${path} was not attached. ${code === 'outside_home' ? "It is outside the bot's home." : message}`);
+        notice(
+          `${path} was not attached. ${code === 'outside_home' ? "It is outside the bot's home." : message}`,
+        );
       });
     }
     if (named.size > MAX_NAMED_FILES) notice(`Only the first ${MAX_NAMED_FILES} files were attached.`);

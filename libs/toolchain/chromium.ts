@@ -21,7 +21,9 @@ const NAMES = ['chrome-headless-shell', 'chromium', 'chromium-browser', 'google-
 export function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter);
   const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = [...KNOWN_PLACES, ...onPath].filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const found = [...KNOWN_PLACES, ...onPath]
+    .filter((path) => existsSync(path))
+    .map((path) => realpathSync(path));
   // A snap cannot start in a sandbox.
   return found.find((path) => !path.endsWith('/snap'));
 }
@@ -45,10 +47,13 @@ async function installChromium(progress: Progress): Promise<string> {
   const script =
     'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium-headless-shell fonts-liberation';
   try {
-    await (process.getuid?.() === 0 ? runInstaller('sh', ['-c', script]) : runInstaller('sudo', ['-n', 'sh', '-c', script]));
+    await (process.getuid?.() === 0
+      ? runInstaller('sh', ['-c', script])
+      : runInstaller('sudo', ['-n', 'sh', '-c', script]));
     return KNOWN_PLACES[0]!;
   } catch (error) {
-    const fix = "Install Chromium's headless shell yourself. If Roost does not find it, set ROOST_CHROMIUM to its path.";
+    const fix =
+      "Install Chromium's headless shell yourself. If Roost does not find it, set ROOST_CHROMIUM to its path.";
     throw unavailable('install_failed', 'Chromium could not be installed with apt.', fix, error);
   }
 }

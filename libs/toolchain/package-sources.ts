@@ -15,7 +15,14 @@ export interface PackageSources {
 }
 
 const BUNDLE = '/etc/ssl/roost-bundle.pem';
-const BUNDLE_VARIABLES = ['SSL_CERT_FILE', 'GIT_SSL_CAINFO', 'NODE_EXTRA_CA_CERTS', 'PIP_CERT', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'];
+const BUNDLE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'GIT_SSL_CAINFO',
+  'NODE_EXTRA_CA_CERTS',
+  'PIP_CERT',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+];
 
 // pip alone knows all of its configuration files, and its defaults.
 const ASK_PIP = `
@@ -58,7 +65,9 @@ async function askInstallers(): Promise<Omit<PackageSources, 'files'>> {
       NPM_CONFIG_UPDATE_NOTIFIER: 'false',
       PIP_DISABLE_PIP_VERSION_CHECK: '1',
     },
-    hosts: [...registries, ...webAddresses(pipIndexes), ...fileHosts.map((host) => `https://${host}`)].map(hostAndPort),
+    hosts: [...registries, ...webAddresses(pipIndexes), ...fileHosts.map((host) => `https://${host}`)].map(
+      hostAndPort,
+    ),
   };
 }
 

@@ -26,7 +26,11 @@ export class BotSandboxes {
 
   /** The built-in tools that the bot has on. */
   async openTools(bot: HeldBot): Promise<OpenTools> {
-    const { started, ...rest } = await this.start(bot, (request) => this.host.openTools(request), (tools) => void tools.close());
+    const { started, ...rest } = await this.start(
+      bot,
+      (request) => this.host.openTools(request),
+      (tools) => void tools.close(),
+    );
     return { tools: started, ...rest };
   }
 
@@ -43,17 +47,25 @@ export class BotSandboxes {
     const { botId, signal } = bot;
     await requireUnpaused(bot);
     const { settings, digest } = await this.plans.of(bot);
-    const caller = { bot, home: this.host.home(botId), conversationId: undefined, run: undefined, latestRun: undefined };
+    const caller = {
+      bot,
+      home: this.host.home(botId),
+      conversationId: undefined,
+      run: undefined,
+      latestRun: undefined,
+    };
     const socket = this.helper.socketFor(caller);
     const release = this.leases.retain(bot);
     const cleanUp = (): void => {
       socket.close();
       release();
     };
-    const started = await launch({ botId, settings, serve: (path) => socket.listen(path) }).catch((error: unknown) => {
-      cleanUp();
-      throw error;
-    });
+    const started = await launch({ botId, settings, serve: (path) => socket.listen(path) }).catch(
+      (error: unknown) => {
+        cleanUp();
+        throw error;
+      },
+    );
     const leaseEnded = (): void => stop(started);
     signal.addEventListener('abort', leaseEnded);
     if (signal.aborted) leaseEnded();

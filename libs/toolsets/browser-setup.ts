@@ -10,7 +10,10 @@ import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium, findChromium }
 const BrowserSettings = z.object({
   ROOST_CHROMIUM: z
     .string()
-    .refine((path) => path === 'none' || (path.startsWith('/') && existsSync(path)), 'must be the full path of a program, or none')
+    .refine(
+      (path) => path === 'none' || (path.startsWith('/') && existsSync(path)),
+      'must be the full path of a program, or none',
+    )
     .optional(),
 });
 
@@ -52,7 +55,9 @@ export class BrowserSetup {
     try {
       return await ensureAgentBrowser(await ensureAgentPrograms(this.progress), this.progress);
     } catch (error) {
-      this.log.warn('bots have no browser until this worker restarts: its driver could not be installed', { error });
+      this.log.warn('bots have no browser until this worker restarts: its driver could not be installed', {
+        error,
+      });
       return undefined;
     }
   }

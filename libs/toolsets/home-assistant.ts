@@ -1,5 +1,12 @@
 import { checkHomeAssistant, ERROR_CODE_KEY, homeAssistantApp } from '#apps';
-import { type ConnectionInfo, type ConnectionKind, connectionKinds, type KindContext, type ToolGate, toolGates } from '#connections';
+import {
+  type ConnectionInfo,
+  type ConnectionKind,
+  connectionKinds,
+  type KindContext,
+  type ToolGate,
+  toolGates,
+} from '#connections';
 import { HomeAssistantSettings } from '#contracts/toolsets';
 import type { Tx } from '#db';
 import { HOME_ASSISTANT_TOOLS } from '#hermes';
@@ -34,7 +41,8 @@ export class HomeAssistantKind implements ConnectionKind<HomeAssistantSettings> 
     return checkHomeAssistant(settings, guard);
   }
 
-  readonly errorCodeOf: ConnectionKind['errorCodeOf'] = (result) => result._meta?.[ERROR_CODE_KEY] as string | undefined;
+  readonly errorCodeOf: ConnectionKind['errorCodeOf'] = (result) =>
+    result._meta?.[ERROR_CODE_KEY] as string | undefined;
 }
 
 @Extends(toolGates)

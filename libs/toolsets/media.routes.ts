@@ -46,7 +46,9 @@ export class SpeechRoute implements HelperRoute {
     const provider = await this.providers.require('speech');
     const body = { ...speech, model: provider.model, voice: provider.voice };
     const price = { label: 'Speech', dollars: (provider.dollars * speech.input.length) / 1000 };
-    const audio = await this.meter.charge(caller, price, () => this.client.bytes(provider, { path: '/audio/speech', body }));
+    const audio = await this.meter.charge(caller, price, () =>
+      this.client.bytes(provider, { path: '/audio/speech', body }),
+    );
     response.writeHead(200, { 'content-type': 'application/octet-stream' }).end(audio);
   }
 }
@@ -67,22 +69,32 @@ export class ImageRoute implements HelperRoute {
     const provider = await this.providers.require('images');
     const model = provider.model ?? '';
     // GPT image models always answer in base64 and refuse to be asked for it; the others default to a link.
-    const fixed = { model, ...(model.startsWith('gpt-image') ? { quality: 'medium' } : { response_format: 'b64_json' }) };
+    const fixed = {
+      model,
+      ...(model.startsWith('gpt-image') ? { quality: 'medium' } : { response_format: 'b64_json' }),
+    };
     const call = request.url?.endsWith('/edits')
       ? { path: '/images/edits', body: await readEdit(request, fixed) }
       : { path: '/images/generations', body: { ...parse(Picture, await readJson(request, 1)), ...fixed } };
     const price = { label: 'Image', dollars: provider.dollars };
-    sendJson(response, 200, await this.meter.charge(caller, price, () => this.client.json(provider, call, Pictures)));
+    sendJson(
+      response,
+      200,
+      await this.meter.charge(caller, price, () => this.client.json(provider, call, Pictures)),
+    );
   }
 }
 
 async function readEdit(request: IncomingMessage, fixed: Record<string, string>): Promise<FormData> {
   const headers = { 'content-type': request.headers['content-type'] ?? '' };
-  const sent = await new Response(await readLimited(request, MAX_EDIT_BYTES), { headers }).formData().catch(() => {
-    throw invalid('invalid_form', 'The request is not a form.', 'Send multipart/form-data.');
-  });
+  const sent = await new Response(await readLimited(request, MAX_EDIT_BYTES), { headers })
+    .formData()
+    .catch(() => {
+      throw invalid('invalid_form', 'The request is not a form.', 'Send multipart/form-data.');
+    });
   const form = new FormData();
-  for (const [name, value] of Object.entries({ ...parse(Picture, Object.fromEntries(sent)), ...fixed })) form.set(name, value);
+  for (const [name, value] of Object.entries({ ...parse(Picture, Object.fromEntries(sent)), ...fixed }))
+    form.set(name, value);
   const images = [...sent].filter(([name]) => name === 'image' || name === 'image[]');
   for (const [name, image] of images.slice(0, MAX_SOURCE_IMAGES)) form.append(name, image);
   return form;

@@ -21,18 +21,35 @@ export class SpeechToText {
   ) {}
 
   /** Undefined if the operator has no provider. It is charged to the bot, and to `run` if there is one. */
-  async transcribe(bot: HeldBot, audio: { name: string; content: Uint8Array }, run?: CurrentRun): Promise<string | undefined> {
+  async transcribe(
+    bot: HeldBot,
+    audio: { name: string; content: Uint8Array },
+    run?: CurrentRun,
+  ): Promise<string | undefined> {
     const provider = await this.providers.find('transcription');
     if (!provider) return undefined;
     if (audio.content.length > MAX_AUDIO_MEGABYTES * 2 ** 20)
-      throw tooLarge('audio_too_large', `Audio can be at most ${MAX_AUDIO_MEGABYTES} MB.`, 'Send a shorter recording.');
+      throw tooLarge(
+        'audio_too_large',
+        `Audio can be at most ${MAX_AUDIO_MEGABYTES} MB.`,
+        'Send a shorter recording.',
+      );
     const body = new FormData();
     body.set('model', provider.model ?? '');
     // Providers tell the format by the name, and not all know these names for Ogg.
     body.set('file', new Blob([new Uint8Array(audio.content)]), audio.name.replace(/\.(oga|opus)$/i, '.ogg'));
-    const caller = { bot, home: this.host.home(bot.botId), conversationId: run?.info.conversationId, run, latestRun: run?.info };
-    const { text } = await this.meter.charge(caller, { label: 'Transcription', dollars: provider.dollars }, () =>
-      this.client.json(provider, { path: '/audio/transcriptions', body }, z.object({ text: z.string() })),
+    const caller = {
+      bot,
+      home: this.host.home(bot.botId),
+      conversationId: run?.info.conversationId,
+      run,
+      latestRun: run?.info,
+    };
+    const { text } = await this.meter.charge(
+      caller,
+      { label: 'Transcription', dollars: provider.dollars },
+      () =>
+        this.client.json(provider, { path: '/audio/transcriptions', body }, z.object({ text: z.string() })),
     );
     return defuse(text.trim());
   }

@@ -13,5 +13,9 @@ export async function switchedOff(tx: Tx, { botId }: { botId: string }): Promise
 export async function requireToolset(bot: HeldBot, name: ToolsetName): Promise<void> {
   await requireUnpaused(bot);
   if (!(await bot.cached(switchedOff)).has(name)) return;
-  throw forbidden('toolset_off', `${TOOLSETS[name].title} is switched off for this bot.`, 'Its owner can switch it on under Tools.');
+  throw forbidden(
+    'toolset_off',
+    `${TOOLSETS[name].title} is switched off for this bot.`,
+    'Its owner can switch it on under Tools.',
+  );
 }

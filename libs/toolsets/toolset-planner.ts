@@ -51,7 +51,10 @@ export class ToolsetPlanner implements AgentPlanner, OnModuleInit {
     const { env, files } = await packageSources(this.caFile);
     settings.env = { ...settings.env, ...env };
     settings.files = { ...settings.files, ...files };
-    hermes.useVariables(settings, await this.variables.open(tx, { workspaceId: bot.workspaceId, botId: bot.id }));
+    hermes.useVariables(
+      settings,
+      await this.variables.open(tx, { workspaceId: bot.workspaceId, botId: bot.id }),
+    );
 
     settings.toolsets = PLAIN_TOOLSETS.filter(([name]) => has(name)).map(([, toolset]) => toolset);
     hermes.useSearch(settings, has('search') ? SEARCH_ENDPOINT : undefined);
@@ -62,6 +65,7 @@ export class ToolsetPlanner implements AgentPlanner, OnModuleInit {
     if (browser) hermes.useBrowser(settings, browser);
     const homeAssistant = has('home-assistant') && (await homeAssistantOf(tx, bot.id));
     if (homeAssistant) hermes.useHomeAssistant(settings, homeAssistant);
-    if (this.extensions.of(roostTools).some(({ name }) => name === 'cronjob')) hermes.useSchedules(settings, ROOST_TOOLS);
+    if (this.extensions.of(roostTools).some(({ name }) => name === 'cronjob'))
+      hermes.useSchedules(settings, ROOST_TOOLS);
   }
 }

@@ -1,7 +1,15 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put } from '@nestjs/common';
 import { z } from 'zod';
 import { Id, listOf } from '#contracts/common';
-import { HomeAssistantSettings, Toolset, ToolsetChange, ToolsetName, Variable, VariableName, VariableValue } from '#contracts/toolsets';
+import {
+  HomeAssistantSettings,
+  Toolset,
+  ToolsetChange,
+  ToolsetName,
+  Variable,
+  VariableName,
+  VariableValue,
+} from '#contracts/toolsets';
 import { CurrentBot, CurrentMember, type Member, Requires, Returns, ReturnsNothing } from '#http';
 import type { BotRef } from '#leases';
 import { ToolsetService } from './toolset.service.ts';
@@ -64,7 +72,10 @@ export class ToolsetController {
   @Delete('variables/:variable')
   @Requires('bots:write', { owner: 'botId' })
   @ReturnsNothing()
-  removeVariable(@CurrentBot() bot: BotRef, @Param('variable', { schema: VariableName }) name: string): Promise<void> {
+  removeVariable(
+    @CurrentBot() bot: BotRef,
+    @Param('variable', { schema: VariableName }) name: string,
+  ): Promise<void> {
     return this.variables.remove(bot, name);
   }
 }

@@ -31,7 +31,9 @@ export class ToolsetService {
   ) {}
 
   list({ workspaceId, botId }: BotRef): Promise<Toolset[]> {
-    return this.db.run(workspaceId, async (tx) => this.of(tx, await tx.bot.findUniqueOrThrow({ where: { id: botId } })));
+    return this.db.run(workspaceId, async (tx) =>
+      this.of(tx, await tx.bot.findUniqueOrThrow({ where: { id: botId } })),
+    );
   }
 
   async of(tx: Tx, bot: Bot): Promise<Toolset[]> {
@@ -59,11 +61,22 @@ export class ToolsetService {
   }
 
   /** As a connection, it gets the same approvals, network rules and page as any other. */
-  async connectHomeAssistant(owner: Member, botId: string, kindSettings: HomeAssistantSettings): Promise<{ connectionId: string }> {
+  async connectHomeAssistant(
+    owner: Member,
+    botId: string,
+    kindSettings: HomeAssistantSettings,
+  ): Promise<{ connectionId: string }> {
     const { workspaceId, userId: ownerId } = owner;
-    const existing = await this.db.run(workspaceId, (tx) => tx.connection.count({ where: { ownerId, kind: HOME_ASSISTANT } }));
+    const existing = await this.db.run(workspaceId, (tx) =>
+      tx.connection.count({ where: { ownerId, kind: HOME_ASSISTANT } }),
+    );
     const name = existing === 0 ? HOME_ASSISTANT : `${HOME_ASSISTANT}-${existing + 1}`;
-    const { id } = await this.connections.create(owner, { name, kind: HOME_ASSISTANT, kindSettings, botIds: [botId] });
+    const { id } = await this.connections.create(owner, {
+      name,
+      kind: HOME_ASSISTANT,
+      kindSettings,
+      botIds: [botId],
+    });
     return { connectionId: id };
   }
 

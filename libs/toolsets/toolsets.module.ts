@@ -35,7 +35,17 @@ export class ToolsetsApiModule {}
 
 @Module({
   imports: [HelperModule, RunsWorkerModule, ToolsetsModule, UsageWorkerModule],
-  providers: [BotSandboxes, ExtractRoute, HomeAssistantSwitch, ImageRoute, PageAccess, SearchEndpoint, SpeechRoute, SpeechToText, ToolsetPlanner],
+  providers: [
+    BotSandboxes,
+    ExtractRoute,
+    HomeAssistantSwitch,
+    ImageRoute,
+    PageAccess,
+    SearchEndpoint,
+    SpeechRoute,
+    SpeechToText,
+    ToolsetPlanner,
+  ],
   exports: [BotSandboxes, SpeechToText],
 })
 export class ToolsetsWorkerModule {}

@@ -22,18 +22,28 @@ export class VariableService {
   ) {}
 
   async list({ workspaceId, botId }: BotRef): Promise<Variable[]> {
-    const rows = await this.db.run(workspaceId, (tx) => tx.botVariable.findMany({ where: { botId }, orderBy: { name: 'asc' } }));
+    const rows = await this.db.run(workspaceId, (tx) =>
+      tx.botVariable.findMany({ where: { botId }, orderBy: { name: 'asc' } }),
+    );
     return rows.map(({ name, updatedAt }) => ({ name, updatedAt: updatedAt.toISOString() }));
   }
 
   async set(bot: BotRef, name: string, value: string): Promise<void> {
     if (isReservedVariable(name))
-      throw invalid('reserved_variable', `${name} would change how the bot itself runs.`, 'Choose another name.');
+      throw invalid(
+        'reserved_variable',
+        `${name} would change how the bot itself runs.`,
+        'Choose another name.',
+      );
     const { workspaceId, botId } = bot;
     const sealedValue = this.secrets.seal(value, contextOf(bot, name));
     await this.changes.commit(workspaceId, async (tx, affects) => {
       if ((await tx.botVariable.count({ where: { botId, name: { not: name } } })) >= MAX_VARIABLES)
-        throw conflict('too_many_variables', `A bot can have at most ${MAX_VARIABLES} variables.`, 'Remove one first.');
+        throw conflict(
+          'too_many_variables',
+          `A bot can have at most ${MAX_VARIABLES} variables.`,
+          'Remove one first.',
+        );
       await tx.botVariable.upsert({
         where: { botId_name: { botId, name } },
         create: { workspaceId, botId, name, sealedValue },
@@ -53,6 +63,8 @@ export class VariableService {
 
   async open(tx: Tx, bot: BotRef): Promise<Record<string, string>> {
     const rows = await tx.botVariable.findMany({ where: { botId: bot.botId }, orderBy: { name: 'asc' } });
-    return Object.fromEntries(rows.map(({ name, sealedValue }) => [name, this.secrets.open(sealedValue, contextOf(bot, name))]));
+    return Object.fromEntries(
+      rows.map(({ name, sealedValue }) => [name, this.secrets.open(sealedValue, contextOf(bot, name))]),
+    );
   }
 }

@@ -22,7 +22,12 @@ export async function startFullWorld(options: ClusterOptions = {}) {
     api.PUT('/api/admin/tools/providers/{purpose}', { params: { path: { purpose } }, body });
   await setProvider('search', { api: 'searxng', url: standIns.urlOf('searxng'), dollars: 0.01 });
   for (const purpose of ['speech', 'images', 'transcription'] as const)
-    await setProvider(purpose, { api: 'openai', url: standIns.urlOf('openai'), key: PROVIDER_KEY, dollars: 0.04 });
+    await setProvider(purpose, {
+      api: 'openai',
+      url: standIns.urlOf('openai'),
+      key: PROVIDER_KEY,
+      dollars: 0.04,
+    });
   world.model.when(DELEGATED_GOAL, [say('There are nine herons.')]);
 
   const closeWorld = world.close.bind(world);

@@ -19,8 +19,10 @@ const use = (tool: string, input: Record<string, unknown> | ToolUse['input'], sh
   shows,
 });
 
-const latest = (earlier: string[], pattern: RegExp) => earlier.map((text) => pattern.exec(text)?.[1]).findLast(Boolean);
-const ref = (earlier: string[], label: string) => `@${latest(earlier, new RegExp(`${label}\\\\?" \\[[^\\]]*ref=(e\\d+)`))}`;
+const latest = (earlier: string[], pattern: RegExp) =>
+  earlier.map((text) => pattern.exec(text)?.[1]).findLast(Boolean);
+const ref = (earlier: string[], label: string) =>
+  `@${latest(earlier, new RegExp(`${label}\\\\?" \\[[^\\]]*ref=(e\\d+)`))}`;
 
 const SKILL = '---\nname: counting\ndescription: How to count birds.\n---\n\nCount the legs and halve.\n';
 
@@ -34,7 +36,11 @@ export const LOCAL_USES = [
   use('read_file', { path: 'birds.txt' }, /egret/),
   use('search_files', { pattern: 'egr.t' }, /birds\.txt/),
   // Outside a turn, Hermes asks permission for every script.
-  use('execute_code', { code: 'from hermes_tools import read_file\nprint(read_file("birds.txt"), 6 * 7)' }, /egret.* 42/),
+  use(
+    'execute_code',
+    { code: 'from hermes_tools import terminal\nprint(terminal("cat birds.txt"), 6 * 7)' },
+    /egret.* 42/,
+  ),
   use('skill_manage', { action: 'create', name: 'counting', content: SKILL }, /"success": true/),
   use('skills_list', {}, /How to count birds/),
   use('skill_view', { name: 'counting' }, /Count the legs and halve/),
@@ -47,6 +53,8 @@ export const LOCAL_USES = [
 export const BROWSER_USES = [
   use('browser_navigate', { url: `${SITE}/` }, /Field guide/),
   use('browser_get_images', {}, /heron\.png/),
+  use('browser_scroll', { direction: 'down' }, /"success": true/),
+  use('browser_console', { expression: '"scrolled " + (scrollY > 0)' }, /scrolled true/),
   use('browser_snapshot', {}, /Herons wade/),
   use('browser_click', (earlier) => ({ ref: ref(earlier, 'Owls') }), /"success": true/),
   use('browser_snapshot', {}, /Owls hunt at night/),
@@ -55,9 +63,6 @@ export const BROWSER_USES = [
   use('browser_type', (earlier) => ({ ref: ref(earlier, 'Bird'), text: 'egret' }), /"success": true/),
   use('browser_press', { key: 'Enter' }, /"success": true/),
   use('browser_console', { expression: 'location.href' }, /found\?bird=egret/),
-  use('browser_navigate', { url: `${SITE}/` }, /Field guide/),
-  use('browser_scroll', { direction: 'down' }, /"success": true/),
-  use('browser_console', { expression: '"scrolled " + (scrollY > 0)' }, /scrolled true/),
   use('browser_vision', { question: 'What is on the page?' }, /screenshots?\/.*\.png/),
 ];
 
@@ -76,8 +81,16 @@ export const SERVICE_USES = [
 
 /** In a conversation Roost serves these two itself, as `ask_owner` and its own schedule tool. */
 export const OUTSIDE_TURN_USES = [
-  use('clarify', { question: 'Which heron?', choices: [CLARIFY_ANSWER, 'The purple one'] }, /"user_response": "The grey one"/),
-  use('cronjob', { action: 'create', name: 'Pond count', schedule: '0 9 * * *', prompt: 'Count herons.' }, /Pond count/),
+  use(
+    'clarify',
+    { question: 'Which heron?', choices: [CLARIFY_ANSWER, 'The purple one'] },
+    /"user_response": "The grey one"/,
+  ),
+  use(
+    'cronjob',
+    { action: 'create', name: 'Pond count', schedule: '0 9 * * *', prompt: 'Count herons.' },
+    /Pond count/,
+  ),
 ];
 
 /** At least one real use of every built-in tool. Run them in order, on a bot from `createFullBot`. */

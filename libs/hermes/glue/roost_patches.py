@@ -27,6 +27,7 @@ def apply() -> None:
     keep_connections_open()
     wait_for_permission()
     name_screenshots()
+    steady_the_browser()
     roost_turns.apply()
     roost_speed.apply()
 
@@ -106,4 +107,18 @@ def name_screenshots() -> None:
         result = original(*args, **options)
         if isinstance(result, dict):
             result["content"][0]["text"] += f"\n\nTo share it: MEDIA:{result['meta']['screenshot_path']}"
+        return result
+
+
+def steady_the_browser() -> None:
+    """The driver clicks thin air for an element out of view, and reports an error when going back is quick."""
+
+    @around(browser_tool, "_run_browser_command")
+    def run(original: Original, task: str, command: str, *args: Any, **options: Any) -> Any:
+        if command == "click":
+            original(task, "scrollintoview", *args, **options)
+        result = original(task, command, *args, **options)
+        if command == "back" and "navigated or closed" in str(result.get("error")):
+            original(task, "wait", ["500"])
+            return original(task, "get", ["url"])
         return result

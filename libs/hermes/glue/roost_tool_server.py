@@ -112,7 +112,7 @@ class ToolServer:
 
 def describe(name: str, result: Any) -> dict[str, Any]:
     failed = has_failed(name, result)
-    parts = result["content"] if isinstance(result, dict) else [{"type": "text", "text": str(result)}]
+    parts: Any = result["content"] if isinstance(result, dict) else [{"type": "text", "text": str(result)}]
     text = "\n".join(part["text"] for part in parts if part["type"] == "text")
     images = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
     if sum(map(len, images)) > MAX_IMAGE_CHARACTERS:

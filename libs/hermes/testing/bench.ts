@@ -36,7 +36,11 @@ export async function startBench(options: Partial<HostOptions> = {}) {
   const openTools = (botId: string, settings: Partial<AgentSettings> = {}) =>
     start(botId, settings, (request) => host.openTools(request));
 
-  async function start<Peer extends HermesPeer>(botId: string, settings: Partial<AgentSettings>, launch: (request: SandboxRequest) => Promise<Peer>) {
+  async function start<Peer extends HermesPeer>(
+    botId: string,
+    settings: Partial<AgentSettings>,
+    launch: (request: SandboxRequest) => Promise<Peer>,
+  ) {
     const server = createServer((request, response) => {
       seen.push(`${request.method} ${request.url}`);
       void (request.url?.startsWith('/mcp/') ? serveMcp(request, response) : model.handle(request, response));

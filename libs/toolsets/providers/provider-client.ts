@@ -33,10 +33,17 @@ export class ToolProviderClient {
     try {
       const response = await this.guard.fetch(url, {
         method: body ? 'POST' : 'GET',
-        headers: { ...(isJson && { 'content-type': 'application/json' }), ...keyHeader(provider), ...headers },
+        headers: {
+          ...(isJson && { 'content-type': 'application/json' }),
+          ...keyHeader(provider),
+          ...headers,
+        },
         body: isJson ? JSON.stringify(body) : body,
         redirect: 'manual',
-        signal: AbortSignal.any([AbortSignal.timeout(CALL_MS[provider.purpose]), ...(signal ? [signal] : [])]),
+        signal: AbortSignal.any([
+          AbortSignal.timeout(CALL_MS[provider.purpose]),
+          ...(signal ? [signal] : []),
+        ]),
       });
       const answer = await readLimited(response.body, MAX_ANSWER_BYTES);
       if (!response.ok) throw refusal(provider, response.status, answer);
@@ -67,7 +74,11 @@ function keyHeader({ api, key }: Provider): Record<string, string> {
 function refusal(provider: Provider, status: number, answer: Buffer): RoostError {
   const answered = `${nameOf(provider)} answered ${status}.`;
   if (provider.api === 'searxng' && status === 403) {
-    return unavailable('provider_refused', answered, "The operator must add json to search.formats in SearXNG's settings.yml.");
+    return unavailable(
+      'provider_refused',
+      answered,
+      "The operator must add json to search.formats in SearXNG's settings.yml.",
+    );
   }
   // Only a complaint about the request is passed on: the others may quote part of the key.
   if (status === 400) {
@@ -75,5 +86,9 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
     return invalid('provider_refused', `${answered} ${said.slice(0, 500)}`, 'Change the request.');
   }
   const passing = status === 429 || status >= 500;
-  return unavailable('provider_refused', answered, passing ? 'Try again later.' : 'The operator must check its key, address and quota.');
+  return unavailable(
+    'provider_refused',
+    answered,
+    passing ? 'Try again later.' : 'The operator must check its key, address and quota.',
+  );
 }

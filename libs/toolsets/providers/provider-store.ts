@@ -1,12 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { PROVIDER_APIS, type ProviderSettings, type Purpose, PURPOSES, ToolProvider } from '#contracts/toolsets';
+import {
+  PROVIDER_APIS,
+  type ProviderSettings,
+  type Purpose,
+  PURPOSES,
+  ToolProvider,
+} from '#contracts/toolsets';
 import { SystemDb } from '#db';
 import { conflict, invalid } from '#errors';
 import { SecretBox, type SecretContext } from '#platform';
 
 export type Provider = Omit<ToolProvider, 'hasKey'> & { key: string | undefined };
 
-const contextOf = (purpose: Purpose): SecretContext => ({ workspaceId: null, record: `tool-provider:${purpose}` });
+const contextOf = (purpose: Purpose): SecretContext => ({
+  workspaceId: null,
+  record: `tool-provider:${purpose}`,
+});
 
 /** The operator's providers. They are read for every call, so a removal binds at once. */
 @Injectable()
@@ -31,7 +40,11 @@ export class ProviderStore {
   async require(purpose: Purpose): Promise<Provider> {
     const provider = await this.find(purpose);
     if (provider) return provider;
-    throw conflict('tool_not_set_up', `${PURPOSES[purpose].title} is not set up.`, 'Ask the operator to add a provider.');
+    throw conflict(
+      'tool_not_set_up',
+      `${PURPOSES[purpose].title} is not set up.`,
+      'Ask the operator to add a provider.',
+    );
   }
 
   /** Fills in the defaults. A stored key never follows a provider to another address. */
@@ -39,7 +52,11 @@ export class ProviderStore {
     const { title, apis, model = null, voice = null } = PURPOSES[purpose];
     const api = PROVIDER_APIS[settings.api];
     if (!apis.includes(settings.api))
-      throw invalid('wrong_provider', `${api.title} does not offer ${title.toLowerCase()}.`, `Use ${apis.join(' or ')}.`);
+      throw invalid(
+        'wrong_provider',
+        `${api.title} does not offer ${title.toLowerCase()}.`,
+        `Use ${apis.join(' or ')}.`,
+      );
     const url = (settings.url ?? api.url)?.replace(/\/+$/, '');
     if (!url) throw invalid('url_required', `${api.title} has no usual address.`, "Give your server's.");
     const stored = settings.key ? undefined : await this.find(purpose);
@@ -62,6 +79,8 @@ export class ProviderStore {
 
   /** A worker reads the revision when it claims a bot's next run. */
   async replanEveryBot(): Promise<void> {
-    await this.db.across('tool providers', (tx) => tx.bot.updateMany({ data: { revision: { increment: 1 } } }));
+    await this.db.across('tool providers', (tx) =>
+      tx.bot.updateMany({ data: { revision: { increment: 1 } } }),
+    );
   }
 }

@@ -31,7 +31,10 @@ export async function search(
       const params = { q: query, count: String(count), text_decorations: 'false' };
       return (await client.json(provider, { path: '/res/v1/web/search', query: params, signal }, Brave)).web;
     }
-    const request = provider.api === 'tavily' ? { body: { query, max_results: count } } : { query: { q: query, format: 'json' } };
+    const request =
+      provider.api === 'tavily'
+        ? { body: { query, max_results: count } }
+        : { query: { q: query, format: 'json' } };
     return client.json(provider, { path: '/search', signal, ...request }, Flat);
   };
   return ((await ask())?.results ?? [])

@@ -26,7 +26,12 @@ export class ExtractRoute implements HelperRoute {
   async handle(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
     await requireToolset(caller.bot, 'extraction');
     const urls = Request.safeParse(await readJson(request, 1)).data?.urls;
-    if (!urls) throw invalid('invalid_arguments', `urls must be a list of at most ${MAX_PAGES} addresses.`, 'Correct it.');
+    if (!urls)
+      throw invalid(
+        'invalid_arguments',
+        `urls must be a list of at most ${MAX_PAGES} addresses.`,
+        'Correct it.',
+      );
     const pages = await Promise.all(urls.map((url) => this.read(caller, url)));
     const answer = {
       results: pages.filter((page) => !('error' in page)),

@@ -1,7 +1,16 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { invalid } from '#errors';
-import { type Caller, errorResult, explainToBot, type McpEndpoint, type McpEndpointSource, mcpEndpointSources, textResult, ToolRow } from '#helper';
+import {
+  type Caller,
+  errorResult,
+  explainToBot,
+  type McpEndpoint,
+  type McpEndpointSource,
+  mcpEndpointSources,
+  textResult,
+  ToolRow,
+} from '#helper';
 import { Extends, Log } from '#platform';
 import { Meter } from '#usage';
 import { ToolProviderClient } from '../providers/provider-client.ts';
@@ -13,7 +22,10 @@ import { PageAccess } from './page-access.ts';
 /** No connection's alias can have a dot. */
 export const SEARCH_ENDPOINT = 'roost.search';
 
-const Input = z.object({ query: z.string().trim().min(1).max(400), limit: z.coerce.number().int().min(1).default(5) });
+const Input = z.object({
+  query: z.string().trim().min(1).max(400),
+  limit: z.coerce.number().int().min(1).default(5),
+});
 
 /** Answers Hermes's `web_search`. */
 @Extends(mcpEndpointSources)
@@ -35,7 +47,12 @@ export class SearchEndpoint implements McpEndpointSource, McpEndpoint {
     return Promise.resolve([]);
   }
 
-  async callTool(caller: Caller, _name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
+  async callTool(
+    caller: Caller,
+    _name: string,
+    input: unknown,
+    signal: AbortSignal,
+  ): Promise<CallToolResult> {
     const row = new ToolRow(caller.run, { name: 'web_search', input });
     const result = await this.search(caller, input, signal).then(textResult, (error: unknown) =>
       errorResult(explainToBot(error, caller, this.log)),
@@ -47,7 +64,8 @@ export class SearchEndpoint implements McpEndpointSource, McpEndpoint {
   private async search(caller: Caller, input: unknown, signal: AbortSignal): Promise<string> {
     await requireToolset(caller.bot, 'search');
     const request = Input.safeParse(input);
-    if (!request.success) throw invalid('invalid_arguments', z.prettifyError(request.error), 'Correct the arguments.');
+    if (!request.success)
+      throw invalid('invalid_arguments', z.prettifyError(request.error), 'Correct the arguments.');
     const provider = await this.providers.require('search');
     const results = await this.access.searching(caller, () =>
       this.meter.charge(caller, { label: 'Web search', dollars: provider.dollars }, () =>
