@@ -14,6 +14,8 @@ const PUBLIC_ROUTES = [
   'GET /healthz',
   'GET /readyz',
   'GET /api/installation',
+  'GET /api/catalog',
+  'GET /api/catalog/directory',
   'POST /api/auth/setup',
   'POST /api/auth/sign-up',
   'POST /api/auth/sign-in',

@@ -13,7 +13,7 @@ const INSTALLATION_TABLES = [
   'credentials',
   'included_models',
   'migrations',
-  'operator_clients',
+  'operator_clients', 'operator_entries', 'catalog_allow_list', 'directory_entries', 'directory_mirror',
   'passwords',
   'tool_providers',
   'users',

@@ -2,8 +2,8 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
 import { ActivityApiModule } from '#activity';
 import { ApprovalsApiModule } from '#approvals';
-import { AppConnectionsModule } from '#app-connections';
 import { BotsApiModule } from '#bots';
+import { CatalogApiModule } from '#catalog';
 import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
@@ -29,11 +29,11 @@ export class ApiModule {
         LeasesModule,
         // Features
         AccountsApiModule,
-        AppConnectionsModule,
         BotsApiModule,
         ActivityApiModule,
         ApprovalsApiModule,
         NoticesApiModule,
+        CatalogApiModule,
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,

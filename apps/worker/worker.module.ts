@@ -3,6 +3,7 @@ import { ActivityWorkerModule } from '#activity';
 import { ApprovalsWorkerModule } from '#approvals';
 import { AppConnectionsWorkerModule } from '#app-connections';
 import { BotsWorkerModule } from '#bots';
+import { CatalogWorkerModule } from '#catalog';
 import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
 import { HomesWorkerModule } from '#homes';
@@ -35,6 +36,7 @@ export class WorkerModule {
         RunsWorkerModule,
         ConnectionsWorkerModule,
         AppConnectionsWorkerModule,
+        CatalogWorkerModule,
         HomesWorkerModule,
         ModelsWorkerModule,
         ToolsetsWorkerModule,

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ConnectionsWorkerModule } from '#connections';
+import { AccountNotes } from './account-notes.ts';
 import { ConnectedApps } from './connected-apps.ts';
 import { GoogleAccounts } from './google-accounts.ts';
 import { CalendarKind, DriveKind, GmailKind } from './google-kinds.ts';
@@ -24,7 +25,7 @@ export class AppConnectionsModule {}
 
 @Module({
   imports: [AppConnectionsModule, ConnectionsWorkerModule],
-  providers: [ConnectedApps],
+  providers: [AccountNotes, ConnectedApps],
   exports: [ConnectedApps],
 })
 export class AppConnectionsWorkerModule {}

@@ -33,6 +33,8 @@ export const CatalogVariable = z.strictObject({
   secret: z.boolean(),
   required: z.boolean().default(true),
   default: z.string().optional(),
+  /** For a hosted program: the bot's own folder is filled in, or the database's host is made reachable. */
+  role: z.enum(['working-folder', 'database']).optional(),
 });
 export type CatalogVariable = z.infer<typeof CatalogVariable>;
 
@@ -75,6 +77,19 @@ export const CatalogEntry = z.strictObject({
   source: z.string(),
 });
 export type CatalogEntry = z.infer<typeof CatalogEntry>;
+
+/** A web API that does not speak MCP. */
+export const ServiceEntry = CatalogEntry.omit({ server: true, keyAlternative: true, setup: true }).extend({
+  service: z.strictObject({
+    url: z.string().min(1),
+    /** Not secret, such as an API version. */
+    headers: Strings.optional(),
+    credential: z.strictObject({ headers: Strings.optional(), query: Strings.optional() }).default({}),
+    /** What the bot should know about the API. */
+    notes: z.string().max(4000).optional(),
+  }),
+});
+export type ServiceEntry = z.infer<typeof ServiceEntry>;
 
 /** The entry as it is installed with its personal key in place of a sign-in. */
 export function withKeyAlternative(entry: CatalogEntry): CatalogEntry {
