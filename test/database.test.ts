@@ -30,6 +30,7 @@ const COLUMN_TYPES = {
   Int: ['int2', 'int4'],
   Json: ['jsonb', 'json'],
   String: ['text', 'uuid'],
+  Unsupported: ['tsvector'],
 };
 
 let database: Awaited<ReturnType<typeof createDatabase>>;

@@ -56,6 +56,7 @@ export async function startGoogleEmulator({
   const requests: { line: string; account?: string; query: Record<string, string>; body: string }[] = [];
   const faults: Fault[] = [];
   let untick: string[] = [];
+  const granted = (query: URLSearchParams) => (query.get('scope') ?? '').split(' ').filter((scope) => !untick.includes(scope)).join(' ');
 
   function askAs(
     account: string,
@@ -88,8 +89,7 @@ export async function startGoogleEmulator({
     const cancel = new URL(query.get('redirect_uri')!);
     cancel.searchParams.set('error', 'access_denied');
     cancel.searchParams.set('state', query.get('state') ?? '');
-    const asked = query.get('scope')?.split(' ') ?? [];
-    query.set('scope', asked.filter((scope) => !untick.includes(scope)).join(' '));
+    query.set('scope', granted(query));
     const page = (await (await pass(call)).text()).replace(
       '</body>',
       `<a href="${cancel.href}">Cancel</a></body>`,
@@ -181,6 +181,14 @@ export async function startGoogleEmulator({
       const token = `token-${randomUUID()}`;
       grants.set(token, { account, scopes, kind: 'access' });
       return token;
+    },
+    /** Consents as that account without a browser, and gives the address that Google returns to. */
+    async approve(link: string, email: string) {
+      const body = new URL(link).searchParams;
+      body.set('scope', granted(body));
+      body.set('email', email);
+      const answer = await fetch(`${url}/o/oauth2/v2/auth/callback`, { method: 'POST', body, redirect: 'manual' });
+      return answer.headers.get('location')!;
     },
     /** From now on the person at the consent page withholds these scopes. */
     withhold: (scopes: string[]) => void (untick = scopes),
