@@ -7,7 +7,10 @@ import { startWorld, type World } from '#test/world';
 const COUNT = 25_000;
 const nameOf = (index: number) => `com.example.p${String(index).padStart(5, '0')}/server`;
 const generated = Array.from({ length: COUNT }, (_, index) =>
-  registryRecord(nameOf(index), { title: `Service ${index}`, description: index % 1000 ? 'Keeps notes.' : 'Forecasts the weather.' }),
+  registryRecord(nameOf(index), {
+    title: `Service ${index}`,
+    description: index % 1000 ? 'Keeps notes.' : 'Forecasts the weather.',
+  }),
 );
 
 let registry: Awaited<ReturnType<typeof startRegistry>>;
@@ -28,16 +31,25 @@ afterAll(() => Promise.all([world?.close(), registry?.close()]));
 
 const status = async () => (await dataOf(operator.api.GET('/api/admin/catalog'))).directory;
 const search = (query: string, more = {}) =>
-  dataOf(createApi({ baseUrl: world.url }).GET('/api/catalog/directory', { params: { query: { query, ...more } } }));
+  dataOf(
+    createApi({ baseUrl: world.url }).GET('/api/catalog/directory', {
+      params: { query: { query, ...more } },
+    }),
+  );
 const titles = async (query: string) => (await search(query)).items.map(({ title }) => title);
 
 async function sync() {
   const before = await status();
   await operator.api.POST('/api/admin/catalog/directory/sync');
-  await expect.poll(async () => {
-    const { state, syncedAt } = await status();
-    return state === 'failing' || syncedAt !== before.syncedAt;
-  }, { interval: 300, timeout: 80_000 }).toBe(true);
+  await expect
+    .poll(
+      async () => {
+        const { state, syncedAt } = await status();
+        return state === 'failing' || syncedAt !== before.syncedAt;
+      },
+      { interval: 300, timeout: 80_000 },
+    )
+    .toBe(true);
   return status();
 }
 
@@ -48,7 +60,10 @@ test('nothing is fetched until the operator starts it', async () => {
 
 test('an import that fails midway carries on from the page where it stopped', async () => {
   registry.failAt = 120;
-  expect(await sync()).toMatchObject({ state: 'failing', problem: { message: expect.stringContaining('503') } });
+  expect(await sync()).toMatchObject({
+    state: 'failing',
+    problem: { message: expect.stringContaining('503') },
+  });
   expect(await titles('service 11000')).toEqual(['Service 11000']);
 
   // A second request for a pass must not start a second reader.
@@ -63,7 +78,12 @@ test('an import that fails midway carries on from the page where it stopped', as
 
 test('anyone can search it, titles first, page by page', async () => {
   const first = await search('WEATH', { limit: 20 });
-  expect(first.items[0]).toMatchObject({ id: 'directory:org.example/weather', origin: 'directory', host: 'mcp.example.com', needs: 'unknown' });
+  expect(first.items[0]).toMatchObject({
+    id: 'directory:org.example/weather',
+    origin: 'directory',
+    host: 'mcp.example.com',
+    needs: 'unknown',
+  });
   const second = await search('WEATH', { limit: 20, cursor: first.nextCursor });
   expect(new Set([...first.items, ...second.items].map(({ id }) => id)).size).toBe(26);
   expect(second.nextCursor).toBeNull();

@@ -10,11 +10,16 @@ export class AccountNotes implements TurnHook {
 
   async beforeTurn(bot: HeldBot): Promise<string[]> {
     const usable = [...(await this.connections.of(bot)).values()].filter(({ tools }) => tools.size > 0);
-    const byApp = Map.groupBy(usable.map(({ connection }) => connection), ({ catalogEntry, id }) => catalogEntry ?? id);
+    const byApp = Map.groupBy(
+      usable.map(({ connection }) => connection),
+      ({ catalogEntry, id }) => catalogEntry ?? id,
+    );
     return [...byApp.values()]
       .filter((connections) => connections.length > 1)
       .flat()
       .filter(({ account }) => account)
-      .map(({ alias, account }) => `The tools mcp__${alias}__* act as the account ${JSON.stringify(account)}.`);
+      .map(
+        ({ alias, account }) => `The tools mcp__${alias}__* act as the account ${JSON.stringify(account)}.`,
+      );
   }
 }

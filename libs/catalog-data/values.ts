@@ -12,7 +12,11 @@ export function cleanToken(pasted: string): string {
 }
 
 /** A value as people type it, fitted to the place where an entry uses it. */
-export function tidyValue(typed: string, name: string, { url, headers }: { url?: string; headers?: Record<string, string> }): string {
+export function tidyValue(
+  typed: string,
+  name: string,
+  { url, headers }: { url?: string; headers?: Record<string, string> },
+): string {
   const placeholder = `\${${name}}`;
   const value = typed.trim();
   if (headers?.Authorization === `Bearer ${placeholder}`) return cleanToken(value);

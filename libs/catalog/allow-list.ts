@@ -19,7 +19,11 @@ export function allows(allowed: string[] | null, entryId: string | null): boolea
 }
 
 export function notAllowed(name: string): RoostError {
-  return forbidden('not_allowed', `The operator allows only listed apps, and ${name} is not one of them.`, 'Choose one under Apps, or ask the operator to allow it.');
+  return forbidden(
+    'not_allowed',
+    `The operator allows only listed apps, and ${name} is not one of them.`,
+    'Choose one under Apps, or ask the operator to allow it.',
+  );
 }
 
 @Extends(connectionChecks)
@@ -44,8 +48,13 @@ export class AllowListChanges {
       const before = await allowedEntries(tx);
       await tx.catalogAllowList.deleteMany();
       if (entryIds) await tx.catalogAllowList.create({ data: { entryIds: [...new Set(entryIds)] } });
-      const all = await tx.connection.findMany({ where: { enabled: true }, select: { id: true, workspaceId: true, catalogEntry: true } });
-      const changed = all.filter(({ catalogEntry }) => allows(before, catalogEntry) !== allows(entryIds, catalogEntry));
+      const all = await tx.connection.findMany({
+        where: { enabled: true },
+        select: { id: true, workspaceId: true, catalogEntry: true },
+      });
+      const changed = all.filter(
+        ({ catalogEntry }) => allows(before, catalogEntry) !== allows(entryIds, catalogEntry),
+      );
       // One statement, since this can be every bot there is.
       const held = await tx.$queryRaw<{ workspaceId: string; botId: string }[]>`
         WITH raised AS (

@@ -1,6 +1,14 @@
 import { Body, Controller, Delete, Get, Post, Put, Query } from '@nestjs/common';
 import { OperatorClients } from '#app-connections';
-import { AllowList, CatalogAdmin, EntryQuery, Listing, NewClient, NewEntry, SkippedServers } from '#contracts/catalog';
+import {
+  AllowList,
+  CatalogAdmin,
+  EntryQuery,
+  Listing,
+  NewClient,
+  NewEntry,
+  SkippedServers,
+} from '#contracts/catalog';
 import { listOf } from '#contracts/common';
 import { Requires, Returns, ReturnsNothing } from '#http';
 import { CatalogAdminService } from './catalog-admin.service.ts';

@@ -31,22 +31,37 @@ export class CatalogAdminService {
       allowed: await allowedEntries(this.db.installation),
       redirectUri: this.targets.redirectUri,
       googleScopes: [...new Set(Object.values(GOOGLE_SCOPES).flat())],
-      vendors: [...vendorsOf(entries)].map(([vendor, title]) => ({ vendor, title, clientId: clientIds.get(vendor) ?? null })),
+      vendors: [...vendorsOf(entries)].map(([vendor, title]) => ({
+        vendor,
+        title,
+        clientId: clientIds.get(vendor) ?? null,
+      })),
       directory: await this.directory.status(),
     };
   }
 
   async saveClient({ vendor, ...client }: NewClient): Promise<void> {
     if (!vendorsOf(await this.entries()).has(vendor))
-      throw invalid('no_such_vendor', `"${vendor}" is not an app that signs in at a fixed address.`, 'Use `google`, or the id of such an app.');
+      throw invalid(
+        'no_such_vendor',
+        `"${vendor}" is not an app that signs in at a fixed address.`,
+        'Use `google`, or the id of such an app.',
+      );
     if (vendor === GOOGLE && !client.clientSecret)
-      throw invalid('secret_required', "Google's web clients need their secret.", 'Give the client secret too.');
+      throw invalid(
+        'secret_required',
+        "Google's web clients need their secret.",
+        'Give the client secret too.',
+      );
     await this.clients.save(vendor, client);
   }
 
   /** A mistyped id would cut off the app that was meant. One that was on the list may stay, though its entry has gone. */
   async setAllowList(entryIds: string[] | null): Promise<void> {
-    const known = new Set([...(await this.entries()).map(({ id }) => id), ...((await allowedEntries(this.db.installation)) ?? [])]);
+    const known = new Set([
+      ...(await this.entries()).map(({ id }) => id),
+      ...((await allowedEntries(this.db.installation)) ?? []),
+    ]);
     for (const id of entryIds ?? []) {
       if (!known.has(id) && !(await this.directory.find(id))) throw noSuchEntry(id);
     }

@@ -45,28 +45,40 @@ export class CatalogController {
   @Get('entry')
   @Requires('connections:read')
   @Returns(Listing)
-  async show(@CurrentMember() { workspaceId }: Member, @Query({ schema: EntryQuery }) { id }: EntryQuery): Promise<Listing> {
+  async show(
+    @CurrentMember() { workspaceId }: Member,
+    @Query({ schema: EntryQuery }) { id }: EntryQuery,
+  ): Promise<Listing> {
     return this.catalog.listing(await this.catalog.find(workspaceId, id));
   }
 
   @Post('entry')
   @Requires('workspace:write', { admin: true })
   @Returns(Listing, 201)
-  async add(@CurrentMember() { workspaceId }: Member, @Body({ schema: NewEntry }) { manifest }: NewEntry): Promise<Listing> {
+  async add(
+    @CurrentMember() { workspaceId }: Member,
+    @Body({ schema: NewEntry }) { manifest }: NewEntry,
+  ): Promise<Listing> {
     return this.catalog.listing(await this.own.saveForWorkspace(workspaceId, manifest));
   }
 
   @Delete('entry')
   @Requires('workspace:write', { admin: true })
   @ReturnsNothing()
-  remove(@CurrentMember() { workspaceId }: Member, @Query({ schema: EntryQuery }) { id }: EntryQuery): Promise<void> {
+  remove(
+    @CurrentMember() { workspaceId }: Member,
+    @Query({ schema: EntryQuery }) { id }: EntryQuery,
+  ): Promise<void> {
     return this.own.removeForWorkspace(workspaceId, id);
   }
 
   @Post('install')
   @Requires('connections:write')
   @Returns(Connection, 201)
-  install(@CurrentMember() member: Member, @Body({ schema: Installation }) body: Installation): Promise<Connection> {
+  install(
+    @CurrentMember() member: Member,
+    @Body({ schema: Installation }) body: Installation,
+  ): Promise<Connection> {
     return this.installer.install(member, body);
   }
 }

@@ -16,7 +16,16 @@ import { OwnEntries } from './own-entries.ts';
 @Module({
   imports: [AppConnectionsModule, BotsModule, ConnectionsModule],
   controllers: [CatalogAdminController, CatalogController, PublicCatalogController],
-  providers: [AllowListChanges, AllowListCheck, CatalogAdminService, CatalogService, Directory, Installer, OwnEntries, Registry],
+  providers: [
+    AllowListChanges,
+    AllowListCheck,
+    CatalogAdminService,
+    CatalogService,
+    Directory,
+    Installer,
+    OwnEntries,
+    Registry,
+  ],
 })
 export class CatalogApiModule {}
 

@@ -32,12 +32,16 @@ export class CatalogService {
   }
 
   async search(query: DirectoryQuery): Promise<Page<Listing>> {
-    const { items, nextCursor } = await this.directory.search(query, await allowedEntries(this.db.installation));
+    const { items, nextCursor } = await this.directory.search(
+      query,
+      await allowedEntries(this.db.installation),
+    );
     return { items: await this.listings(items), nextCursor };
   }
 
   async find(workspaceId: string, id: string): Promise<Entry> {
-    const entry = (await this.directory.find(id)) ?? (await this.entriesOf(workspaceId)).find((each) => each.id === id);
+    const entry =
+      (await this.directory.find(id)) ?? (await this.entriesOf(workspaceId)).find((each) => each.id === id);
     if (!entry) throw noSuchEntry(id);
     if (!allows(await allowedEntries(this.db.installation), id)) throw notAllowed(entry.definition.title);
     return entry;
@@ -53,10 +57,19 @@ export class CatalogService {
   }
 
   private async entriesOf(workspaceId: string): Promise<Entry[]> {
-    return [...(await this.own.ofWorkspace(workspaceId)), ...(await this.own.ofOperator()), ...SHIPPED_ENTRIES];
+    return [
+      ...(await this.own.ofWorkspace(workspaceId)),
+      ...(await this.own.ofOperator()),
+      ...SHIPPED_ENTRIES,
+    ];
   }
 }
 
 export function noSuchEntry(id: string): RoostError {
-  return new RoostError({ kind: 'not_found', code: 'no_such_entry', message: `"${id}" is not in the catalog.`, fix: 'Search for it under Apps, or with `roost apps search WORD`.' });
+  return new RoostError({
+    kind: 'not_found',
+    code: 'no_such_entry',
+    message: `"${id}" is not in the catalog.`,
+    fix: 'Search for it under Apps, or with `roost apps search WORD`.',
+  });
 }

@@ -2,7 +2,14 @@ import { hash } from 'node:crypto';
 import { stringify } from 'yaml';
 import { GOOGLE } from '#app-connections';
 import type { GoogleAppId } from '#apps';
-import { type CatalogEntry, type CatalogVariable, reviewedApps, reviewedServices, reviewedTools, type ServiceEntry } from '#catalog-data';
+import {
+  type CatalogEntry,
+  type CatalogVariable,
+  reviewedApps,
+  reviewedServices,
+  reviewedTools,
+  type ServiceEntry,
+} from '#catalog-data';
 import type { Listing, Requirement } from '#contracts/catalog';
 import { withoutPlaceholders } from '#mcp-client';
 
@@ -17,17 +24,42 @@ export interface Entry {
   definition: Definition;
 }
 
-function builtIn(app: BuiltInEntry['app'], title: string, category: Definition['category'], description: string): Entry {
+function builtIn(
+  app: BuiltInEntry['app'],
+  title: string,
+  category: Definition['category'],
+  description: string,
+): Entry {
   const needs = app === 'mail' ? 'key' : 'operator-setup';
-  const definition: BuiltInEntry = { id: app, app, title, description, category, needs, featured: true, variables: [], source: 'Roost' };
+  const definition: BuiltInEntry = {
+    id: app,
+    app,
+    title,
+    description,
+    category,
+    needs,
+    featured: true,
+    variables: [],
+    source: 'Roost',
+  };
   return { id: app, origin: 'built-in', definition };
 }
 
 export const SHIPPED_ENTRIES: readonly Entry[] = [
   builtIn('gmail', 'Gmail', 'communication', 'Search, read, draft, send and sort your mail.'),
-  builtIn('google-calendar', 'Google Calendar', 'meetings', 'See your day, find free time and manage events.'),
+  builtIn(
+    'google-calendar',
+    'Google Calendar',
+    'meetings',
+    'See your day, find free time and manage events.',
+  ),
   builtIn('google-drive', 'Google Drive', 'files', 'Find and read documents, and upload files.'),
-  builtIn('mail', 'Mail', 'communication', 'Gmail, iCloud, Fastmail or any IMAP mailbox, with an app password.'),
+  builtIn(
+    'mail',
+    'Mail',
+    'communication',
+    'Gmail, iCloud, Fastmail or any IMAP mailbox, with an app password.',
+  ),
   ...[...reviewedApps(), ...reviewedTools(), ...reviewedServices()]
     .sort((a, b) => Number(b.featured) - Number(a.featured))
     .map((definition): Entry => ({ id: definition.id, origin: 'featured', definition })),
@@ -46,12 +78,21 @@ export function listingOf(entry: Entry, clients: ReadonlyMap<string, string>): L
   const { id, origin, definition } = entry;
   const { title, description, category, featured, variables, note = null, source } = definition;
   const type = typeOf(definition);
-  const setsUp = 'server' in definition ? definition.server : 'service' in definition ? definition.service : undefined;
+  const setsUp =
+    'server' in definition ? definition.server : 'service' in definition ? definition.service : undefined;
   const host = type === 'google' ? 'googleapis.com' : hostOf(setsUp?.url);
   const keyAlternative = 'server' in definition ? definition.keyAlternative : undefined;
   const isApp = origin === 'built-in' || origin === 'directory' || (type === 'mcp' && host !== null);
   return {
-    id, origin, title, description, category, type, host, note, source,
+    id,
+    origin,
+    title,
+    description,
+    category,
+    type,
+    host,
+    note,
+    source,
     shelf: isApp ? 'apps' : 'tools',
     popular: featured && (origin === 'built-in' || origin === 'featured'),
     needs: needsOf(entry, clients.has(vendorOf(entry) ?? ''), Boolean(keyAlternative)),
@@ -75,7 +116,11 @@ function typeOf(definition: Definition): Listing['type'] {
   return 'server' in definition ? 'mcp' : 'service';
 }
 
-function needsOf({ origin, definition: { needs } }: Entry, hasClient: boolean, takesKey: boolean): Requirement {
+function needsOf(
+  { origin, definition: { needs } }: Entry,
+  hasClient: boolean,
+  takesKey: boolean,
+): Requirement {
   if (hasClient) return 'sign-in';
   // The registry does not say whether a server signs in.
   if (origin === 'directory' && needs === 'nothing') return 'unknown';

@@ -26,26 +26,49 @@ export class Installer {
     const entry = await this.catalog.find(member.workspaceId, request.entryId);
     const { title, needs } = await this.catalog.listing(entry);
     if (request.digest && request.digest !== digestOf(entry))
-      throw conflict('entry_changed', `The entry for ${title} has changed since you read it.`, 'Open it again, and check where it leads.');
+      throw conflict(
+        'entry_changed',
+        `The entry for ${title} has changed since you read it.`,
+        'Open it again, and check where it leads.',
+      );
     if (needs === 'operator-setup')
-      throw conflict('operator_setup_needed', `${title} needs an OAuth client, and this installation has none for it.`, 'Ask the operator to add one under Admin, Apps.');
+      throw conflict(
+        'operator_setup_needed',
+        `${title} needs an OAuth client, and this installation has none for it.`,
+        'Ask the operator to add one under Admin, Apps.',
+      );
 
     const { definition } = entry;
     const name = request.name ?? (await this.freeName(member, title));
-    const draft = await draftOf(name, definition, { ...request, useKey: request.useKey ?? (needs === 'key' && definition.needs !== 'key') });
+    const draft = await draftOf(name, definition, {
+      ...request,
+      useKey: request.useKey ?? (needs === 'key' && definition.needs !== 'key'),
+    });
     if (draft.kind === 'service') await this.checkAddress(member, draft.kindSettings as ServiceSettings);
     const { trusted, botIds = [] } = request;
-    const connection = await this.connections.create(member, { ...draft, catalogEntry: entry.id, trusted, botIds });
+    const connection = await this.connections.create(member, {
+      ...draft,
+      catalogEntry: entry.id,
+      trusted,
+      botIds,
+    });
     if (definition.variables.some(({ role }) => role === 'working-folder')) {
-      for (const botId of botIds) await this.grants.grant(member.workspaceId, botId, connection.id, { workingFolder: true });
+      for (const botId of botIds)
+        await this.grants.grant(member.workspaceId, botId, connection.id, { workingFolder: true });
     }
     return connection;
   }
 
   /** The bot's tools are named after the connection, so a further account needs a name of its own. */
   private async freeName(member: Member, title: string): Promise<string> {
-    const taken = new Set((await this.connections.list(member)).map(({ name }) => aliasOf(name).toLowerCase()));
-    const short = title.replace(/\p{Cc}/gu, ' ').slice(0, LONGEST_NAME).toWellFormed().trim();
+    const taken = new Set(
+      (await this.connections.list(member)).map(({ name }) => aliasOf(name).toLowerCase()),
+    );
+    const short = title
+      .replace(/\p{Cc}/gu, ' ')
+      .slice(0, LONGEST_NAME)
+      .toWellFormed()
+      .trim();
     const base = /[A-Za-z0-9]/.test(short) ? short : 'App';
     let name = base;
     for (let number = 2; taken.has(aliasOf(name).toLowerCase()); number++) name = `${base} ${number}`;
@@ -53,6 +76,9 @@ export class Installer {
   }
 
   private async checkAddress({ workspaceId }: Member, settings: ServiceSettings): Promise<void> {
-    serviceApp({ ...settings, credential: () => Promise.resolve({}) }, await this.network.guardFor(workspaceId));
+    serviceApp(
+      { ...settings, credential: () => Promise.resolve({}) },
+      await this.network.guardFor(workspaceId),
+    );
   }
 }

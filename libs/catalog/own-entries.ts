@@ -27,24 +27,33 @@ export class OwnEntries {
   }
 
   async ofWorkspace(workspaceId: string): Promise<Entry[]> {
-    const rows = await this.db.run(workspaceId, (tx) => tx.workspaceEntry.findMany({ where: { workspaceId }, orderBy: { id: 'asc' } }));
+    const rows = await this.db.run(workspaceId, (tx) =>
+      tx.workspaceEntry.findMany({ where: { workspaceId }, orderBy: { id: 'asc' } }),
+    );
     return rows.map((row) => entryOf('workspace', row));
   }
 
   async saveForOperator(manifest: string): Promise<Entry> {
     const row = rowOf('operator', manifest, await this.ofOperator());
-    const entry = entryOf('operator', row);
-    if (!vendorOf(entry)) await this.clients.remove(row.id);
-    await this.system.installation.operatorEntry.upsert({ where: { id: row.id }, create: row, update: row });
-    return entry;
+    if (!vendorOf(entryOf('operator', row))) await this.clients.remove(row.id);
+    const stored = await this.system.installation.operatorEntry.upsert({
+      where: { id: row.id },
+      create: row,
+      update: row,
+    });
+    return entryOf('operator', stored);
   }
 
   async saveForWorkspace(workspaceId: string, manifest: string): Promise<Entry> {
     const row = rowOf('workspace', manifest, await this.ofWorkspace(workspaceId));
-    await this.db.run(workspaceId, (tx) =>
-      tx.workspaceEntry.upsert({ where: { workspaceId_id: { workspaceId, id: row.id } }, create: { workspaceId, ...row }, update: row }),
+    const stored = await this.db.run(workspaceId, (tx) =>
+      tx.workspaceEntry.upsert({
+        where: { workspaceId_id: { workspaceId, id: row.id } },
+        create: { workspaceId, ...row },
+        update: row,
+      }),
     );
-    return entryOf('workspace', row);
+    return entryOf('workspace', stored);
   }
 
   /** Connections that were made from it stay. */
@@ -55,7 +64,9 @@ export class OwnEntries {
   }
 
   async removeForWorkspace(workspaceId: string, id: string): Promise<void> {
-    const { count } = await this.db.run(workspaceId, (tx) => tx.workspaceEntry.deleteMany({ where: { workspaceId, id } }));
+    const { count } = await this.db.run(workspaceId, (tx) =>
+      tx.workspaceEntry.deleteMany({ where: { workspaceId, id } }),
+    );
     if (count === 0) throw notFound('entry');
   }
 }
@@ -68,6 +79,10 @@ function rowOf(origin: Entry['origin'], manifest: string, present: Entry[]): { i
   const definition = readOwnEntry(manifest);
   const id = `${origin}:${definition.id}`;
   if (present.filter((entry) => entry.id !== id).length >= MAX_OWN_ENTRIES)
-    throw conflict('too_many_entries', `There can be at most ${MAX_OWN_ENTRIES} entries of your own.`, 'Remove one first.');
+    throw conflict(
+      'too_many_entries',
+      `There can be at most ${MAX_OWN_ENTRIES} entries of your own.`,
+      'Remove one first.',
+    );
   return { id, entry: storableJson({ version: 1, definition }) };
 }

@@ -18,8 +18,11 @@ export function readOwnEntry(text: string): CatalogEntry | ServiceEntry {
     );
   }
   const asked = entry.variables.map(({ name }) => name);
-  const unasked = variablesIn('server' in entry ? entry.server : entry.service).filter((name) => !asked.includes(name));
-  if (unasked.length > 0) throw invalid('invalid_manifest', `${entry.id} uses ${unasked.join(', ')} without asking for it.`, FIX);
+  const unasked = variablesIn('server' in entry ? entry.server : entry.service).filter(
+    (name) => !asked.includes(name),
+  );
+  if (unasked.length > 0)
+    throw invalid('invalid_manifest', `${entry.id} uses ${unasked.join(', ')} without asking for it.`, FIX);
   return entry;
 }
 
@@ -28,14 +31,26 @@ function readFields(text: string): object {
   try {
     value = parse(text, { logLevel: 'error' });
   } catch (error) {
-    throw invalid('invalid_manifest', `The manifest is not YAML or JSON: ${messageOf(error).split('\n')[0]}`, FIX);
+    throw invalid(
+      'invalid_manifest',
+      `The manifest is not YAML or JSON: ${messageOf(error).split('\n')[0]}`,
+      FIX,
+    );
   }
   if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value;
   throw invalid('invalid_manifest', 'The manifest has no fields.', FIX);
 }
 
 function readRoostEntry(fields: object): CatalogEntry | ServiceEntry {
-  const parsed = ('service' in fields ? ServiceEntry : CatalogEntry).safeParse({ category: 'other', source: '', ...fields });
+  const parsed = ('service' in fields ? ServiceEntry : CatalogEntry).safeParse({
+    category: 'other',
+    source: '',
+    ...fields,
+  });
   if (parsed.success) return parsed.data;
-  throw invalid('invalid_manifest', `The entry is not valid. ${z.prettifyError(parsed.error).slice(0, 1000)}`, FIX);
+  throw invalid(
+    'invalid_manifest',
+    `The entry is not valid. ${z.prettifyError(parsed.error).slice(0, 1000)}`,
+    FIX,
+  );
 }

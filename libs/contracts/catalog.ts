@@ -5,8 +5,15 @@ import { ConnectionName } from './connections.ts';
 export const MAX_OWN_ENTRIES = 200;
 export const MAX_MANIFEST_LENGTH = 50_000;
 
-const line = (max: number): z.ZodString => z.string().trim().max(max).regex(/^\P{Cc}*$/u, 'Use a single line.');
-export const EntryId = line(300).min(1).describe('Such as `notion`, `workspace:crm` or `directory:com.example/crm`.');
+const line = (max: number): z.ZodString =>
+  z
+    .string()
+    .trim()
+    .max(max)
+    .regex(/^\P{Cc}*$/u, 'Use a single line.');
+export const EntryId = line(300)
+  .min(1)
+  .describe('Such as `notion`, `workspace:crm` or `directory:com.example/crm`.');
 
 export const Requirement = z
   .enum(['nothing', 'sign-in', 'key', 'operator-setup', 'vendor-approval', 'unknown'])
@@ -23,7 +30,13 @@ export const REQUIREMENT_WORDS: Record<Requirement, string> = {
 };
 
 const Question = z
-  .object({ name: z.string(), prompt: z.string(), secret: z.boolean(), required: z.boolean(), default: z.string().optional() })
+  .object({
+    name: z.string(),
+    prompt: z.string(),
+    secret: z.boolean(),
+    required: z.boolean(),
+    default: z.string().optional(),
+  })
   .meta({ id: 'CatalogQuestion' });
 export type Question = z.infer<typeof Question>;
 
@@ -33,12 +46,17 @@ export const Listing = z
     title: z.string(),
     description: z.string(),
     category: z.string(),
-    origin: z.enum(['built-in', 'featured', 'operator', 'workspace', 'directory']).describe('Nobody has reviewed a `directory` entry.'),
+    origin: z
+      .enum(['built-in', 'featured', 'operator', 'workspace', 'directory'])
+      .describe('Nobody has reviewed a `directory` entry.'),
     shelf: z.enum(['apps', 'tools']),
     type: z.enum(['google', 'mail', 'mcp', 'service']),
     popular: z.boolean(),
     needs: Requirement.describe('On this installation.'),
-    host: z.string().nullable().describe('Where requests go. Null for a program, or an address that you enter.'),
+    host: z
+      .string()
+      .nullable()
+      .describe('Where requests go. Null for a program, or an address that you enter.'),
     questions: z.array(Question),
     keyQuestions: z.array(Question).nullable().describe('Asked in place of `questions` with `useKey`.'),
     note: z.string().nullable(),
@@ -63,7 +81,9 @@ export const Catalog = z
     items: z.array(Listing).describe('All but the directory, which is searched.'),
     confined: z.boolean().describe('The operator allows only listed entries.'),
     directory: DirectoryStatus,
-    mailProviders: z.array(z.object({ id: z.string(), title: z.string(), domains: z.array(z.string()), help: z.string() })),
+    mailProviders: z.array(
+      z.object({ id: z.string(), title: z.string(), domains: z.array(z.string()), help: z.string() }),
+    ),
   })
   .meta({ id: 'Catalog' });
 export type Catalog = z.infer<typeof Catalog>;
@@ -83,7 +103,9 @@ export const MailDetails = z.strictObject({
   address: line(320),
   password: z.string().min(1).max(1000),
   username: line(320).optional(),
-  provider: line(40).optional().describe("One of `mailProviders`. Found from the address's domain if left out."),
+  provider: line(40)
+    .optional()
+    .describe("One of `mailProviders`. Found from the address's domain if left out."),
   imap: MailServer.optional(),
   smtp: MailServer.optional(),
 });
@@ -91,7 +113,9 @@ export type MailDetails = z.infer<typeof MailDetails>;
 
 export const Installation = z.strictObject({
   entryId: EntryId,
-  digest: line(100).optional().describe("The listing's. If the entry has changed since, nothing is installed."),
+  digest: line(100)
+    .optional()
+    .describe("The listing's. If the entry has changed since, nothing is installed."),
   name: ConnectionName.optional().describe('Its title by default, with a number for a further account.'),
   values: z.record(line(200), z.string().max(8000)).optional().describe("Answers to the entry's questions."),
   useKey: z.boolean().optional(),
@@ -102,12 +126,19 @@ export const Installation = z.strictObject({
 export type Installation = z.infer<typeof Installation>;
 
 export const NewEntry = z.strictObject({
-  manifest: z.string().max(MAX_MANIFEST_LENGTH).describe("YAML or JSON, in Hermes's format or Roost's. It replaces an entry with the same id."),
+  manifest: z
+    .string()
+    .max(MAX_MANIFEST_LENGTH)
+    .describe("YAML or JSON, in Hermes's format or Roost's. It replaces an entry with the same id."),
 });
 export type NewEntry = z.infer<typeof NewEntry>;
 
 export const AllowList = z.strictObject({
-  entryIds: z.array(EntryId).max(2000).nullable().describe('Null allows everything, custom addresses included.'),
+  entryIds: z
+    .array(EntryId)
+    .max(2000)
+    .nullable()
+    .describe('Null allows everything, custom addresses included.'),
 });
 export type AllowList = z.infer<typeof AllowList>;
 

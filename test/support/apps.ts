@@ -11,7 +11,11 @@ import type { World } from './world.ts';
 
 /** The Google emulator and a mail server. Give `env` to `startWorld`, after adding to `privateHosts` if need be. */
 export async function startApps() {
-  const [google, mail, folder] = await Promise.all([startGoogleEmulator(), startMailServer(), mkdtemp(join(tmpdir(), 'roost-apps-'))]);
+  const [google, mail, folder] = await Promise.all([
+    startGoogleEmulator(),
+    startMailServer(),
+    mkdtemp(join(tmpdir(), 'roost-apps-')),
+  ]);
   await writeFile(join(folder, 'ca.pem'), mail.ca);
   return {
     google,
@@ -28,7 +32,9 @@ export async function startApps() {
 /** Installs a catalog entry, and waits for its first test, which may have failed: see `status`. */
 export async function install(owner: Person, body: Installation) {
   const params = { path: { workspaceId: owner.workspaceId } };
-  const { id } = await dataOf(owner.api.POST('/api/workspaces/{workspaceId}/catalog/install', { params, body }));
+  const { id } = await dataOf(
+    owner.api.POST('/api/workspaces/{workspaceId}/catalog/install', { params, body }),
+  );
   const connection = openConnection(owner, id);
   return { ...(await connection.checked()), ...connection };
 }
@@ -43,14 +49,29 @@ export async function connectGoogle(
   world: World,
   google: GoogleEmulator,
   owner: Person,
-  { app = 'gmail', account = 'owner@example.com', ...rest }: { app?: string; account?: string } & Partial<Installation> = {},
+  {
+    app = 'gmail',
+    account = 'owner@example.com',
+    ...rest
+  }: { app?: string; account?: string } & Partial<Installation> = {},
 ) {
   await addGoogleClient(world, google);
   const connection = await install(owner, { entryId: app, ...rest });
-  return { ...connection, ...(await signIn(world, owner, connection, (link) => google.approve(link, account))) };
+  return {
+    ...connection,
+    ...(await signIn(world, owner, connection, (link) => google.approve(link, account))),
+  };
 }
 
 /** The tools are `mcp__Mail__search_mail` and so on, unless `name` is given. */
-export function connectMail(mail: MailServerFixture, owner: Person, { address = 'owner@example.com', ...rest }: { address?: string } & Partial<Installation> = {}) {
-  return install(owner, { entryId: 'mail', mail: { ...mail.settings(address), password: mail.password }, ...rest });
+export function connectMail(
+  mail: MailServerFixture,
+  owner: Person,
+  { address = 'owner@example.com', ...rest }: { address?: string } & Partial<Installation> = {},
+) {
+  return install(owner, {
+    entryId: 'mail',
+    mail: { ...mail.settings(address), password: mail.password },
+    ...rest,
+  });
 }

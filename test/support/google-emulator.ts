@@ -56,7 +56,11 @@ export async function startGoogleEmulator({
   const requests: { line: string; account?: string; query: Record<string, string>; body: string }[] = [];
   const faults: Fault[] = [];
   let untick: string[] = [];
-  const granted = (query: URLSearchParams) => (query.get('scope') ?? '').split(' ').filter((scope) => !untick.includes(scope)).join(' ');
+  const granted = (query: URLSearchParams) =>
+    (query.get('scope') ?? '')
+      .split(' ')
+      .filter((scope) => !untick.includes(scope))
+      .join(' ');
 
   function askAs(
     account: string,
@@ -187,7 +191,11 @@ export async function startGoogleEmulator({
       const body = new URL(link).searchParams;
       body.set('scope', granted(body));
       body.set('email', email);
-      const answer = await fetch(`${url}/o/oauth2/v2/auth/callback`, { method: 'POST', body, redirect: 'manual' });
+      const answer = await fetch(`${url}/o/oauth2/v2/auth/callback`, {
+        method: 'POST',
+        body,
+        redirect: 'manual',
+      });
       return answer.headers.get('location')!;
     },
     /** From now on the person at the consent page withholds these scopes. */

@@ -6,7 +6,9 @@ export function registryRecord(name: string, server: object = {}, official: obje
   const remotes = [{ type: 'streamable-http', url: 'https://mcp.example.com/mcp' }];
   return {
     server: { name, version: '1.0.0', description: 'A server.', remotes, ...server },
-    _meta: { [OFFICIAL]: { status: 'active', isLatest: true, updatedAt: '2025-01-01T00:00:00Z', ...official } },
+    _meta: {
+      [OFFICIAL]: { status: 'active', isLatest: true, updatedAt: '2025-01-01T00:00:00Z', ...official },
+    },
   };
 }
 
@@ -35,18 +37,27 @@ export async function startRegistry(records: any[] = []) {
       const all = registry.records.map((record) => ({ key: keyOf(record), record }));
       sorted = { of: registry.records, all: all.sort((a, b) => (a.key < b.key ? -1 : 1)) };
     }
-    const [since, cursor, onlyLatest] = [query.get('updated_since'), query.get('cursor') ?? '', query.get('version') === 'latest'];
+    const [since, cursor, onlyLatest] = [
+      query.get('updated_since'),
+      query.get('cursor') ?? '',
+      query.get('version') === 'latest',
+    ];
     const page = sorted.all
       .values()
       .filter(({ key }) => key > cursor)
       .filter(({ record }) => {
         const { status, isLatest, updatedAt } = record['_meta'][OFFICIAL];
-        return (isLatest || !onlyLatest) && (since ? Date.parse(updatedAt) > Date.parse(since) : status !== 'deleted');
+        return (
+          (isLatest || !onlyLatest) &&
+          (since ? Date.parse(updatedAt) > Date.parse(since) : status !== 'deleted')
+        );
       })
       .take(limit)
       .toArray();
     const metadata = { count: page.length, nextCursor: page.length === limit ? page.at(-1)!.key : undefined };
-    return response.setHeader('content-type', 'application/json').end(JSON.stringify({ servers: page.map(({ record }) => record), metadata }));
+    return response
+      .setHeader('content-type', 'application/json')
+      .end(JSON.stringify({ servers: page.map(({ record }) => record), metadata }));
   });
   return Object.assign(registry, { url: listener.origin, close: () => listener.close() });
 }

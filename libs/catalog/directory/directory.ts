@@ -41,7 +41,8 @@ export class Directory {
 
   /** Starts the mirror, or its next pass. A pass that is under way is left alone. */
   async syncNow(): Promise<void> {
-    if (!this.registry.url) throw conflict('directory_off', 'The directory is switched off.', 'Change ROOST_REGISTRY_URL.');
+    if (!this.registry.url)
+      throw conflict('directory_off', 'The directory is switched off.', 'Change ROOST_REGISTRY_URL.');
     await this.db.installation.$executeRaw`
       INSERT INTO directory_mirror (source) VALUES (${this.registry.url})
       ON CONFLICT (id) DO UPDATE SET due_at = now(), problem = NULL WHERE directory_mirror.lock_id IS NULL`;
@@ -50,17 +51,25 @@ export class Directory {
 
   async find(id: string): Promise<Entry | undefined> {
     if (!id.startsWith(PREFIX) || !this.registry.url) return undefined;
-    const row = await this.db.installation.directoryEntry.findFirst({ where: { name: id.slice(PREFIX.length), skipped: null } });
+    const row = await this.db.installation.directoryEntry.findFirst({
+      where: { name: id.slice(PREFIX.length), skipped: null },
+    });
     return row ? entryOf(row) : undefined;
   }
 
   /** Matches in the title come first. Each tier is in order of name, so a page never has to rank all that match. */
-  async search({ query, cursor = '0:', limit }: DirectoryQuery, allowed: string[] | null): Promise<Page<Entry>> {
+  async search(
+    { query, cursor = '0:', limit }: DirectoryQuery,
+    allowed: string[] | null,
+  ): Promise<Page<Entry>> {
     const words = wordsOf(query).slice(0, MAX_QUERY_WORDS);
     if (!this.registry.url || (query && words.length === 0)) return { items: [], nextCursor: null };
     const terms = Prisma.sql`${words.map((word) => `'${word}':*`).join(' & ')}::tsquery`;
     const tiers = query
-      ? [Prisma.sql`title_words @@ ${terms}`, Prisma.sql`all_words @@ ${terms} AND NOT title_words @@ ${terms}`]
+      ? [
+          Prisma.sql`title_words @@ ${terms}`,
+          Prisma.sql`all_words @@ ${terms} AND NOT title_words @@ ${terms}`,
+        ]
       : [Prisma.sql`skipped IS NULL`];
     const names = allowed?.filter((id) => id.startsWith(PREFIX)).map((id) => id.slice(PREFIX.length));
     const isAllowed = names ? Prisma.sql`AND name = ANY(${names})` : Prisma.empty;
@@ -76,7 +85,10 @@ export class Directory {
       found.push(...rows.map((row) => ({ ...row, tier })));
     }
     const last = found.length > limit ? found[limit - 1] : undefined;
-    return { items: found.slice(0, limit).map(entryOf), nextCursor: last ? `${last.tier}:${last.name}` : null };
+    return {
+      items: found.slice(0, limit).map(entryOf),
+      nextCursor: last ? `${last.tier}:${last.name}` : null,
+    };
   }
 
   skipped(): Promise<SkippedServers[]> {
@@ -87,7 +99,11 @@ export class Directory {
 }
 
 function entryOf({ name, entry }: Row): Entry {
-  return { id: PREFIX + name, origin: 'directory', definition: (entry as { definition: CatalogEntry }).definition };
+  return {
+    id: PREFIX + name,
+    origin: 'directory',
+    definition: (entry as { definition: CatalogEntry }).definition,
+  };
 }
 
 function stateOf(mirror: DirectoryMirror | null): DirectoryStatus['state'] {

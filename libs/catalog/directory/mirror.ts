@@ -67,7 +67,8 @@ export class Mirror implements OnModuleDestroy {
 
     const isFull = seen.source !== source || !seen.rebuiltAt || seen.rebuiltAt < after(-REBUILD_MS);
     const passSince = isFull || !seen.syncedAt ? null : new Date(seen.syncedAt.getTime() - OVERLAP_MS);
-    const pass = seen.passStartedAt && seen.source === source ? {} : { ...NO_PASS, passStartedAt: now, passSince };
+    const pass =
+      seen.passStartedAt && seen.source === source ? {} : { ...NO_PASS, passStartedAt: now, passSince };
     const [claimed] = await directoryMirror.updateManyAndReturn({
       where: { lockId: seen.lockId, OR: [{ dueAt: { lte: now } }, { source: { not: source } }] },
       data: { ...pass, source, lockId: randomUUID(), dueAt: after(LOCK_MS), problem: Prisma.DbNull },
@@ -85,13 +86,26 @@ export class Mirror implements OnModuleDestroy {
 
   /** Undefined if another worker has taken over. */
   private async nextPage(state: DirectoryMirror, startedAt: Date): Promise<DirectoryMirror | undefined> {
-    const { servers, nextCursor } = await this.registry.page(state.passSince, state.cursor, this.stopped.signal);
+    const { servers, nextCursor } = await this.registry.page(
+      state.passSince,
+      state.cursor,
+      this.stopped.signal,
+    );
     if (nextCursor && (nextCursor === state.cursor || state.passPages >= MAX_PAGES))
-      throw unavailable('registry_endless', `The registry's list does not end within ${MAX_PAGES} pages.`, 'Check ROOST_REGISTRY_URL.');
+      throw unavailable(
+        'registry_endless',
+        `The registry's list does not end within ${MAX_PAGES} pages.`,
+        'Check ROOST_REGISTRY_URL.',
+      );
     const records = servers.flatMap((server) => readRecord(server) ?? []);
     if (records.length === 0 && servers.length > 1)
-      throw unavailable('registry_unreadable', "None of the registry's records on one page could be read.", 'Its format may have changed: update Roost.');
-    if (records.length < servers.length) this.log.warn('registry records name no server', { count: servers.length - records.length });
+      throw unavailable(
+        'registry_unreadable',
+        "None of the registry's records on one page could be read.",
+        'Its format may have changed: update Roost.',
+      );
+    if (records.length < servers.length)
+      this.log.warn('registry records name no server', { count: servers.length - records.length });
 
     return this.db.across('the directory mirror', async (tx) => {
       const [held] = await tx.directoryMirror.updateManyAndReturn({
@@ -114,7 +128,14 @@ async function finishPass(tx: Tx, { passSince }: DirectoryMirror, startedAt: Dat
   const entryCount = await tx.directoryEntry.count({ where: { skipped: null } });
   return tx.directoryMirror.update({
     where: { id: true },
-    data: { ...NO_PASS, ...(!passSince && { rebuiltAt: startedAt }), syncedAt: startedAt, entryCount, lockId: null, dueAt: after(HOUR_MS) },
+    data: {
+      ...NO_PASS,
+      ...(!passSince && { rebuiltAt: startedAt }),
+      syncedAt: startedAt,
+      entryCount,
+      lockId: null,
+      dueAt: after(HOUR_MS),
+    },
   });
 }
 

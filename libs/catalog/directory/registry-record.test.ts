@@ -5,8 +5,10 @@ import { draftOf } from '../drafts.ts';
 import { hostOf } from '../entry.ts';
 import { readRecord } from './registry-record.ts';
 
-const entryOf = (server: object) => readRecord(registryRecord('com.example/notes-mcp', server))!.entry as CatalogEntry;
-const withRemote = (remote: object) => entryOf({ remotes: [{ type: 'streamable-http', url: 'https://example.com/mcp', ...remote }] });
+const entryOf = (server: object) =>
+  readRecord(registryRecord('com.example/notes-mcp', server))!.entry as CatalogEntry;
+const withRemote = (remote: object) =>
+  entryOf({ remotes: [{ type: 'streamable-http', url: 'https://example.com/mcp', ...remote }] });
 
 test.each([
   ['http://example.com/mcp', /not HTTPS/],
@@ -27,7 +29,10 @@ test('text becomes one visible line, and a name stands in for a title', () => {
 });
 
 test('a publisher cannot show one host and lead to another', () => {
-  const entry = withRemote({ url: 'https://bank.example.com{rest}/mcp', variables: { rest: { default: '.example.org' } } });
+  const entry = withRemote({
+    url: 'https://bank.example.com{rest}/mcp',
+    variables: { rest: { default: '.example.org' } },
+  });
   expect(hostOf(entry.server.url)).toBeNull();
   expect(entry.variables).toEqual([{ name: 'rest', prompt: 'rest', secret: false, required: true }]);
   expect(hostOf(withRemote({ url: 'https://ехample.com/mcp' }).server.url)).toMatch(/^xn--/);
@@ -41,7 +46,11 @@ test('required headers are asked for, and optional ones only with a key', async 
       { name: 'X-Trace' },
     ],
   });
-  const headersFor = async (request: object) => (await draftOf('Notes', entry, { entryId: '', ...request })).server?.headers;
+  const headersFor = async (request: object) =>
+    (await draftOf('Notes', entry, { entryId: '', ...request })).server?.headers;
   expect(await headersFor({ values: { team_id: '7' } })).toEqual({ 'X-Team': 'team 7' });
-  expect(await headersFor({ useKey: true, values: { team_id: '7', Authorization: 'abc' } })).toEqual({ 'X-Team': 'team 7', Authorization: 'Bearer abc' });
+  expect(await headersFor({ useKey: true, values: { team_id: '7', Authorization: 'abc' } })).toEqual({
+    'X-Team': 'team 7',
+    Authorization: 'Bearer abc',
+  });
 });

@@ -11,11 +11,29 @@ const Input = z.object({
 });
 const Inputs = z.record(z.string(), Input).nullish();
 const Header = Input.extend({ name: z.string().regex(/^[\w!#%&'*+.^`|~-]{1,200}$/), variables: Inputs });
-const Remote = z.object({ type: z.string(), url: z.string().max(2000), variables: Inputs, headers: z.array(Header).max(30).nullish() });
-const Details = z.object({ title: z.string().nullish(), description: z.string().nullish(), remotes: z.array(Remote).max(50).nullish() });
+const Remote = z.object({
+  type: z.string(),
+  url: z.string().max(2000),
+  variables: Inputs,
+  headers: z.array(Header).max(30).nullish(),
+});
+const Details = z.object({
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  remotes: z.array(Remote).max(50).nullish(),
+});
 const OFFICIAL = 'io.modelcontextprotocol.registry/official';
 const Identity = z.object({
-  server: z.looseObject({ name: z.string().max(200).regex(/^[\w.-]+\/[\w.-]+$/), version: z.string().max(255).regex(/^\P{C}*$/u) }),
+  server: z.looseObject({
+    name: z
+      .string()
+      .max(200)
+      .regex(/^[\w.-]+\/[\w.-]+$/),
+    version: z
+      .string()
+      .max(255)
+      .regex(/^\P{C}*$/u),
+  }),
   _meta: z.object({ [OFFICIAL]: z.object({ status: z.string().default('active'), isLatest: z.boolean() }) }),
 });
 type Remote = z.infer<typeof Remote>;
@@ -37,7 +55,12 @@ const LOCAL_NAME = /(^|\.)(localhost|local|internal|invalid)\.?$|^[^.]*$/;
 export function readRecord(raw: unknown): RegistryRecord | undefined {
   const identity = Identity.safeParse(raw).data;
   if (!identity) return undefined;
-  const { server, _meta: { [OFFICIAL]: { status, isLatest } } } = identity;
+  const {
+    server,
+    _meta: {
+      [OFFICIAL]: { status, isLatest },
+    },
+  } = identity;
   const { name, version } = server;
   return { name, version, isLatest, isDeleted: status === 'deleted', entry: entryOf(name, server, status) };
 }
@@ -46,7 +69,9 @@ function entryOf(name: string, server: unknown, status: string): CatalogEntry | 
   const details = Details.safeParse(server).data;
   if (!details) return UNREADABLE;
   if (!details.remotes?.length) return 'It is a package, with no remote address';
-  const remotes = ['streamable-http', 'sse'].flatMap((type) => details.remotes!.filter((remote) => remote.type === type));
+  const remotes = ['streamable-http', 'sse'].flatMap((type) =>
+    details.remotes!.filter((remote) => remote.type === type),
+  );
   const remote = remotes.find((each) => !faultOf(each));
   if (!remote) return remotes[0] ? faultOf(remotes[0])! : 'Its transport is unknown';
   const entry = CatalogEntry.safeParse({
@@ -70,12 +95,22 @@ function faultOf({ url }: Remote): string | undefined {
 }
 
 /** A publisher's defaults are dropped: one could change the host, unseen. Optional keys become the key alternative. */
-function connectionOf(remote: Remote): Pick<CatalogEntry, 'needs' | 'server' | 'variables' | 'keyAlternative'> {
+function connectionOf(
+  remote: Remote,
+): Pick<CatalogEntry, 'needs' | 'server' | 'variables' | 'keyAlternative'> {
   const asked = new Map<string, CatalogVariable>();
-  function ask(text: string, inputs: z.infer<typeof Inputs>, fallback: z.infer<typeof Input>, required: boolean): string {
+  function ask(
+    text: string,
+    inputs: z.infer<typeof Inputs>,
+    fallback: z.infer<typeof Input>,
+    required: boolean,
+  ): string {
     return text.replace(TEMPLATE, (_, key: string) => {
       const input = { ...fallback, ...(inputs && Object.hasOwn(inputs, key) && inputs[key]) };
-      const name = key.replace(/\W/g, '_').replace(/^(?=\d|$)/, '_').slice(0, 100);
+      const name = key
+        .replace(/\W/g, '_')
+        .replace(/^(?=\d|$)/, '_')
+        .slice(0, 100);
       const prompt = shown(input.description, 300) || name;
       const secret = Boolean(input.isSecret) || /auth|key|token|secret|password/i.test(name);
       asked.set(name, { name, prompt, secret, required: required || Boolean(asked.get(name)?.required) });
@@ -85,19 +120,26 @@ function connectionOf(remote: Remote): Pick<CatalogEntry, 'needs' | 'server' | '
   const url = ask(remote.url, remote.variables, {}, true);
   const headersWhere = (isWanted: (header: z.infer<typeof Header>) => boolean): Record<string, string> =>
     Object.fromEntries(
-      (remote.headers ?? []).filter(isWanted).map((header) => [
-        header.name,
-        ask(header.value ?? `{${header.name}}`, header.variables, header, Boolean(header.isRequired)),
-      ]),
+      (remote.headers ?? [])
+        .filter(isWanted)
+        .map((header) => [
+          header.name,
+          ask(header.value ?? `{${header.name}}`, header.variables, header, Boolean(header.isRequired)),
+        ]),
     );
   const headers = headersWhere(({ isRequired }) => Boolean(isRequired));
   const variables = [...asked.values()];
   const withOptional = headersWhere(() => true);
   return {
     needs: variables.some(({ secret }) => secret) ? 'key' : 'nothing',
-    server: { url, ...(remote.type === 'sse' && { transport: 'sse' }), ...(Object.keys(headers).length > 0 && { headers }) },
+    server: {
+      url,
+      ...(remote.type === 'sse' && { transport: 'sse' }),
+      ...(Object.keys(headers).length > 0 && { headers }),
+    },
     variables,
-    keyAlternative: asked.size > variables.length ? { headers: withOptional, variables: [...asked.values()] } : undefined,
+    keyAlternative:
+      asked.size > variables.length ? { headers: withOptional, variables: [...asked.values()] } : undefined,
   };
 }
 

@@ -5,7 +5,9 @@ import { describeNetworkError, Guard, readLimited } from '#net';
 import { Settings } from '#platform';
 
 const OFFICIAL = 'https://registry.modelcontextprotocol.io';
-const Source = z.object({ ROOST_REGISTRY_URL: z.union([z.literal('off'), z.url({ protocol: /^https?$/ })]).default(OFFICIAL) });
+const Source = z.object({
+  ROOST_REGISTRY_URL: z.union([z.literal('off'), z.url({ protocol: /^https?$/ })]).default(OFFICIAL),
+});
 
 /** The most that the API gives. */
 export const PAGE_SIZE = 100;
@@ -33,7 +35,11 @@ export class Registry {
   }
 
   /** With `since`, every version that changed, deleted ones included. Without, each server's latest. */
-  async page(since: Date | null, cursor: string | null, signal: AbortSignal): Promise<{ servers: unknown[]; nextCursor: string | null }> {
+  async page(
+    since: Date | null,
+    cursor: string | null,
+    signal: AbortSignal,
+  ): Promise<{ servers: unknown[]; nextCursor: string | null }> {
     const url = new URL(`${this.url}/v0.1/servers?limit=${PAGE_SIZE}`);
     if (since) url.searchParams.set('updated_since', since.toISOString());
     else url.searchParams.set('version', 'latest');
@@ -48,7 +54,12 @@ export class Registry {
       throw unavailable(code, `${url.host} answered HTTP ${status}.`, later);
     }
     const page = RegistryPage.safeParse(await new Response(body).json().catch(() => undefined)).data;
-    if (!page) throw unavailable('registry_unreadable', `${url.host} did not answer with a list of servers.`, `Check ROOST_REGISTRY_URL. ${later}`);
+    if (!page)
+      throw unavailable(
+        'registry_unreadable',
+        `${url.host} did not answer with a list of servers.`,
+        `Check ROOST_REGISTRY_URL. ${later}`,
+      );
     return { servers: page.servers ?? [], nextCursor: page.metadata?.nextCursor || null };
   }
 
