@@ -126,7 +126,7 @@ test('a web API connects by address and key, and the bot never sees the key', as
   await expect(install(owner, request)).rejects.toThrow(/HTTPS|private/);
   await allowHosts(world, owner, service.origin);
   const shop = await install(owner, request);
-  onTestFinished(async () => void (await shop.remove()));
+  onTestFinished(() => shop.remove());
 
   expect(await shop.tools()).toMatchObject([
     { name: 'read', description: expect.stringContaining('Orders are at') },
@@ -179,7 +179,7 @@ test('the allow-list binds the catalog, custom addresses and what a running bot 
 
   await expect(allow(['mial'])).rejects.toMatchObject({ code: 'no_such_entry' });
   await allow(['mail']);
-  onTestFinished(async () => void (await allow(null)));
+  onTestFinished(() => allow(null));
   await expect(custom.call(bot, 'echo', { message: 'after' })).rejects.toThrow();
   expect(server.calls).toHaveLength(1);
   expect((await mail.call(bot, 'list_folders')).isError).toBeFalsy();
@@ -215,7 +215,7 @@ test('a bot with 500 tools on 20 connections finds the right one, and its prompt
       }),
     ),
   );
-  onTestFinished(async () => void (await Promise.all(servers.map((server) => server.close()))));
+  onTestFinished(() => Promise.all(servers.map((server) => server.close())));
   await allowHosts(world, person, ...servers.map(({ url }) => url));
   await Promise.all(
     servers.map(({ url }, app) => connect(person, { name: `app${app}`, server: { url }, botIds: [busy.id] })),

@@ -9,6 +9,12 @@ import { type GoogleEmulator, startGoogleEmulator } from './google-emulator.ts';
 import { type MailServerFixture, startMailServer } from './mail-server.ts';
 import type { World } from './world.ts';
 
+interface Options {
+  name?: string;
+  botIds?: string[];
+  trusted?: boolean;
+}
+
 /** The Google emulator and a mail server. Give `env` to `startWorld`, after adding to `privateHosts` if need be. */
 export async function startApps() {
   const [google, mail, folder] = await Promise.all([
@@ -53,7 +59,7 @@ export async function connectGoogle(
     app = 'gmail',
     account = 'owner@example.com',
     ...rest
-  }: { app?: string; account?: string } & Partial<Installation> = {},
+  }: Options & { app?: string; account?: string } = {},
 ) {
   await addGoogleClient(world, google);
   const connection = await install(owner, { entryId: app, ...rest });
@@ -67,7 +73,7 @@ export async function connectGoogle(
 export function connectMail(
   mail: MailServerFixture,
   owner: Person,
-  { address = 'owner@example.com', ...rest }: { address?: string } & Partial<Installation> = {},
+  { address = 'owner@example.com', ...rest }: Options & { address?: string } = {},
 ) {
   return install(owner, {
     entryId: 'mail',
