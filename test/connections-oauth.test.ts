@@ -1,11 +1,15 @@
 import { afterAll, expect, test } from 'vitest';
 import { startAuthorizationServer } from '#test/authorization-server';
+import { checkScreen, startBrowser } from '#test/browser';
+import { cliFor } from '#test/cli';
 import { allowHosts, connect, openSession, signIn } from '#test/connections';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld } from '#test/world';
 
 const [world, vendor] = await Promise.all([startWorld({ workers: 2 }), startAuthorizationServer()]);
 afterAll(() => Promise.all([world.close(), vendor.close()]));
+const browser = await startBrowser(world.url);
+afterAll(() => browser.close());
 const owner = await world.signUp();
 await allowHosts(world, owner, vendor.mcpUrl, vendor.issuer);
 const approve = (link: string) => vendor.approve(link);
@@ -16,19 +20,19 @@ const tokensOf = ({ id }) => world.sql('SELECT * FROM connection_tokens WHERE co
 test('a refused, foreign or replayed answer says so and stores nothing', async () => {
   const notes = await addNotes();
   expect(notes).toMatchObject({ auth: 'oauth', status: 'needs_sign_in' });
-  const [browser, another] = await Promise.all([openSession(world, owner), openSession(world, owner)]);
-  expect(await browser.returnTo(await vendor.deny(await browser.begin(notes)))).toBe('sign_in_denied');
-  const stray = await approve(await browser.begin(notes));
+  const [first, another] = await Promise.all([openSession(world, owner), openSession(world, owner)]);
+  expect(await first.returnTo(await vendor.deny(await first.begin(notes)))).toBe('sign_in_denied');
+  const stray = await approve(await first.begin(notes));
   expect(await another.returnTo(stray)).toBe('sign_in_other_browser');
-  expect(await browser.returnTo(stray)).toBe('sign_in_used');
-  const outdated = await approve(await browser.begin(notes));
+  expect(await first.returnTo(stray)).toBe('sign_in_used');
+  const outdated = await approve(await first.begin(notes));
   await notes.change({ name: 'renamed' });
-  expect(await browser.returnTo(outdated)).toBe('connection_changed');
+  expect(await first.returnTo(outdated)).toBe('connection_changed');
   expect(await tokensOf(notes)).toEqual([]);
 
-  const good = await approve(await browser.begin(notes));
-  expect(await browser.returnTo(good)).toBe('done');
-  expect(await browser.returnTo(good)).toBe('sign_in_used');
+  const good = await approve(await first.begin(notes));
+  expect(await first.returnTo(good)).toBe('done');
+  expect(await first.returnTo(good)).toBe('sign_in_used');
   expect((await notes.checked()).status).toBe('connected');
   expect(vendor.counts.registrations).toBe(1);
 
@@ -87,4 +91,56 @@ test('the client metadata document names the one callback', async () => {
     client_id: address,
     redirect_uris: [`${world.url}/api/oauth/callback`],
   });
+});
+
+test('in a browser: connect, sign in through the pop-up, and mend the sign-in from a stalled call', async () => {
+  const person = await world.signUp('visitor');
+  await allowHosts(world, person, vendor.mcpUrl, vendor.issuer);
+  const bot = await createBot(person);
+  const page = await browser.signedIn(person, `/bots/${bot.id}/tools`);
+  const press = (name: string | RegExp, on = page) => on.getByRole('button', { name, exact: true }).click();
+  const openVendor = async () => (await Promise.all([page.waitForEvent('popup'), press(/^Sign in to 127/)]))[0];
+
+  await press('Add a connection');
+  await page.getByLabel('Name', { exact: true }).fill('notes');
+  await page.getByLabel('Address', { exact: true }).fill(vendor.mcpUrl);
+  await page.getByLabel('Trust this server').check();
+  await checkScreen(page, 'connections-add');
+  await press('Connect');
+  const closed = await openVendor();
+  await closed.getByRole('button', { name: 'Allow' }).waitFor();
+  await closed.close();
+  await page.getByText('The sign-in window seems to be closed').waitFor();
+  const refused = await openVendor();
+  await press('Deny', refused);
+  await refused.getByText('Access was not granted.').waitFor();
+  await page.getByText('Access was not granted, so nothing was saved.').waitFor();
+  await press('Allow', await openVendor());
+  await page.getByText('Connected, with 2 tools').waitFor();
+  await checkScreen(page, 'connections-connected');
+  await press('Done');
+  await checkScreen(page, 'connections-of-bot');
+
+  await vendor.revokeAll();
+  world.model.when('stalled-call', [call('mcp__notes__whoami', {}), say('Please sign in again.')]);
+  const chat = await bot.startChat();
+  await chat.ask('stalled-call');
+  await page.goto(`/w/${person.workspaceId}/bots/${bot.id}/c/${chat.id}`);
+  await press('1 app');
+  await page.getByText('Needs you').first().waitFor();
+  await checkScreen(page, 'connections-stalled');
+  await page.keyboard.press('Escape');
+  await press('Allow', await openVendor());
+  await page.getByText('notes is signed in.').waitFor();
+
+  const login = cliFor(world, person).start(['mcp', 'login', 'notes', '--bot', bot.id, '--no-browser']);
+  const link = () => /http\S+/.exec(login.output.stdout + login.output.stderr)?.[0];
+  await expect.poll(link).toContain('/connections/');
+  await page.goto(link()!);
+  await press('Allow', (await Promise.all([page.waitForEvent('popup'), press('Sign in again')]))[0]);
+  expect(await login.finished).toMatchObject({ code: 0, stdout: expect.stringContaining('Signed in to notes') });
+  await page.getByRole('switch', { name: 'write_note' }).click();
+  await page.getByRole('switch', { name: 'write_note', checked: false }).waitFor();
+  await page.setViewportSize({ width: 1280, height: 2300 });
+  await checkScreen(page, 'connections-one');
 });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
 import { allowHosts, connect, grant } from '#test/connections';
 import { startNpmRegistry } from '#test/npm-registry';
@@ -18,6 +19,7 @@ const [world, database] = await Promise.all([
   createDatabase(),
 ]);
 afterAll(() => Promise.all([world.close(), registry.close(), database.drop()]));
+await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT SELECT ON birds TO PUBLIC");
 const owner = await world.signUp();
 const bot = await createBot(owner);
 const textOf = (result) => result.content.map((block) => block.text).join('\n');
@@ -58,7 +60,6 @@ test("server-filesystem comes by npx, and reaches the bot's folder only when tha
 });
 
 test('a stdio server queries Postgres through a forward, which the guard checks', async () => {
-  await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT SELECT ON birds TO PUBLIC");
   const { host } = new URL(database.url);
   const server = {
     command: 'npx',
@@ -75,6 +76,14 @@ test('a stdio server queries Postgres through a forward, which the guard checks'
   expect((await bot.ask('ask-birds')).tools).toMatchObject([
     { state: 'succeeded', output: '[{"name":"wren"}]' },
   ]);
+});
+
+test('the same server queries Postgres from a local Hermes folder', async () => {
+  const cli = cliFor(world);
+  const env = { DATABASE_URL: database.url };
+  const add = ['mcp', 'add', 'pg', '--yes', '--env', 'DATABASE_URL=${DATABASE_URL}', '--command', process.execPath, '--args', POSTGRES_SERVER];
+  expect(await cli.run(add, { env })).toMatchObject({ code: 0 });
+  expect(textOf(await cli.json(['mcp', 'call', 'pg', 'query', '{"sql":"SELECT name FROM birds"}'], { env }))).toBe('[{"name":"wren"}]');
 });
 
 test('a command that cannot work is refused or fails with the reason', async () => {

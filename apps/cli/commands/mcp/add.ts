@@ -10,7 +10,7 @@ import {
 import type { Context } from './index.ts';
 import { cleanToken, confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
 import type { Draft, SignInChoices, TestReport } from './target.ts';
-import { shellWord } from './terminal.ts';
+import { botFlag, shellWord } from './terminal.ts';
 import { reportData, showProblems } from './test.ts';
 import { chooseTools, type Filter, filterFromFlags, futureTools } from './tool-choice.ts';
 
@@ -179,7 +179,7 @@ export async function add(context: Context<AddOptions>): Promise<void> {
       (terminal.interactive && (await terminal.confirm('Keep it anyway, switched off?', false)));
     if (saved) await draft.save({ ...entry, enabled: false });
     const words = saved
-      ? `Saved ${name} switched off. When \`roost mcp test ${shellWord(name)}\` passes, run \`roost mcp configure ${shellWord(name)} --enable\`.`
+      ? `Saved ${name} switched off. When \`roost mcp test ${shellWord(name)}${botFlag(options)}\` passes, run \`roost mcp configure ${shellWord(name)} --enable${botFlag(options)}\`.`
       : `${name} did not connect, so nothing was saved.${terminal.interactive ? '' : ' Pass --keep-disabled to keep it switched off.'}`;
     return terminal.report({ name, saved, ...reportData(report) }, words);
   }
@@ -193,6 +193,6 @@ export async function add(context: Context<AddOptions>): Promise<void> {
   const count = `${own.filter((tool) => matchesFilter(filter, tool.name)).length} of ${own.length} tools`;
   terminal.report(
     { name, saved: true, ...reportData(report) },
-    `Saved ${name} in ${target.place}, with ${count}. ${futureTools(filter)}\nNext: send /reload-mcp in a chat, or start a new one.`,
+    `Saved ${name} in ${target.place}, with ${count}. ${futureTools(filter)}\nNext: ${options.bot ? 'send the bot a message' : 'send /reload-mcp in a chat, or start a new one'}.`,
   );
 }

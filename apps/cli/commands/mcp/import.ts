@@ -2,7 +2,7 @@ import { invalid } from '#errors';
 import { checkServerName, decodeText, readPastedBlock, readText } from '#mcp-client';
 import type { Context } from './index.ts';
 import { confirmReplacing } from './questions.ts';
-import { readInputBytes } from './terminal.ts';
+import { botFlag, readInputBytes } from './terminal.ts';
 
 async function readBlock({ terminal, operands: [file = '-'] }: Context): Promise<string> {
   if (file === '-' && terminal.interactive) terminal.say('Paste the block, then press Enter and Ctrl-D.');
@@ -29,6 +29,6 @@ export async function importServers(context: Context): Promise<void> {
   }
   terminal.report(
     servers.map(({ name, notes, variables, files }) => ({ name, notes, variables, files })),
-    'Next: run `roost mcp test NAME` for each.',
+    `Next: run \`roost mcp test NAME${botFlag(context.options)}\` for each.`,
   );
 }

@@ -1,6 +1,7 @@
 import { Command, Option, type ParseOptionsResult } from 'commander';
-import { RoostError } from '#errors';
+import { invalid, RoostError } from '#errors';
 import { note } from '../../output.ts';
+import type { HostedOptions } from './hosted/hosted-bot.ts';
 import type { McpTarget } from './target.ts';
 import { type CommonOptions, Terminal } from './terminal.ts';
 
@@ -12,7 +13,14 @@ export interface Context<Options = unknown> {
   operands: string[];
 }
 
-async function openTarget(terminal: Terminal): Promise<McpTarget> {
+async function openTarget(terminal: Terminal, options: CommonOptions & HostedOptions): Promise<McpTarget> {
+  if (options.bot !== undefined) {
+    const { HostedTarget } = await import('./hosted/hosted-target.ts');
+    return HostedTarget.open(options.bot, terminal, options);
+  }
+  if (options.trust || options.forward || options.workingFolder) {
+    throw invalid('invalid_flags', '--trust, --forward and --working-folder are for a hosted bot.', 'Name it with --bot.');
+  }
   const { LocalTarget } = await import('./local/local-target.ts');
   return new LocalTarget(process.env, terminal);
 }
@@ -26,8 +34,8 @@ function run<Options>(load: () => Promise<(context: Context<Options>) => Promise
     process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
     process.stdout.on('error', () => process.exit());
     try {
-      const [command, target] = await Promise.all([load(), openTarget(terminal)]);
-      await command({ target, terminal, options, operands: this.args });
+      const [command, target] = await Promise.all([load(), openTarget(terminal, options)]);
+      await command({ target, terminal, options, operands: this.args }).finally(() => target.close?.());
     } catch (error) {
       if (!(error instanceof RoostError)) throw error;
       const { code, message, fix } = error;
@@ -85,11 +93,19 @@ function addCommand(): Command {
     .option('--client-id <id>', 'your own OAuth client')
     .option('--client-secret <secret>', "that client's secret; write it as ${NAME}")
     .option('--scope <scopes>', 'the OAuth scopes to ask for')
+    .option('--trust', 'with --bot: allow all its tools, and accept its changes')
+    .option('--forward <hosts...>', 'with --bot: host:port of a database that a stdio server may reach')
+    .option('--working-folder', "with --bot: give a stdio server the bot's folder, /home/bot/work")
     .option('--keep-disabled', 'save it switched off if it does not connect')
     .option('-y, --yes', 'ask no questions: keep all tools, and replace an entry of this name');
   return withSignInOptions(withFilterOptions(command)).action(
     run(async () => (await import('./add.ts')).add),
   );
+}
+
+async function audit(context: Context): Promise<void> {
+  const commands = context.options.bot === undefined ? import('./local/audit.ts') : import('./hosted/commands.ts');
+  return (await commands).audit(context);
 }
 
 export function register(program: Command): void {
@@ -162,6 +178,12 @@ export function register(program: Command): void {
   mcp
     .command('audit')
     .description('Look for exposed secrets and unsafe settings; exit 1 if there are any')
-    .action(run(async () => (await import('./local/audit.ts')).audit));
-  for (const command of mcp.commands) command.option('--json', 'print JSON, and ask no questions');
+    .action(run(() => Promise.resolve(audit)));
+  mcp
+    .command('reload')
+    .description("Test a hosted bot's connections, and list their tools anew")
+    .action(run(async () => (await import('./hosted/commands.ts')).reload));
+  for (const command of mcp.commands) {
+    command.option('--bot <bot>', 'work on this hosted bot, in place of the local Hermes folder').option('--json', 'print JSON, and ask no questions');
+  }
 }

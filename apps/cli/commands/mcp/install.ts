@@ -7,6 +7,7 @@ import type { Context } from './index.ts';
 import { login } from './login.ts';
 import { cleanToken, confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
 import type { SignInChoices } from './target.ts';
+import { botFlag } from './terminal.ts';
 
 type InstallContext = Context<SignInChoices & { set?: string[]; tokenStdin?: boolean }>;
 
@@ -139,7 +140,7 @@ export async function install(context: InstallContext): Promise<void> {
   const written: WrittenEntry = { ...readEntry(name, server).entry, enabled: true };
   await target.draft(name, variables).save(written);
 
-  const next = `roost mcp ${written.auth === 'oauth' ? 'login' : 'test'} ${name}`;
+  const next = `roost mcp ${written.auth === 'oauth' ? 'login' : 'test'} ${name}${botFlag(options)}`;
   terminal.report(
     { ok: true, name, next },
     [`Installed ${name} in ${target.place}.`, entry.note].filter(Boolean).join('\n'),

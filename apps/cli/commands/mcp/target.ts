@@ -6,7 +6,7 @@ import type { Diagnosis, DiagnosisStep, McpTool, WrittenEntry } from '#mcp-clien
 export interface ServerSummary {
   name: string;
   /** `unknown` for an entry that cannot be read. */
-  transport: 'stdio' | 'http' | 'sse' | 'unknown';
+  transport: 'stdio' | 'http' | 'sse' | 'built-in' | 'unknown';
   enabled: boolean;
   /** Its address or program, without anything that could be a credential. */
   location: string;
@@ -61,6 +61,15 @@ export interface McpTarget {
   catalog(): Promise<CatalogEntry[]>;
   /** Fetches and builds an entry's repository, and returns its folder. */
   runSetup(id: string, setup: NonNullable<CatalogEntry['setup']>): Promise<string>;
+  /** Drops the drafts that were not saved. */
+  close?(): Promise<void>;
+}
+
+export function usualTokenVariable(name: string): string {
+  return `MCP_${name
+      .toUpperCase()
+      .replace(/\W/g, '_')
+      .replace(/^_+|_+$/g, '')}_API_KEY`;
 }
 
 export function noSuchServer(name: string): RoostError {

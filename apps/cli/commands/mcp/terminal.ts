@@ -7,6 +7,7 @@ const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 export interface CommonOptions {
   json?: boolean;
   yes?: boolean;
+  bot?: string;
 }
 
 export interface Choice<Value extends string = string> {
@@ -107,4 +108,9 @@ export class Terminal {
       await (await prompts()).multiselect({ message, options, initialValues, required: false, maxItems: 15 }),
     );
   }
+}
+
+/** For the commands that a message suggests. */
+export function botFlag({ bot }: CommonOptions): string {
+  return bot === undefined ? '' : ` --bot ${shellWord(bot)}`;
 }

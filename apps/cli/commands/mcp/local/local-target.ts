@@ -10,6 +10,7 @@ import {
   type ServerSummary,
   type SignInChoices,
   type TestReport,
+  usualTokenVariable,
 } from '../target.ts';
 import type { Terminal } from '../terminal.ts';
 import type { LocalServer } from './local-server.ts';
@@ -74,10 +75,7 @@ export class LocalTarget implements McpTarget {
   async tokenVariable(name: string): Promise<string> {
     const { raw } = await this.#folder.read();
     const taken = variablesIn({ ...raw, [name]: null });
-    const usual = `MCP_${name
-      .toUpperCase()
-      .replace(/\W/g, '_')
-      .replace(/^_+|_+$/g, '')}_API_KEY`;
+    const usual = usualTokenVariable(name);
     let variable = usual;
     for (let count = 2; taken.includes(variable); count++) variable = `${usual}_${count}`;
     return variable;

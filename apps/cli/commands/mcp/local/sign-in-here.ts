@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { hostname } from 'node:os';
 import { createInterface, type Interface } from 'node:readline';
 import { invalid } from '#errors';
@@ -11,6 +10,7 @@ import {
   signInOnDevice,
   signInWithBrowser,
 } from '#mcp-client';
+import { openBrowser } from '../open-browser.ts';
 import type { SignInChoices } from '../target.ts';
 import type { Terminal } from '../terminal.ts';
 
@@ -18,17 +18,6 @@ interface SignInContext extends SignInChoices {
   network: Network;
   previous: Grant | undefined;
   terminal: Terminal;
-}
-
-function openBrowser(url: string): void {
-  const { BROWSER, DISPLAY, WAYLAND_DISPLAY, SSH_CONNECTION } = process.env;
-  const usual = process.platform === 'darwin' ? 'open' : (DISPLAY || WAYLAND_DISPLAY) && 'xdg-open';
-  const program = BROWSER || (!SSH_CONNECTION && usual);
-  // The link is printed too, so a failure here needs no message.
-  if (program)
-    spawn(program, [url], { stdio: 'ignore', detached: true })
-      .on('error', () => {})
-      .unref();
 }
 
 function awaitBrowser(

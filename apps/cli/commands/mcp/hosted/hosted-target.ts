@@ -1,0 +1,103 @@
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { dataOf } from '#api-client';
+import type { CatalogEntry } from '#catalog-data';
+import type { Connection } from '#contracts/connections';
+import { invalid } from '#errors';
+import { findBot } from '../../../find-bot.ts';
+import { inWorkspace, loadSession } from '../../../session.ts';
+import { type Draft, type McpTarget, type OnStep, type ServerChanges, type ServerSummary, type SignInChoices, type TestReport, usualTokenVariable } from '../target.ts';
+import type { Terminal } from '../terminal.ts';
+import { HostedBot, type HostedOptions } from './hosted-bot.ts';
+import { ALL } from './hosted-connection.ts';
+import { HostedDraft } from './hosted-draft.ts';
+
+/** A bot on a running Roost. */
+export class HostedTarget implements McpTarget {
+  readonly #drafts: HostedDraft[] = [];
+
+  private constructor(
+    readonly bot: HostedBot,
+    readonly place: string,
+  ) {}
+
+  static async open(botName: string, terminal: Terminal, options: HostedOptions): Promise<HostedTarget> {
+    const session = await loadSession();
+    const { id, name } = await findBot(session, botName);
+    return new HostedTarget(new HostedBot(session, id, terminal, options), `the bot ${name}`);
+  }
+
+  /** The caller's own, whichever bots have them. */
+  async connections(): Promise<Connection[]> {
+    const { session } = this.bot;
+    return (await dataOf(session.api.GET(ALL, { params: inWorkspace(session) }))).items;
+  }
+
+  async list(): Promise<ServerSummary[]> {
+    const [grants, connections] = await Promise.all([this.bot.grants(), this.connections()]);
+    return grants.map((grant) => {
+      const own = connections.find(({ id }) => id === grant.connectionId);
+      const { include, exclude } = own?.options.tools ?? {};
+      return {
+        name: grant.name,
+        transport: grant.transport,
+        enabled: grant.enabled && grant.status !== 'off',
+        location: own?.address ?? `from ${grant.ownerName}`,
+        oauth: own?.auth === 'oauth',
+        include,
+        exclude,
+        notes: own?.problem ? [`${own.problem.message} ${own.problem.fix}`] : [],
+      };
+    });
+  }
+
+  async test(name: string, onStep?: OnStep): Promise<TestReport> {
+    return (await this.bot.own(name)).test(onStep);
+  }
+
+  draft(name: string, variables: Record<string, string>): Draft {
+    const draft = new HostedDraft(this.bot, name, variables);
+    this.#drafts.push(draft);
+    return draft;
+  }
+
+  hasVariable(name: string): Promise<boolean> {
+    return Promise.resolve(Boolean(process.env[name]));
+  }
+
+  tokenVariable(name: string): Promise<string> {
+    return Promise.resolve(usualTokenVariable(name));
+  }
+
+  async update(name: string, { enabled, filter }: ServerChanges): Promise<void> {
+    const connection = await this.bot.own(name);
+    const { resources, prompts } = (await connection.show()).options.tools ?? {};
+    const tools = filter && { resources, prompts, include: filter.include, exclude: filter.exclude };
+    await connection.change({ enabled, options: tools && { tools } });
+    if (enabled) await this.bot.grant(connection.id);
+  }
+
+  remove(name: string): Promise<void> {
+    return this.bot.remove(name);
+  }
+
+  async signIn(name: string, choices: SignInChoices): Promise<void> {
+    await (await this.bot.own(name)).signIn(this.bot.terminal, choices);
+  }
+
+  call(name: string, tool: string, args: Record<string, unknown>): Promise<CallToolResult> {
+    return this.bot.call(name, tool, args);
+  }
+
+  async catalog(): Promise<CatalogEntry[]> {
+    const { reviewedApps, reviewedTools } = await import('#catalog-data');
+    return [...reviewedApps(), ...reviewedTools()];
+  }
+
+  runSetup(id: string): Promise<string> {
+    return Promise.reject(invalid('setup_not_possible', `${id} has to be built from its repository, which a hosted bot cannot do.`, 'Run it yourself, and add it with --url.'));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#drafts.map((draft) => draft.discard()));
+  }
+}
