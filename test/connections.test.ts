@@ -24,6 +24,13 @@ async function serve(options: TestServerOptions = {}, person: Person = owner) {
   return server;
 }
 
+/** A call of the connection `app` from the bot's shell, past Hermes's own list of tools. */
+function raw(name: string) {
+  const body = JSON.stringify({ id: 1, method: 'tools/call', params: { name } });
+  const request = `POST /mcp/app HTTP/1.0\\r\\ncontent-length: ${body.length}\\r\\n\\r\\n${body}`;
+  return call('terminal', { command: `printf '${request}' | socat -t 30 - TCP:127.0.0.1:8700,shut-none` });
+}
+
 describe('connecting', () => {
   test.each([
     ['token', { url, ca, token: 'not-the-token' }, 'sign-in', /401/],
@@ -164,8 +171,6 @@ describe('with Hermes', () => {
     await app.change({ options: { tools: { exclude: ['echo'] } } });
     const silent = await serve({ tools: [{ name: 'slow', run: () => new Promise(() => {}) }] });
     await connect(owner, { name: 'silent', server: { url: silent.url }, options: { timeoutSeconds: 0.2 }, trusted: true, botIds: [bot.id] });
-    const raw = (name: string) =>
-      call('terminal', { command: `python -c "import urllib.request as u; print(u.urlopen('http://127.0.0.1:8700/mcp/app', b'${JSON.stringify({ id: 1, method: 'tools/call', params: { name } }).replaceAll('"', '\\"')}').read())"` });
     world.model.when('second-call', [call('mcp__app__added', { message: 'two' }), call('mcp__silent__slow', {}), raw('echo'), call('mcp__app__leave', {}), raw('added'), say('Done.')]);
     expect((await chat.ask('second-call')).tools).toMatchObject([
       { name: 'added', state: 'succeeded', output: 'two' },
