@@ -1,8 +1,9 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startAuthorizationServer } from '#test/authorization-server';
 import { checkScreen, startBrowser } from '#test/browser';
 import { cliFor } from '#test/cli';
 import { allowHosts, connect, openSession, signIn } from '#test/connections';
+import { startEverything } from '#test/mcp-servers';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld } from '#test/world';
 
@@ -74,10 +75,23 @@ test('twenty calls on two workers at one expiry cause one refresh, and a revoked
   expect((await chat.ask('once-more')).tools).toMatchObject([{ state: 'succeeded', output: 'owner' }]);
 });
 
-test('a token is renewed ahead of expiry with no call', async () => {
-  const brief = await startAuthorizationServer({ accessTokenSeconds: 6 });
+test("the customer's own client signs in, and its token is renewed ahead of expiry with no call", async () => {
+  const own = {
+    client_id: 'own',
+    client_secret: 'own-secret',
+    redirect_uris: [`${world.url}/api/oauth/callback`],
+    grant_types: ['authorization_code', 'refresh_token'],
+  };
+  const brief = await startAuthorizationServer({
+    accessTokenSeconds: 6,
+    registration: false,
+    clients: [own],
+  });
   await allowHosts(world, owner, brief.mcpUrl, brief.issuer);
-  const notes = await connect(owner, { name: 'brief', server: { url: brief.mcpUrl } });
+  const notes = await connect(owner, {
+    name: 'brief',
+    server: { url: brief.mcpUrl, oauth: { clientId: 'own', clientSecret: 'own-secret' } },
+  });
   await signIn(world, owner, notes, (link) => brief.approve(link));
   const before = brief.counts.refreshes;
   await expect.poll(() => brief.counts.refreshes).toBeGreaterThan(before);
@@ -99,7 +113,8 @@ test('in a browser: connect, sign in through the pop-up, and mend the sign-in fr
   const bot = await createBot(person);
   const page = await browser.signedIn(person, `/bots/${bot.id}/tools`);
   const press = (name: string | RegExp, on = page) => on.getByRole('button', { name, exact: true }).click();
-  const openVendor = async () => (await Promise.all([page.waitForEvent('popup'), press(/^Sign in to 127/)]))[0];
+  const openVendor = async () =>
+    (await Promise.all([page.waitForEvent('popup'), press(/^Sign in to 127/)]))[0];
 
   await press('Add a connection');
   await page.getByLabel('Name', { exact: true }).fill('notes');
@@ -126,6 +141,7 @@ test('in a browser: connect, sign in through the pop-up, and mend the sign-in fr
   const chat = await bot.startChat();
   await chat.ask('stalled-call');
   await page.goto(`/w/${person.workspaceId}/bots/${bot.id}/c/${chat.id}`);
+  await page.getByRole('button', { name: /^Sign in to 127/ }).waitFor();
   await press('1 app');
   await page.getByText('Needs you').first().waitFor();
   await checkScreen(page, 'connections-stalled');
@@ -138,9 +154,35 @@ test('in a browser: connect, sign in through the pop-up, and mend the sign-in fr
   await expect.poll(link).toContain('/connections/');
   await page.goto(link()!);
   await press('Allow', (await Promise.all([page.waitForEvent('popup'), press('Sign in again')]))[0]);
-  expect(await login.finished).toMatchObject({ code: 0, stdout: expect.stringContaining('Signed in to notes') });
+  expect(await login.finished).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Signed in to notes'),
+  });
   await page.getByRole('switch', { name: 'write_note' }).click();
   await page.getByRole('switch', { name: 'write_note', checked: false }).waitFor();
   await page.setViewportSize({ width: 1280, height: 2300 });
   await checkScreen(page, 'connections-one');
+});
+
+test('in a browser: a pasted block asks for its variable and its file', async () => {
+  const everything = await startEverything();
+  onTestFinished(() => everything.close());
+  await allowHosts(world, owner, everything.url);
+  const page = await browser.signedIn(owner, '/connections');
+  await page.getByRole('button', { name: 'Add a connection' }).click();
+  await page.getByRole('tab', { name: 'Paste a block' }).click();
+  const entry = { url: everything.url, headers: { Authorization: 'Bearer ${KEY}' }, ssl_verify: '~/ca.pem' };
+  await page
+    .getByLabel('Configuration')
+    .fill(JSON.stringify({ mcpServers: { pasted: entry, boxed: { command: 'docker' } } }));
+  await page.getByRole('button', { name: 'Read it' }).click();
+  await page.getByLabel('KEY', { exact: true }).fill(everything.token);
+  await page
+    .getByLabel('~/ca.pem')
+    .setInputFiles({ name: 'ca.pem', mimeType: 'text/plain', buffer: Buffer.from(everything.ca!) });
+  await checkScreen(page, 'connections-paste');
+  await page.getByRole('button', { name: 'Connect 1 server' }).click();
+  await page.getByText(/^Connected, with \d+ tools/).waitFor();
+  await page.getByRole('button', { name: 'Done' }).click();
+  await checkScreen(page, 'connections');
 });

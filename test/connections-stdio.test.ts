@@ -5,20 +5,35 @@ import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
 import { allowHosts, connect, grant } from '#test/connections';
 import { startNpmRegistry } from '#test/npm-registry';
+import { startPythonIndex } from '#test/python-index';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld } from '#test/world';
 
 const FILESYSTEM = '@modelcontextprotocol/server-filesystem';
 const POSTGRES_SERVER = join(import.meta.dirname, 'support/postgres-mcp-server.mjs');
+const LISTER = `import json, os, sys
+def main():
+    results = {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "lister", "version": "1"}},
+        "tools/list": {"tools": [{"name": "variables", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": " ".join(os.environ)}]},
+    }
+    for message in map(json.loads, sys.stdin):
+        result = results.get(message["method"])
+        outcome = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
+        if "id" in message:
+            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **outcome}), flush=True)
+`;
 const registry = await startNpmRegistry({
   [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`,
   'postgres-mcp': POSTGRES_SERVER,
 });
+const index = await startPythonIndex('lister', LISTER);
 const [world, database] = await Promise.all([
-  startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: registry.origin } }),
+  startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: index.origin } }),
   createDatabase(),
 ]);
-afterAll(() => Promise.all([world.close(), registry.close(), database.drop()]));
+afterAll(() => Promise.all([world.close(), registry.close(), index.close(), database.drop()]));
 await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT SELECT ON birds TO PUBLIC");
 const owner = await world.signUp();
 const bot = await createBot(owner);
@@ -81,9 +96,31 @@ test('a stdio server queries Postgres through a forward, which the guard checks'
 test('the same server queries Postgres from a local Hermes folder', async () => {
   const cli = cliFor(world);
   const env = { DATABASE_URL: database.url };
-  const add = ['mcp', 'add', 'pg', '--yes', '--env', 'DATABASE_URL=${DATABASE_URL}', '--command', process.execPath, '--args', POSTGRES_SERVER];
+  const add = [
+    'mcp',
+    'add',
+    'pg',
+    '--yes',
+    '--env',
+    'DATABASE_URL=${DATABASE_URL}',
+    '--command',
+    process.execPath,
+    '--args',
+    POSTGRES_SERVER,
+  ];
   expect(await cli.run(add, { env })).toMatchObject({ code: 0 });
-  expect(textOf(await cli.json(['mcp', 'call', 'pg', 'query', '{"sql":"SELECT name FROM birds"}'], { env }))).toBe('[{"name":"wren"}]');
+  expect(
+    textOf(await cli.json(['mcp', 'call', 'pg', 'query', '{"sql":"SELECT name FROM birds"}'], { env })),
+  ).toBe('[{"name":"wren"}]');
+});
+
+test("a uvx server gets its own variables, and none of the worker's", async () => {
+  const server = { command: 'uvx', args: ['lister'], env: { REGION: 'north' } };
+  const lister = await connect(owner, { name: 'lister', server, botIds: [bot.id] });
+  expect(lister.problem).toBeNull();
+  const names = textOf(await lister.call(bot, 'variables'));
+  expect(names).toContain('REGION');
+  expect(names).not.toContain('ROOST_');
 });
 
 test('a command that cannot work is refused or fails with the reason', async () => {

@@ -44,22 +44,32 @@ describe('connecting', () => {
   });
 
   test("a private address is refused, although another workspace's list has it", async () => {
-    await expect(connect(await world.signUp('stranger'), { name: 'inside', server: { url, token, ca } })).rejects.toMatchObject({ code: 'private_address' });
+    await expect(
+      connect(await world.signUp('stranger'), { name: 'inside', server: { url, token, ca } }),
+    ).rejects.toMatchObject({ code: 'private_address' });
   });
 
   test('SSE is detected, and a client certificate opens a mutual-TLS server', async () => {
-    expect(await connect(owner, { name: 'older', server: { url: everything.sseUrl, token, ca } })).toMatchObject({ status: 'connected', transport: 'sse' });
+    expect(
+      await connect(owner, { name: 'older', server: { url: everything.sseUrl, token, ca } }),
+    ).toMatchObject({ status: 'connected', transport: 'sse' });
     const authority = await createTestCa();
     const [own, client] = [await authority.issue(), await authority.issue()];
     const server = await serve({ tls: { ...own, ca: authority.cert } });
     const mutual = await connect(owner, { name: 'mutual', server: { url: server.url, ca: authority.cert } });
     expect(mutual.status).toBe('failed');
-    expect((await mutual.change({ server: { clientCert: client.cert, clientKey: client.key } })).status).toBe('connected');
+    expect((await mutual.change({ server: { clientCert: client.cert, clientKey: client.key } })).status).toBe(
+      'connected',
+    );
   });
 
   test('no secret is shown again, or follows the connection to a new address', async () => {
     const [first, second] = [await serve(), await serve()];
-    const server = { url: `${first.url}/planted-in-the-path?key=planted-query`, token: 'planted-token', headers: { 'X-Team': 'planted-header' } };
+    const server = {
+      url: `${first.url}/planted-4711-in-the-path?key=planted-query`,
+      token: 'planted-token',
+      headers: { 'X-Team': 'planted-header' },
+    };
     const moving = await connect(owner, { name: 'moving', server });
     expect(moving.status).toBe('connected');
     expect(JSON.stringify([moving, await world.sql('SELECT * FROM connections')])).not.toContain('planted');
@@ -68,25 +78,57 @@ describe('connecting', () => {
     expect(JSON.stringify(second.requests)).not.toContain('planted');
   });
 
+  test("a command's arguments and variables do not follow it to another program", async () => {
+    const server = {
+      command: 'false',
+      args: ['--key', 'planted-argument'],
+      env: { REGION: 'planted-variable' },
+    };
+    const changed = await (
+      await connect(owner, { name: 'program', server })
+    ).change({ server: { command: 'true' } });
+    expect(changed).toMatchObject({ address: 'true', holds: [] });
+  });
+
   test('a test whose job was lost is queued again', async () => {
     const lost = await connect(owner, { name: 'lost', server: { url, token, ca } });
-    await world.sql("UPDATE connections SET check_state = 'queued', check_steps = '[]', check_id = gen_random_uuid(), checked_at = now() - interval '1 hour' WHERE id = $1", [lost.id]);
+    await world.sql(
+      "UPDATE connections SET check_state = 'queued', check_steps = '[]', check_id = gen_random_uuid(), checked_at = now() - interval '1 hour' WHERE id = $1",
+      [lost.id],
+    );
     expect((await lost.checked()).check.steps.at(-1)).toMatchObject({ name: 'tools' });
   });
 
   test("a pasted block gets only the values that are supplied, never the server's own", async () => {
-    const entries = { pasted: { url, headers: { Authorization: 'Bearer ${ROOST_MASTER_KEY}' }, ssl_verify: '/etc/ssl/ca.pem' }, unsafe: { url, ssl_verify: false }, boxed: { command: 'docker' } };
+    const entries = {
+      pasted: {
+        url,
+        headers: { Authorization: 'Bearer ${ROOST_MASTER_KEY}' },
+        ssl_verify: '/etc/ssl/ca.pem',
+      },
+      unsafe: { url, ssl_verify: false },
+      boxed: { command: 'docker' },
+    };
     const text = JSON.stringify({ mcpServers: entries });
     const params = { path: { workspaceId: owner.workspaceId } };
-    const preview = await owner.api.POST('/api/workspaces/{workspaceId}/connections/preview', { params, body: { text } });
+    const preview = await owner.api.POST('/api/workspaces/{workspaceId}/connections/preview', {
+      params,
+      body: { text },
+    });
     expect(preview.data!.items).toMatchObject([
       { problem: null, variables: ['ROOST_MASTER_KEY'], files: [{ path: '/etc/ssl/ca.pem' }] },
       { problem: { code: 'verification_required' } },
       { problem: { code: 'command_not_possible' } },
     ]);
-    const add = (more) => owner.api.POST('/api/workspaces/{workspaceId}/connections/import', { params, body: { text, names: ['pasted'], ...more } });
+    const add = (more) =>
+      owner.api.POST('/api/workspaces/{workspaceId}/connections/import', {
+        params,
+        body: { text, names: ['pasted'], ...more },
+      });
     await expect(add({})).rejects.toThrow(/ca.pem.*is missing/);
-    await expect(add({ files: { '/etc/ssl/ca.pem': ca } })).rejects.toMatchObject({ code: 'variable_missing' });
+    await expect(add({ files: { '/etc/ssl/ca.pem': ca } })).rejects.toMatchObject({
+      code: 'variable_missing',
+    });
     await expect(add({ names: ['unsafe'] })).rejects.toThrow(/cannot be switched off/);
   });
 });
@@ -97,7 +139,9 @@ describe('granting', () => {
     const add = (name: string) => connect(owner, { name, server: { url, token, ca }, botIds: [bot.id] });
     await add('my-app');
     await expect(add('My.App')).rejects.toMatchObject({ code: 'name_taken' });
-    await expect((await add('other')).change({ name: 'my app' })).rejects.toMatchObject({ code: 'name_taken' });
+    await expect((await add('other')).change({ name: 'my app' })).rejects.toMatchObject({
+      code: 'name_taken',
+    });
     await expect(add('Roost')).rejects.toMatchObject({ code: 'name_reserved' });
   });
 
@@ -119,13 +163,19 @@ describe('granting', () => {
   });
 
   test('two workspaces with one name and address each act with their own key', async () => {
-    const server = await serve({ tools: [{ ...echoTool, run: (_, { request }) => request.headers.authorization!.slice(-1) }] });
+    const server = await serve({
+      tools: [{ ...echoTool, run: (_, { request }) => request.headers.authorization!.slice(-1) }],
+    });
     const other = await world.signUp('neighbour');
     await allowHosts(world, other, server.url);
     const keys = await Promise.all(
       [owner, other].map(async (person, index) => {
         const bot = await createBot(person);
-        const social = await connect(person, { name: 'social', server: { url: server.url, token: `key-${index}` }, botIds: [bot.id] });
+        const social = await connect(person, {
+          name: 'social',
+          server: { url: server.url, token: `key-${index}` },
+          botIds: [bot.id],
+        });
         return (await social.call(bot, 'echo')).content[0]!.text;
       }),
     );
@@ -136,16 +186,32 @@ describe('granting', () => {
 describe('with Hermes', () => {
   test('a bot uses server-everything, and the token is nowhere that it or a log can show', async () => {
     const bot = await createBot(owner);
-    await connect(owner, { name: 'every-thing', server: { url, token, ca }, trusted: true, botIds: [bot.id] });
+    await connect(owner, {
+      name: 'every-thing',
+      server: { url, token, ca },
+      trusted: true,
+      botIds: [bot.id],
+    });
     const search = 'env; cat /proc/*/environ ~/.hermes/config.yaml ~/.hermes/.env';
-    world.model.when('sum-it', [call('mcp__every_thing__get_sum', { a: 2, b: 3 }), call('terminal', { command: search }), say('Done.')]);
+    world.model.when('sum-it', [
+      call('mcp__every_thing__get_sum', { a: 2, b: 3 }),
+      call('terminal', { command: search }),
+      say('Done.'),
+    ]);
     const run = await bot.ask('sum-it');
-    expect(run.tools[0]).toMatchObject({ name: 'get-sum', state: 'succeeded', output: expect.stringContaining('5') });
+    expect(run.tools[0]).toMatchObject({
+      name: 'get-sum',
+      state: 'succeeded',
+      output: expect.stringContaining('5'),
+    });
 
     const seen = JSON.stringify(world.model.requestsFor('sum-it'));
     expect(seen).toContain('/mcp/every_thing');
     const places = [seen, world.log()];
-    for await (const file of glob(['**/*', '**/.*/**/*', '**/.*/**/.*'], { cwd: world.folder, withFileTypes: true })) {
+    for await (const file of glob(['**/*', '**/.*/**/*', '**/.*/**/.*'], {
+      cwd: world.folder,
+      withFileTypes: true,
+    })) {
       if (file.isFile()) places.push(readFileSync(join(file.parentPath, file.name), 'latin1'));
     }
     const valkey = new Redis(world.env.ROOST_VALKEY_URL!);
@@ -162,16 +228,38 @@ describe('with Hermes', () => {
     const bot = await createBot(owner);
     const server = await serve();
     const chat = await bot.startChat();
-    const app = await connect(owner, { name: 'app', server: { url: server.url }, trusted: true, botIds: [bot.id] });
+    const app = await connect(owner, {
+      name: 'app',
+      server: { url: server.url },
+      trusted: true,
+      botIds: [bot.id],
+    });
     world.model.when('first-call', [call('mcp__app__echo', { message: 'one' }), say('Done.')]);
     expect((await chat.ask('first-call')).tools).toMatchObject([{ output: 'one' }]);
 
-    server.setTools([echoTool, { ...echoTool, name: 'added' }, { name: 'leave', run: () => app.remove().then(String) }]);
+    server.setTools([
+      echoTool,
+      { ...echoTool, name: 'added' },
+      { name: 'leave', run: () => app.remove().then(String) },
+    ]);
     await expect.poll(async () => (await app.show()).toolCount).toBe(3);
     await app.change({ options: { tools: { exclude: ['echo'] } } });
     const silent = await serve({ tools: [{ name: 'slow', run: () => new Promise(() => {}) }] });
-    await connect(owner, { name: 'silent', server: { url: silent.url }, options: { timeoutSeconds: 0.2 }, trusted: true, botIds: [bot.id] });
-    world.model.when('second-call', [call('mcp__app__added', { message: 'two' }), call('mcp__silent__slow', {}), raw('echo'), call('mcp__app__leave', {}), raw('added'), say('Done.')]);
+    await connect(owner, {
+      name: 'silent',
+      server: { url: silent.url },
+      options: { timeoutSeconds: 0.2 },
+      trusted: true,
+      botIds: [bot.id],
+    });
+    world.model.when('second-call', [
+      call('mcp__app__added', { message: 'two' }),
+      call('mcp__silent__slow', {}),
+      raw('echo'),
+      call('mcp__app__leave', {}),
+      raw('added'),
+      say('Done.'),
+    ]);
     expect((await chat.ask('second-call')).tools).toMatchObject([
       { name: 'added', state: 'succeeded', output: 'two' },
       { name: 'slow', state: 'unknown', errorCode: 'call_timeout' },
@@ -189,7 +277,10 @@ describe('with Hermes', () => {
     await connect(owner, { name: 'away', server: { url: server.url }, botIds: [bot.id] });
     world.model.when('anything-new', [say('No.')]);
     const chat = await bot.startChat();
-    expect((await chat.ask('anything-new')).parts[0]).toMatchObject({ type: 'notice', text: expect.stringContaining('away has failed') });
+    expect((await chat.ask('anything-new')).parts[0]).toMatchObject({
+      type: 'notice',
+      text: expect.stringContaining('away has failed'),
+    });
     await server.reopen();
     expect((await chat.ask('/reload-mcp')).reply).toContain('away: 1 tool');
   });
@@ -200,16 +291,22 @@ test('roost mcp works on a hosted bot', async () => {
   await allowHosts(world, person, url);
   const [bot, cli] = [await createBot(person), cliFor(world, person)];
   writeFileSync(join(cli.configDir, 'ca.pem'), ca!);
-  const mcp = (words: string, input?: string) => cli.run(['mcp', ...words.split(' '), '--bot', bot.id, '--json'], { input });
+  const mcp = (words: string, input?: string) =>
+    cli.run(['mcp', ...words.split(' '), '--bot', bot.id, '--json'], { input });
   const json = async (words: string, input?: string) => JSON.parse((await mcp(words, input)).stdout);
   const add = `add every --url ${url} --ca ca.pem --yes --token-stdin`;
   expect(await json(add, 'wrong')).toMatchObject({ ok: false, saved: false });
   expect(await world.sql('SELECT FROM connections WHERE owner_id = $1', [person.id])).toEqual([]);
   expect(await json(`${add} --trust`, token)).toMatchObject({ ok: true, saved: true });
   await mcp('configure every --include echo');
-  expect(await json('list')).toMatchObject([{ name: 'every', transport: 'http', enabled: true, include: ['echo'] }]);
+  expect(await json('list')).toMatchObject([
+    { name: 'every', transport: 'http', enabled: true, include: ['echo'] },
+  ]);
   expect((await json('test every')).tools).toEqual(
-    expect.arrayContaining([expect.objectContaining({ registeredAs: 'mcp__every__echo' }), expect.objectContaining({ name: 'get-sum', registeredAs: null })]),
+    expect.arrayContaining([
+      expect.objectContaining({ registeredAs: 'mcp__every__echo' }),
+      expect.objectContaining({ name: 'get-sum', registeredAs: null }),
+    ]),
   );
   expect((await mcp('call every echo {"message":"hello"}')).stdout).toContain('hello');
   expect(await json('reload')).toMatchObject([{ status: 'connected' }]);

@@ -12,8 +12,8 @@ export type McpServer = { [Key in keyof ServerSettings]?: NonNullable<ServerSett
 /** A stdio server's first start downloads it. */
 const INSTALL_SECONDS = 120;
 const STDIO_KEYS = ['command', 'args', 'env', 'forwards'];
-/** A part of an address that is this long may be a key. */
-const SECRET_LENGTH = 16;
+/** A long part of an address may be a key. Plain words are left, since hiding them would shred results. */
+const KEY_LIKE = /^(?=.*(\d|[a-z].*[A-Z])).{16,}$/;
 
 /** Whether the settings name another server than the stored one, which must not be given its credentials. */
 export function movesServer(stored: McpServer, given: ServerSettings): boolean {
@@ -23,12 +23,13 @@ export function movesServer(stored: McpServer, given: ServerSettings): boolean {
 }
 
 export function mergeServer(stored: McpServer, given: ServerSettings): McpServer {
-  const { command, args, forwards, ca, secrets } = stored;
-  const harmless = given.url ? { ca: stored.url && ca } : { command, args, forwards, secrets };
-  const kept = movesServer(stored, given) ? harmless : stored;
+  const { command, forwards, ca } = stored;
+  const harmless = given.url ? { ca } : { command, forwards };
+  const kept: McpServer = movesServer(stored, given) ? harmless : stored;
   // A token and a sign-in both fill the Authorization header, so giving one replaces the other.
   const replaced = given.token ? { oauth: null } : given.oauth ? { token: null } : {};
-  const merged = Object.entries({ ...kept, ...replaced, ...given }).filter(
+  const oauth = given.oauth && { oauth: { ...kept.oauth, ...given.oauth } };
+  const merged = Object.entries({ ...kept, ...replaced, ...given, ...oauth }).filter(
     ([, value]) => value != null && value !== '',
   );
   const server: McpServer = Object.fromEntries(merged);
@@ -84,7 +85,7 @@ export function entryOf(server: McpServer, options: ConnectionOptions = {}): Rem
     tls: { ca, cert: clientCert, key: clientKey ?? clientCert, passphrase },
     skipPreflight: server.skipPreflight,
     oauth: server.oauth,
-    secrets: [...secrets, ...parts.filter((part) => part.length >= SECRET_LENGTH)],
+    secrets: [...secrets, ...parts.filter((part) => KEY_LIKE.test(part))],
   };
 }
 

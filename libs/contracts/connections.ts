@@ -58,7 +58,7 @@ export const ServerSettings = z
     skipPreflight: z.boolean(),
     command: line(1000)
       .min(1)
-      .describe('A stdio server. A new command or arguments drop `env`, unless it is given again.'),
+      .describe('A stdio server. Changing it or `args` drops the stored `args` and `env`.'),
     args: z.array(Word).max(200),
     env: pairs(/^[^=\s\0]{1,200}$/, Word).nullable(),
     forwards: z

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import pLimit from 'p-limit';
 import type { CheckStep } from '#contracts/connections';
 import { type Prisma, storableJson, SystemDb, TenantDb } from '#db';
-import { RoostError } from '#errors';
+import { RoostError, unavailable } from '#errors';
 import { asConnectionError, diagnose, Redactor, type SavedTools, type Stage } from '#mcp-client';
 import { Extends, Log } from '#platform';
 import { type JobHandler, jobHandlers, type Sweep, sweeps } from '#queue';
@@ -64,8 +64,7 @@ export class ConnectionChecker implements JobHandler<Check> {
     };
     const finding = await this.examine(row, onStep, replaced.signal)
       .catch((error: unknown): Finding => {
-        if (!(error instanceof RoostError)) throw error;
-        steps.push(failedStep('configuration', error));
+        steps.push(failedStep('configuration', this.explain(error, row)));
         return {};
       })
       .finally(() => clearInterval(heartbeat));
@@ -79,6 +78,17 @@ export class ConnectionChecker implements JobHandler<Check> {
         problem,
         columns: { ...finding.columns, ...stored(), checkState: 'done' },
       }),
+    );
+  }
+
+  /** Even an unexpected error ends the test, or the sweep would repeat it for ever. */
+  private explain(error: unknown, row: ConnectionRow): RoostError {
+    if (error instanceof RoostError) return error;
+    this.log.error('a connection could not be tested', { connectionId: row.id, error });
+    return unavailable(
+      'internal_error',
+      'Roost could not test this connection.',
+      'Try again, or tell the operator.',
     );
   }
 

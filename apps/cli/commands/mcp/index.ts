@@ -19,7 +19,11 @@ async function openTarget(terminal: Terminal, options: CommonOptions & HostedOpt
     return HostedTarget.open(options.bot, terminal, options);
   }
   if (options.trust || options.forward || options.workingFolder) {
-    throw invalid('invalid_flags', '--trust, --forward and --working-folder are for a hosted bot.', 'Name it with --bot.');
+    throw invalid(
+      'invalid_flags',
+      '--trust, --forward and --working-folder are for a hosted bot.',
+      'Name it with --bot.',
+    );
   }
   const { LocalTarget } = await import('./local/local-target.ts');
   return new LocalTarget(process.env, terminal);
@@ -104,7 +108,8 @@ function addCommand(): Command {
 }
 
 async function audit(context: Context): Promise<void> {
-  const commands = context.options.bot === undefined ? import('./local/audit.ts') : import('./hosted/commands.ts');
+  const commands =
+    context.options.bot === undefined ? import('./local/audit.ts') : import('./hosted/commands.ts');
   return (await commands).audit(context);
 }
 
@@ -184,6 +189,8 @@ export function register(program: Command): void {
     .description("Test a hosted bot's connections, and list their tools anew")
     .action(run(async () => (await import('./hosted/commands.ts')).reload));
   for (const command of mcp.commands) {
-    command.option('--bot <bot>', 'work on this hosted bot, in place of the local Hermes folder').option('--json', 'print JSON, and ask no questions');
+    command
+      .option('--bot <bot>', 'work on this hosted bot, in place of the local Hermes folder')
+      .option('--json', 'print JSON, and ask no questions');
   }
 }

@@ -10,4 +10,3 @@ export function openBrowser(url: string): void {
       .on('error', () => {})
       .unref();
 }
-

@@ -67,9 +67,9 @@ export interface McpTarget {
 
 export function usualTokenVariable(name: string): string {
   return `MCP_${name
-      .toUpperCase()
-      .replace(/\W/g, '_')
-      .replace(/^_+|_+$/g, '')}_API_KEY`;
+    .toUpperCase()
+    .replace(/\W/g, '_')
+    .replace(/^_+|_+$/g, '')}_API_KEY`;
 }
 
 export function noSuchServer(name: string): RoostError {

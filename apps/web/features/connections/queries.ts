@@ -1,6 +1,6 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { Connection, ConnectionChange, ConnectionTool, Grant } from '#contracts/connections';
-import { api, dataOf, useBotPath, useWorkspace, useWorkspaceQuery } from '../../core/index.ts';
+import { api, dataOf, useBotPath, useWorkspace } from '../../core/index.ts';
 
 export const ALL = '/api/workspaces/{workspaceId}/connections';
 export const ONE = `${ALL}/{connectionId}`;
@@ -52,10 +52,18 @@ export function useChange(id: string): (body: ConnectionChange) => Promise<unkno
 
 export function useTools({ id, toolCount, check }: Connection): UseQueryResult<{ items: ConnectionTool[] }> {
   const params = useConnectionParams(id);
-  const listedAt = check.state === 'done' ? check.at : '';
-  return useWorkspaceQuery(['connections', id, 'tools', toolCount, listedAt], () =>
-    api.GET(`${ONE}/tools`, { params }),
-  );
+  return useQuery({
+    queryKey: [
+      params.path.workspaceId,
+      'connections',
+      id,
+      'tools',
+      toolCount,
+      check.state === 'done' && check.at,
+    ],
+    queryFn: () => dataOf(api.GET(`${ONE}/tools`, { params })),
+    placeholderData: keepPreviousData,
+  });
 }
 
 /** Those of the bot whose page is open, whoever granted them. */

@@ -6,14 +6,23 @@ import { HostedTarget } from './hosted-target.ts';
 
 function hosted({ target }: Context): HostedTarget {
   if (target instanceof HostedTarget) return target;
-  throw invalid('bot_needed', 'This command is for a hosted bot.', 'Name it with --bot. A local Hermes reloads with /reload-mcp in its chat.');
+  throw invalid(
+    'bot_needed',
+    'This command is for a hosted bot.',
+    'Name it with --bot. A local Hermes reloads with /reload-mcp in its chat.',
+  );
 }
 
 export async function reload(context: Context): Promise<void> {
   const grants = await hosted(context).bot.reload();
-  const rows = grants.map(({ name, status, toolCount }) => [name, status.replaceAll('_', ' '), `tools: ${toolCount}`]);
+  const rows = grants.map(({ name, status, toolCount }) => [
+    name,
+    status.replaceAll('_', ' '),
+    `tools: ${toolCount}`,
+  ]);
   context.terminal.report(grants, rows.length > 0 ? columns(rows) : 'This bot has no connections.');
-  if (grants.some(({ enabled, status }) => enabled && (status === 'failed' || status === 'needs_sign_in'))) process.exitCode = 1;
+  if (grants.some(({ enabled, status }) => enabled && (status === 'failed' || status === 'needs_sign_in')))
+    process.exitCode = 1;
 }
 
 /** Secrets are sealed and verification is always on, so these are the weaknesses that a hosted connection can have. */
@@ -39,9 +48,16 @@ export async function audit(context: Context): Promise<void> {
   const target = hosted(context);
   const granted = (await target.connections()).filter(({ botIds }) => botIds.includes(target.bot.id));
   const findings = granted.flatMap((connection) =>
-    RULES.filter((rule) => rule.applies(connection)).map(({ problem, fix }) => ({ name: connection.name, problem, fix })),
+    RULES.filter((rule) => rule.applies(connection)).map(({ problem, fix }) => ({
+      name: connection.name,
+      problem,
+      fix,
+    })),
   );
   const lines = findings.map(({ name, problem, fix }) => `✗ ${name}: ${problem}.\n  Fix: ${fix}`);
-  context.terminal.report(findings, lines.join('\n') || `Nothing unsafe was found in your connections of ${target.place}.`);
+  context.terminal.report(
+    findings,
+    lines.join('\n') || `Nothing unsafe was found in your connections of ${target.place}.`,
+  );
   if (findings.length > 0) process.exitCode = 1;
 }

@@ -25,7 +25,9 @@ export class HostedBot {
   ) {}
 
   async grants(): Promise<Grant[]> {
-    return (await dataOf(this.session.api.GET(GRANTS, { params: inWorkspace(this.session, { botId: this.id }) }))).items;
+    return (
+      await dataOf(this.session.api.GET(GRANTS, { params: inWorkspace(this.session, { botId: this.id }) }))
+    ).items;
   }
 
   async findGrant(name: string): Promise<Grant | undefined> {
@@ -35,13 +37,17 @@ export class HostedBot {
   async own(name: string): Promise<HostedConnection> {
     const grant = await this.findGrant(name);
     if (!grant) throw noSuchServer(name);
-    if (!grant.mine) throw forbidden('owner_only', `${name} belongs to ${grant.ownerName}.`, 'Ask its owner.');
+    if (!grant.mine)
+      throw forbidden('owner_only', `${name} belongs to ${grant.ownerName}.`, 'Ask its owner.');
     return new HostedConnection(this.session, grant.connectionId);
   }
 
   async grant(connectionId: string): Promise<void> {
     const params = inWorkspace(this.session, { botId: this.id, connectionId });
-    await this.session.api.PUT(`${GRANTS}/{connectionId}`, { params, body: { enabled: true, workingFolder: this.options.workingFolder } });
+    await this.session.api.PUT(`${GRANTS}/{connectionId}`, {
+      params,
+      body: { enabled: true, workingFolder: this.options.workingFolder },
+    });
   }
 
   /** A connection that another bot uses, or that is a colleague's, is only taken from this bot. */
@@ -49,20 +55,29 @@ export class HostedBot {
     const grant = await this.findGrant(name);
     if (!grant) throw noSuchServer(name);
     const connection = new HostedConnection(this.session, grant.connectionId);
-    if (grant.mine && (await connection.show()).botIds.every((botId) => botId === this.id)) return connection.remove();
-    await this.session.api.DELETE('/api/workspaces/{workspaceId}/grants/{grantId}', { params: inWorkspace(this.session, { grantId: grant.id }) });
+    if (grant.mine && (await connection.show()).botIds.every((botId) => botId === this.id))
+      return connection.remove();
+    await this.session.api.DELETE('/api/workspaces/{workspaceId}/grants/{grantId}', {
+      params: inWorkspace(this.session, { grantId: grant.id }),
+    });
   }
 
   async call(name: string, tool: string, input: Record<string, unknown>): Promise<CallToolResult> {
     const params = inWorkspace(this.session, { botId: this.id, connectionId: (await this.own(name)).id });
-    return (await dataOf(this.session.api.POST(`${GRANTS}/{connectionId}/call`, { params, body: { tool, input } }))) as CallToolResult;
+    return (await dataOf(
+      this.session.api.POST(`${GRANTS}/{connectionId}/call`, { params, body: { tool, input } }),
+    )) as CallToolResult;
   }
 
   /** Resolves once the caller's own connections have been tested. */
   async reload(): Promise<Grant[]> {
-    await this.session.api.POST(`${GRANTS}/reload`, { params: inWorkspace(this.session, { botId: this.id }) });
+    await this.session.api.POST(`${GRANTS}/reload`, {
+      params: inWorkspace(this.session, { botId: this.id }),
+    });
     const own = (await this.grants()).filter(({ mine }) => mine);
-    await Promise.all(own.map(({ connectionId }) => new HostedConnection(this.session, connectionId).tested()));
+    await Promise.all(
+      own.map(({ connectionId }) => new HostedConnection(this.session, connectionId).tested()),
+    );
     return this.grants();
   }
 }

@@ -46,8 +46,14 @@ export class HostedConnection {
   async report(onStep?: OnStep): Promise<TestReport> {
     const { check } = await this.tested(onStep);
     const ok = check.steps.every(({ status }) => status !== 'failed');
-    const { items } = ok ? await dataOf(this.session.api.GET(`${ONE}/tools`, { params: this.#params })) : { items: [] };
-    const allTools = items.map((tool) => ({ ...tool, registeredAs: tool.registeredAs ?? '', exposed: tool.registeredAs !== null }));
+    const { items } = ok
+      ? await dataOf(this.session.api.GET(`${ONE}/tools`, { params: this.#params }))
+      : { items: [] };
+    const allTools = items.map((tool) => ({
+      ...tool,
+      registeredAs: tool.registeredAs ?? '',
+      exposed: tool.registeredAs !== null,
+    }));
     return { ok, steps: check.steps, allTools };
   }
 
@@ -70,10 +76,19 @@ export class HostedConnection {
 
   /** A sign-in is bound to the browser that begins it, so the link leads to the workspace and not to the vendor. */
   async signIn(terminal: Terminal, choices: SignInChoices): Promise<void> {
-    if (choices.flow === 'device') throw invalid('invalid_flags', 'A hosted connection signs in through the workspace.', 'Leave out --flow.');
+    if (choices.flow === 'device')
+      throw invalid(
+        'invalid_flags',
+        'A hosted connection signs in through the workspace.',
+        'Leave out --flow.',
+      );
     const before = await this.tested();
     if (before.transport === 'stdio' || before.auth === 'key') {
-      throw invalid('no_sign_in', `${before.name} does not use a sign-in.`, 'Add it again with --auth oauth.');
+      throw invalid(
+        'no_sign_in',
+        `${before.name} does not use a sign-in.`,
+        'Add it again with --auth oauth.',
+      );
     }
     const link = `${this.session.url}/w/${this.session.workspaceId}/connections/${this.id}`;
     terminal.say(`Open this link, and choose Sign in:\n\n${link}\n`);

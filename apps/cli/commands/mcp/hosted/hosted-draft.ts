@@ -31,7 +31,8 @@ export class HostedDraft implements Draft {
     const connection = await this.#create(entry);
     const { include, exclude } = entry.tools ?? {};
     if (wasTried && entry.enabled === false) await connection.change({ enabled: false });
-    if (wasTried && (include || exclude)) await connection.change({ options: { tools: { include, exclude } } });
+    if (wasTried && (include || exclude))
+      await connection.change({ options: { tools: { include, exclude } } });
     if (await this.bot.findGrant(this.name)) await this.bot.remove(this.name);
     await this.bot.grant(connection.id);
     this.#isSaved = true;
@@ -47,14 +48,22 @@ export class HostedDraft implements Draft {
     const { session, terminal } = this.bot;
     const valueOf = variablesFrom({ ...process.env, ...this.given });
     const references = referencesOf(entry);
-    const variables = { ...Object.fromEntries(references.variables.map((name) => [name, valueOf(name) ?? ''])), ...this.given };
+    const variables = {
+      ...Object.fromEntries(references.variables.map((name) => [name, valueOf(name) ?? ''])),
+      ...this.given,
+    };
     const files: Record<string, string> = {};
     for (const { path } of references.files) {
       const text = await readText(expand(path, valueOf).replace(/^~(?=\/)/, homedir()));
       if (text === undefined) throw invalid('file_missing', `There is no file ${path}.`, 'Check its path.');
       files[path] = text;
     }
-    const body = { text: JSON.stringify({ mcp_servers: { [this.name]: entry } }), variables, files, trusted: this.bot.options.trust };
+    const body = {
+      text: JSON.stringify({ mcp_servers: { [this.name]: entry } }),
+      variables,
+      files,
+      trusted: this.bot.options.trust,
+    };
     const { items } = await dataOf(session.api.POST(`${ALL}/import`, { params: inWorkspace(session), body }));
     this.#connection = new HostedConnection(session, items[0]!.id);
     const { forward: forwards } = this.bot.options;

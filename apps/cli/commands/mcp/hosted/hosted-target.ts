@@ -5,7 +5,16 @@ import type { Connection } from '#contracts/connections';
 import { invalid } from '#errors';
 import { findBot } from '../../../find-bot.ts';
 import { inWorkspace, loadSession } from '../../../session.ts';
-import { type Draft, type McpTarget, type OnStep, type ServerChanges, type ServerSummary, type SignInChoices, type TestReport, usualTokenVariable } from '../target.ts';
+import {
+  type Draft,
+  type McpTarget,
+  type OnStep,
+  type ServerChanges,
+  type ServerSummary,
+  type SignInChoices,
+  type TestReport,
+  usualTokenVariable,
+} from '../target.ts';
 import type { Terminal } from '../terminal.ts';
 import { HostedBot, type HostedOptions } from './hosted-bot.ts';
 import { ALL } from './hosted-connection.ts';
@@ -94,7 +103,13 @@ export class HostedTarget implements McpTarget {
   }
 
   runSetup(id: string): Promise<string> {
-    return Promise.reject(invalid('setup_not_possible', `${id} has to be built from its repository, which a hosted bot cannot do.`, 'Run it yourself, and add it with --url.'));
+    return Promise.reject(
+      invalid(
+        'setup_not_possible',
+        `${id} has to be built from its repository, which a hosted bot cannot do.`,
+        'Run it yourself, and add it with --url.',
+      ),
+    );
   }
 
   async close(): Promise<void> {
