@@ -16,7 +16,17 @@ const STANDALONE = [
   'chat-platforms',
   'contracts',
 ];
-const FOUNDATIONS = [...STANDALONE, 'local-services', 'platform', 'db', 'queue', 'http', 'leases', 'helper'];
+const FOUNDATIONS = [
+  ...STANDALONE,
+  'local-services',
+  'platform',
+  'db',
+  'queue',
+  'http',
+  'leases',
+  'metrics',
+  'helper',
+];
 
 const problems: string[] = [];
 const edges = new Map<string, Set<string>>();

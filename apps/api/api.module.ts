@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
 import { ActivityApiModule } from '#activity';
+import { AdminApiModule } from '#admin';
 import { ApprovalsApiModule } from '#approvals';
 import { BotsApiModule } from '#bots';
 import { CatalogApiModule } from '#catalog';
@@ -8,10 +9,12 @@ import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
 import { LeasesModule } from '#leases';
+import { MetricsApiModule } from '#metrics';
 import { ModelsApiModule } from '#models';
 import { NoticesApiModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
+import { QuotasApiModule } from '#quotas';
 import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
 import { HealthController } from './health.controller.ts';
@@ -27,10 +30,13 @@ export class ApiModule {
         DbModule,
         QueueModule,
         LeasesModule,
+        MetricsApiModule,
+        QuotasApiModule,
         // Features
         AccountsApiModule,
         BotsApiModule,
         ActivityApiModule,
+        AdminApiModule,
         ApprovalsApiModule,
         NoticesApiModule,
         CatalogApiModule,

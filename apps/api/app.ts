@@ -4,6 +4,7 @@ import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { Request, Response } from 'express';
 import { z } from 'zod';
 import { AccessGuard, ErrorFilter, jsonBodies, validationPipe } from '#http';
+import { observeRequests } from '#metrics';
 import { commaList, type Log, nestLogger, type Settings } from '#platform';
 import { ApiModule } from './api.module.ts';
 import { describeApi } from './openapi.ts';
@@ -22,6 +23,7 @@ export async function createApp(settings: Settings, log: Log): Promise<NestExpre
   app.set('trust proxy', settings.read(Proxies).ROOST_TRUSTED_PROXIES);
   app.set('etag', false);
   app.use(browserProtections(settings), jsonBodies, serveWorkspace());
+  app.use(observeRequests(log));
   app.useGlobalGuards(app.get(AccessGuard));
   app.useGlobalPipes(validationPipe);
   app.useGlobalInterceptors(new StandardSchemaSerializerInterceptor(app.get(Reflector)));

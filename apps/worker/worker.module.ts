@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ActivityWorkerModule } from '#activity';
+import { AdminModule } from '#admin';
 import { ApprovalsWorkerModule } from '#approvals';
 import { AppConnectionsWorkerModule } from '#app-connections';
 import { BotsWorkerModule } from '#bots';
@@ -8,10 +9,12 @@ import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
 import { HomesWorkerModule } from '#homes';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
+import { MetricsModule } from '#metrics';
 import { ModelsWorkerModule } from '#models';
 import { NoticesWorkerModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule, QueueWorkerModule } from '#queue';
+import { QuotasModule } from '#quotas';
 import { RunsWorkerModule } from '#runs';
 import { ToolsetsWorkerModule } from '#toolsets';
 
@@ -28,9 +31,12 @@ export class WorkerModule {
         QueueWorkerModule.for(identity.id),
         LeasesModule,
         LeasesWorkerModule.for(identity),
+        MetricsModule,
+        QuotasModule,
         // Features
         BotsWorkerModule,
         ActivityWorkerModule,
+        AdminModule,
         ApprovalsWorkerModule,
         NoticesWorkerModule,
         RunsWorkerModule,

@@ -54,6 +54,7 @@ export class BotChanges {
 @Extends(botCallHandlers)
 export class ChangeListener implements BotCallHandler<null, null> {
   readonly call = noticeChange;
+  readonly evenIfBarred = true;
 
   /** Any fenced transaction reads the revision. */
   handle(bot: HeldBot): Promise<null> {

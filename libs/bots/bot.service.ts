@@ -5,6 +5,7 @@ import { conflict, notFound } from '#errors';
 import type { Member } from '#http';
 import { BotLink } from '#leases';
 import { extensionPoint, Extensions, Log } from '#platform';
+import { Quotas } from '#quotas';
 import { eraseBot, sleepBot } from './bot-calls.ts';
 import { BotChanges } from './bot-changes.ts';
 
@@ -23,6 +24,7 @@ export class BotService {
     private readonly link: BotLink,
     private readonly extensions: Extensions,
     private readonly log: Log,
+    private readonly quotas: Quotas,
   ) {}
 
   async list(member: Member, page: PageRequest): Promise<Page<Bot>> {
@@ -42,6 +44,7 @@ export class BotService {
     return this.db
       .run(workspaceId, async (tx) => {
         for (const rule of this.extensions.of(botChecks)) await rule.check(tx, member, bot);
+        await this.quotas.requireRoom(tx, workspaceId, 'bots');
         const { id } = await tx.bot.create({ data: { ...bot, workspaceId, ownerId }, select: { id: true } });
         return visibleBot(tx, member, id);
       })

@@ -13,6 +13,7 @@ import { Prisma, TenantDb, type Tx } from '#db';
 import { conflict, invalid } from '#errors';
 import type { Member } from '#http';
 import { Extensions } from '#platform';
+import { Quotas } from '#quotas';
 import {
   botsGranted,
   checkName,
@@ -61,6 +62,7 @@ export class ConnectionService {
     private readonly network: ConnectionNetwork,
     private readonly signals: ConnectionSignals,
     private readonly extensions: Extensions,
+    private readonly quotas: Quotas,
   ) {}
 
   async list({ workspaceId, userId: ownerId }: Owner): Promise<Connection[]> {
@@ -107,6 +109,7 @@ export class ConnectionService {
           'Remove one first.',
         );
       }
+      await this.quotas.requireRoom(tx, workspaceId, 'connections', drafts.length);
       const created = [];
       for (const draft of drafts) {
         const {

@@ -3,6 +3,7 @@ import { lookup } from 'mime-types';
 import type { Attachment } from '#contracts/conversations';
 import { type Attachment as AttachmentRow, TenantDb, type Tx } from '#db';
 import { notFound, tooLarge } from '#errors';
+import { Quotas } from '#quotas';
 
 const MAX_CONVERSATION_MEGABYTES = 500;
 const MAX_NAME_BYTES = 200;
@@ -18,7 +19,10 @@ export interface NewAttachment {
 /** Files in a conversation, in either direction. */
 @Injectable()
 export class AttachmentService {
-  constructor(private readonly db: TenantDb) {}
+  constructor(
+    private readonly db: TenantDb,
+    private readonly quotas: Quotas,
+  ) {}
 
   upload(file: NewAttachment): Promise<Attachment> {
     return this.db.run(file.workspaceId, (tx) => this.store(tx, file));
@@ -34,6 +38,7 @@ export class AttachmentService {
       const message = `A conversation can hold at most ${MAX_CONVERSATION_MEGABYTES} MB of files.`;
       throw tooLarge('conversation_full', message, 'Start a new conversation.');
     }
+    await this.quotas.requireStorage(tx, file.workspaceId, size);
     const name = fileName(file.name);
     const mimeType = lookup(name) || 'application/octet-stream';
     return tx.attachment.create({ data: { ...file, name, mimeType, size }, select: VIEW });

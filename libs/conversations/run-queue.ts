@@ -3,9 +3,10 @@ import { v7 as newId } from 'uuid';
 import { type Conversation, MAX_QUEUED_MESSAGES, type Part, type Run } from '#contracts/conversations';
 import { type Conversation as ConversationRow, storableText, type Tx } from '#db';
 import { conflict, notFound, RoostError } from '#errors';
-import { type BotRef, placeBot } from '#leases';
-import { extensionPoint, Extensions } from '#platform';
+import { type BotRef, placeBot, refuseBarred } from '#leases';
+import { extensionPoint, Extensions, Log } from '#platform';
 import { JobQueue } from '#queue';
+import { Quotas } from '#quotas';
 import { findAttachments } from './attachment.service.ts';
 import { ConversationFeed } from './conversation-feed.ts';
 import { loadRuns, toConversation, toRun } from './run-view.ts';
@@ -48,6 +49,8 @@ export class RunQueue {
     private readonly jobs: JobQueue,
     private readonly feed: ConversationFeed,
     private readonly extensions: Extensions,
+    private readonly quotas: Quotas,
+    private readonly log: Log,
   ) {}
 
   async submit(tx: Tx, message: NewRun): Promise<Submitted> {
@@ -57,12 +60,23 @@ export class RunQueue {
 
     const bot = { workspaceId: conversation.workspaceId, botId: conversation.botId };
     await refuseBacklog(tx, conversation);
+    // A continuation carries the result of something that has happened, so it is always stored.
+    if (message.origin !== 'approval') {
+      await refuseBarred(tx, bot.botId);
+      await this.quotas.admitMessage(tx, bot.workspaceId);
+    }
     for (const rule of this.extensions.of(messageChecks)) await rule.check(tx, bot, message);
     const { run, titled } = await append(tx, conversation, message);
     const dispatchJob = await this.prepareJob(tx, bot);
     return {
       run,
       dispatch: () => {
+        this.log.info('a run was queued', {
+          ...bot,
+          conversationId: conversation.id,
+          runId: run.id,
+          origin: message.origin,
+        });
         this.feed.publish(conversation.id, { type: 'run.queued', run });
         dispatchJob();
         if (titled) this.feed.publish(conversation.id, { type: 'conversation', conversation: titled });

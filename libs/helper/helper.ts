@@ -59,14 +59,14 @@ export class Helper {
   }
 
   private async authorize(caller: Caller, host: string, port: number): Promise<void> {
-    caller.bot.requireCurrent();
+    caller.bot.requireActive();
     this.log.debug('a sandbox asks for a host', { botId: caller.bot.botId, host, port });
     for (const gate of this.extensions.of(networkGates)) await gate.check(caller, host, port);
   }
 
   private async route(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      caller.bot.requireCurrent();
+      caller.bot.requireActive();
       const route = this.extensions.of(helperRoutes).find(({ prefix }) => request.url?.startsWith(prefix));
       if (!route) throw notFound('address');
       await route.handle(caller, request, response);

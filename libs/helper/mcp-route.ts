@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { invalid, notFound, type RoostError } from '#errors';
 import { defuse } from '#hermes';
+import { metrics } from '#metrics';
 import { Extends, extensionPoint, Extensions, Log } from '#platform';
 import type { Caller } from './caller.ts';
 import { explainToBot, type HelperRoute, helperRoutes } from './helper.ts';
@@ -32,6 +33,11 @@ export function textResult(text: string): CallToolResult {
 
 export function errorResult(error: RoostError): CallToolResult {
   return { ...textResult(`${error.message} ${error.fix}`), isError: true };
+}
+
+function counted(result: CallToolResult): CallToolResult {
+  metrics.toolCalls.inc({ outcome: result.isError ? 'error' : 'ok' });
+  return result;
 }
 
 interface RpcRequest {
@@ -75,8 +81,8 @@ export class McpRoute implements HelperRoute {
   ): Promise<object | undefined> {
     switch (method) {
       case 'tools/call':
-        return this.call(caller, request, params).catch((error: unknown) =>
-          errorResult(explainToBot(error, caller, this.log)),
+        return this.call(caller, request, params).then(counted, (error: unknown) =>
+          counted(errorResult(explainToBot(error, caller, this.log))),
         );
       case 'tools/list':
         return { tools: await (await this.endpoint(caller, request)).listTools(caller) };

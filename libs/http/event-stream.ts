@@ -37,7 +37,9 @@ export class EventStream<Event> {
   private write(text: string): void {
     if (this.signal.aborted || this.response.writableEnded) return;
     if (!this.response.headersSent) {
-      this.response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
+      this.response
+        .setHeader('x-accel-buffering', 'no')
+        .writeHead(200, { 'content-type': 'text/event-stream' });
     }
     if (this.response.writableLength > MAX_UNSENT_BYTES) this.response.destroy();
     else this.response.write(text);

@@ -11,6 +11,8 @@ export interface BotCall<Input = unknown, Output = unknown> {
 
 export interface BotCallHandler<Input = unknown, Output = unknown> {
   readonly call: BotCall<Input, Output>;
+  /** It only winds things up, and so is also for a barred bot. */
+  readonly evenIfBarred?: boolean;
   /** `body` is what `BotLink.upload` sent. A `Readable` output is for `BotLink.download`. */
   handle(bot: HeldBot, input: Input, body: AsyncIterable<Buffer>): Promise<Output>;
 }

@@ -2,12 +2,20 @@ import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import type { TenantDb, Tx } from '#db';
 import { type RoostError, unavailable } from '#errors';
+import { metrics } from '#metrics';
+import { type Bar, barred } from './bar.ts';
 
 export const botRefSchema = z.object({ workspaceId: z.uuid(), botId: z.uuid() });
 export type BotRef = z.infer<typeof botRefSchema>;
 
 export function leaseLost(): RoostError {
   return unavailable('worker_lost', "This bot's worker lost contact with the database.", 'Try again.');
+}
+
+/** What a worker learns of a bot at every write and renewal. */
+export interface Standing {
+  revision: number;
+  bar: Bar | null;
 }
 
 /** A bot that this worker has leased. Everything done in its name goes through here. */
@@ -17,6 +25,9 @@ export class HeldBot implements BotRef {
   private readonly ended = new AbortController();
   /** Aborts when the lease is lost or given back. Whatever runs for the bot must then stop. */
   readonly signal = this.ended.signal;
+  /** Set while its workspace is suspended or its owner deactivated. The lease stays, so that work can end in order. */
+  bar: RoostError | undefined;
+  private readonly barListeners = new Set<(reason: RoostError) => void>();
   private readonly cache = new Map<unknown, Promise<unknown>>();
   private revision = 0;
   private trustedUntil = 0;
@@ -35,15 +46,15 @@ export class HeldBot implements BotRef {
   /** A transaction that commits only while this lease is the bot's current one. It also notices changes to the bot. */
   fenced<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     return this.db.run(this.workspaceId, async (tx) => {
-      const [lease] = await tx.$queryRaw<{ revision: number }[]>`
-        SELECT b.revision FROM bot_leases l JOIN bots b ON b.id = l.bot_id
+      const [lease] = await tx.$queryRaw<Standing[]>`
+        SELECT b.revision, bot_bar(b.id) AS bar FROM bot_leases l JOIN bots b ON b.id = l.bot_id
         WHERE l.bot_id = ${this.botId}::uuid AND l.fence = ${this.fence} AND l.expires_at > now()
         FOR KEY SHARE OF l`;
       if (!lease) {
-        this.end();
+        this.lose();
         throw leaseLost();
       }
-      this.sawRevision(lease.revision);
+      this.saw(lease);
       return work(tx);
     });
   }
@@ -73,17 +84,38 @@ export class HeldBot implements BotRef {
     if (!this.isCurrent()) throw leaseLost();
   }
 
-  sawRevision(revision: number): void {
-    if (revision <= this.revision) return;
+  /** For whatever the bot itself asks for. */
+  requireActive(): void {
+    this.requireCurrent();
+    if (this.bar) throw this.bar;
+  }
+
+  /** Calls `stop` once the bot is barred, at once if it is. Returns the way to stop listening. */
+  whenBarred(stop: (reason: RoostError) => void): () => void {
+    this.barListeners.add(stop);
+    if (this.bar) stop(this.bar);
+    return () => void this.barListeners.delete(stop);
+  }
+
+  saw({ revision, bar }: Standing): void {
+    if (revision < this.revision) return;
+    if (revision > this.revision) this.cache.clear();
     this.revision = revision;
-    this.cache.clear();
+    if (bar === (this.bar?.code ?? null)) return;
+    this.bar = bar ? barred(bar) : undefined;
+    if (this.bar) for (const stop of this.barListeners) stop(this.bar);
   }
 
   trustUntil(moment: number): void {
     if (this.signal.aborted) return;
     this.trustedUntil = moment;
     clearTimeout(this.expiry);
-    this.expiry = setTimeout(() => this.end(), moment - performance.now()).unref();
+    this.expiry = setTimeout(() => this.lose(), moment - performance.now()).unref();
+  }
+
+  lose(): void {
+    if (!this.signal.aborted) metrics.leasesLost.inc();
+    this.end();
   }
 
   end(): void {

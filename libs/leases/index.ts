@@ -4,6 +4,13 @@ export { type BotRef, botRefSchema, HeldBot, leaseLost } from './held-bot.ts';
 export { type LeaseHook, leaseHooks, Leases } from './leases.ts';
 export { LeasesModule, LeasesWorkerModule } from './leases.module.ts';
 export { placeBot } from './placement.ts';
-export { type ShutdownStep, shutdownSteps, WorkerPresence } from './worker-presence.ts';
+export {
+  type ShutdownStep,
+  shutdownSteps,
+  type WorkerLoad,
+  workerLoads,
+  WorkerPresence,
+} from './worker-presence.ts';
 export { WorkerIdentity } from './worker-identity.ts';
 export { type BotStream, type BotStreamHandler, botStreamHandlers, defineBotStream } from './bot-stream.ts';
+export { refuseBarred } from './bar.ts';

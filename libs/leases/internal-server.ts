@@ -9,6 +9,7 @@ import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { notFound, RoostError, unavailable } from '#errors';
+import { Monitor } from '#metrics';
 import { Extensions, Log, SecretBox, Settings } from '#platform';
 import { botCallHandlers, internalAuthorization } from './bot-call.ts';
 import { botStreamHandlers, ENVELOPE_HEADER } from './bot-stream.ts';
@@ -37,6 +38,7 @@ export class InternalServer {
     private readonly extensions: Extensions,
     private readonly settings: Settings,
     private readonly log: Log,
+    private readonly monitor: Monitor,
     secrets: SecretBox,
   ) {
     this.expected = hash('sha256', internalAuthorization(secrets), 'buffer');
@@ -56,6 +58,7 @@ export class InternalServer {
   }
 
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (this.monitor.serve(request, response)) return;
     if (!this.isAuthorized(request)) return void response.writeHead(401).end();
     try {
       const handler = this.extensions
@@ -63,7 +66,7 @@ export class InternalServer {
         .find(({ call }) => request.url === `/calls/${call.name}`);
       if (!handler) throw notFound('worker call');
       const { bot, input } = await envelopeOf(request);
-      await this.leases.use(bot, async (held) => {
+      await this.leases[handler.evenIfBarred ? 'useEvenIfBarred' : 'use'](bot, async (held) => {
         const body = request.iterator({ destroyOnReturn: false });
         const output = await handler.handle(held, handler.call.input.parse(input), body);
         if (!(output instanceof Readable)) return void response.end(JSON.stringify({ output }));
@@ -96,7 +99,11 @@ export class InternalServer {
         socket.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: roost\r\n\r\n');
         held.signal.addEventListener('abort', reset);
         if (held.signal.aborted) reset();
-        await serve(socket).finally(() => held.signal.removeEventListener('abort', reset));
+        const stopListening = held.whenBarred(reset);
+        await serve(socket).finally(() => {
+          held.signal.removeEventListener('abort', reset);
+          stopListening();
+        });
       });
       socket.end().resume();
     } catch (error) {

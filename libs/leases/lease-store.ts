@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { SystemDb, TenantDb } from '#db';
 import { notFound, unavailable } from '#errors';
 import { Settings } from '#platform';
-import { type BotRef, HeldBot } from './held-bot.ts';
+import { type BotRef, HeldBot, type Standing } from './held-bot.ts';
 import { WorkerIdentity } from './worker-identity.ts';
 
 const LeaseSettings = z.object({ ROOST_LEASE_SECONDS: z.coerce.number().min(2).default(30) });
@@ -11,10 +11,9 @@ const LeaseSettings = z.object({ ROOST_LEASE_SECONDS: z.coerce.number().min(2).d
 // The rest is the margin in which sandboxes are ended, before another worker may take over.
 const TRUSTED_SHARE = 0.8;
 
-interface LeaseRow {
+interface LeaseRow extends Standing {
   botId: string;
   fence: number;
-  revision: number;
 }
 
 /** This worker's leases, as Postgres records them. */
@@ -41,7 +40,7 @@ export class LeaseStore {
         ON CONFLICT (bot_id) DO UPDATE
           SET worker_id = excluded.worker_id, fence = l.fence + 1, expires_at = excluded.expires_at
           WHERE l.expires_at <= now() OR l.worker_id = excluded.worker_id
-        RETURNING bot_id AS "botId", fence, (SELECT revision FROM bots WHERE id = l.bot_id)`;
+        RETURNING bot_id AS "botId", fence, (SELECT revision FROM bots WHERE id = l.bot_id), bot_bar(bot_id) AS bar`;
       if (row) return row;
       if (!(await tx.bot.count({ where: { id: bot.botId } }))) throw notFound('bot');
       throw unavailable('held_elsewhere', 'Another worker has this bot.', 'Try again.');
@@ -61,13 +60,13 @@ export class LeaseStore {
         UPDATE bot_leases l SET expires_at = now() + make_interval(secs => ${this.seconds})
         WHERE bot_id = ANY(${bots.map((bot) => bot.botId)}::uuid[])
           AND worker_id = ${this.worker.id}::uuid AND expires_at > now()
-        RETURNING bot_id AS "botId", fence, (SELECT revision FROM bots WHERE id = l.bot_id)`,
+        RETURNING bot_id AS "botId", fence, (SELECT revision FROM bots WHERE id = l.bot_id), bot_bar(bot_id) AS bar`,
     );
     const renewed = new Map(rows.map((row) => [row.botId, row]));
     for (const held of bots) {
       const lease = renewed.get(held.botId);
       if (lease?.fence === held.fence) this.confirm(held, lease, asked);
-      else held.end();
+      else held.lose();
     }
   }
 
@@ -90,7 +89,7 @@ export class LeaseStore {
   }
 
   private confirm(held: HeldBot, lease: LeaseRow, asked: number): void {
-    held.sawRevision(lease.revision);
+    held.saw(lease);
     held.trustUntil(asked + this.seconds * 1000 * TRUSTED_SHARE);
   }
 }

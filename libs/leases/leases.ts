@@ -31,8 +31,18 @@ export class Leases {
     private readonly log: Log,
   ) {}
 
-  /** Fails with `held_elsewhere` if another worker has the bot. */
-  async use<T>(bot: BotRef, work: (held: HeldBot) => Promise<T>): Promise<T> {
+  /** Fails with `held_elsewhere` if another worker has the bot, and with the reason if the bot is barred. */
+  use<T>(bot: BotRef, work: (held: HeldBot) => Promise<T>): Promise<T> {
+    return this.useEvenIfBarred(bot, async (held) => {
+      // The bar may have been lifted since the last renewal.
+      if (held.bar) await held.fenced(() => Promise.resolve());
+      if (held.bar) throw held.bar;
+      return work(held);
+    });
+  }
+
+  /** For work that only winds things up. */
+  async useEvenIfBarred<T>(bot: BotRef, work: (held: HeldBot) => Promise<T>): Promise<T> {
     const holding = this.holdingOf(bot);
     const leave = this.enter(bot.botId, holding);
     try {

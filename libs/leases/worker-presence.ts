@@ -1,11 +1,13 @@
+import { hostname } from 'node:os';
 import {
   type BeforeApplicationShutdown,
-  Injectable,
   type OnApplicationBootstrap,
   type OnModuleInit,
 } from '@nestjs/common';
 import { SystemDb } from '#db';
-import { extensionPoint, Extensions, Log } from '#platform';
+import { unavailable } from '#errors';
+import { type ReadinessCheck, readinessChecks } from '#metrics';
+import { Extends, extensionPoint, Extensions, Log } from '#platform';
 import { InternalServer } from './internal-server.ts';
 import { LeaseStore } from './lease-store.ts';
 import { Leases } from './leases.ts';
@@ -18,13 +20,22 @@ export interface ShutdownStep {
 
 export const shutdownSteps = extensionPoint<ShutdownStep>();
 
+/** Tells placement how busy this worker is. */
+export interface WorkerLoad {
+  load(): { waitingRuns: number; isFull: boolean };
+}
+
+export const workerLoads = extensionPoint<WorkerLoad>();
+
 const BEATS_PER_LEASE = 10;
 
 /** Keeps this worker's row and its leases alive, and takes it out of service in order. */
-@Injectable()
-export class WorkerPresence implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown {
-  /** It takes on no further work. */
-  draining = false;
+@Extends(readinessChecks)
+export class WorkerPresence
+  implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown, ReadinessCheck
+{
+  private stopping = false;
+  private drainRequested = false;
   private url = '';
   private timer: NodeJS.Timeout | undefined;
 
@@ -38,8 +49,22 @@ export class WorkerPresence implements OnModuleInit, OnApplicationBootstrap, Bef
     private readonly log: Log,
   ) {}
 
-  onModuleInit(): Promise<void> {
-    return this.store.releaseAll();
+  /** It takes on no further work, and gives each bot up once its runs are done. */
+  get draining(): boolean {
+    return this.stopping || this.drainRequested;
+  }
+
+  requireReady(): void {
+    if (this.draining)
+      throw unavailable('not_ready', 'This worker is draining.', 'Resume it, or start another.');
+  }
+
+  async onModuleInit(): Promise<void> {
+    await this.store.releaseAll();
+    await this.db.installation.worker.updateMany({
+      where: { id: this.worker.id },
+      data: { drainRequested: false },
+    });
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -50,7 +75,7 @@ export class WorkerPresence implements OnModuleInit, OnApplicationBootstrap, Bef
   }
 
   async beforeApplicationShutdown(): Promise<void> {
-    this.draining = true;
+    this.stopping = true;
     this.log.background('the heartbeat', this.beat());
     await Promise.allSettled(this.extensions.of(shutdownSteps).map((step) => step.finishWork()));
     this.server.close();
@@ -65,11 +90,15 @@ export class WorkerPresence implements OnModuleInit, OnApplicationBootstrap, Bef
 
   private async record(aliveSeconds: number): Promise<void> {
     const freeMegabytes = Math.round(process.availableMemory() / 2 ** 20);
-    await this.db.installation.$executeRaw`
-      INSERT INTO workers (id, url, alive_until, draining, free_megabytes, held_bots)
+    const { waitingRuns = 0, isFull = false } = this.extensions.of(workerLoads)[0]?.load() ?? {};
+    const [row] = await this.db.installation.$queryRaw<[{ drainRequested: boolean }]>`
+      INSERT INTO workers (id, url, alive_until, draining, free_megabytes, held_bots, host, waiting_runs, is_full)
       VALUES (${this.worker.id}::uuid, ${this.url}, now() + make_interval(secs => ${aliveSeconds}),
-        ${this.draining}, ${freeMegabytes}, ${this.leases.count})
+        ${this.stopping}, ${freeMegabytes}, ${this.leases.count}, ${hostname()}, ${waitingRuns}, ${isFull})
       ON CONFLICT (id) DO UPDATE SET url = excluded.url, alive_until = excluded.alive_until,
-        draining = excluded.draining, free_megabytes = excluded.free_megabytes, held_bots = excluded.held_bots`;
+        draining = excluded.draining, free_megabytes = excluded.free_megabytes, held_bots = excluded.held_bots,
+        host = excluded.host, waiting_runs = excluded.waiting_runs, is_full = excluded.is_full
+      RETURNING drain_requested AS "drainRequested"`;
+    this.drainRequested = row.drainRequested;
   }
 }

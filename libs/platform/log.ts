@@ -1,15 +1,29 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { LoggerService } from '@nestjs/common';
 import { type Logger, pino } from 'pino';
 import type { Settings } from './settings.ts';
 
 type Fields = Record<string, unknown>;
 
+const context = new AsyncLocalStorage<Fields>();
+
 /** JSON lines on standard output. Log identifiers (`runId`, `botId`), never content or credentials. */
 export class Log {
   constructor(private readonly logger: Logger) {}
 
   static create(settings: Settings): Log {
-    return new Log(pino({ level: settings.logLevel, serializers: { error: describe } }));
+    return new Log(
+      pino({
+        level: settings.logLevel,
+        serializers: { error: describe },
+        mixin: () => ({ ...context.getStore() }),
+      }),
+    );
+  }
+
+  /** Adds the fields to every line that `work` logs, also after it has awaited. */
+  within<T>(fields: Fields, work: () => T): T {
+    return context.run(fields, work);
   }
 
   debug(message: string, fields: Fields = {}): void {

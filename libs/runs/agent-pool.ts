@@ -1,13 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { setTimeout as delay } from 'node:timers/promises';
-import { Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
 import { z } from 'zod';
 import { Helper } from '#helper';
 import { HermesHost } from '#hermes';
-import { type HeldBot, Leases } from '#leases';
+import { type HeldBot, Leases, type WorkerLoad, workerLoads, WorkerPresence } from '#leases';
+import { type MetricCollector, metricCollectors, metrics } from '#metrics';
 import { Extends, Log, Settings } from '#platform';
 import { type Sweep, sweeps } from '#queue';
+import { Admission, type Room } from './admission.ts';
 import type { SettledPlan } from './agent-plan.ts';
 import { AwakeAgent } from './awake-agent.ts';
 import { readHistoryMark } from './history-mark.ts';
@@ -17,26 +16,34 @@ const PoolSettings = z.object({
   ROOST_BACKGROUND_SECONDS: z.coerce.number().min(0).default(3600),
   ROOST_MAX_AWAKE: z.coerce.number().int().min(1).default(500),
   ROOST_RESERVED_MEGABYTES: z.coerce.number().min(0).default(256),
+  ROOST_WAKE_WAIT_SECONDS: z.coerce.number().min(1).max(86_400).default(900),
 });
 
 const ROOM_CHECK_MS = 200;
+/** Counted for each wake in progress, whose memory is not taken yet. */
+const WAKE_MEGABYTES = 64;
 
 /** The sandboxes of this worker: one per active conversation, woken on demand and put to sleep when idle. */
-@Injectable()
-export class AgentPool {
+@Extends(workerLoads)
+export class AgentPool implements Room, WorkerLoad {
   private readonly agents = new Map<string, AwakeAgent>();
   private readonly limits: z.infer<typeof PoolSettings>;
-  // More wakes at once than this only make each of them slower.
-  private readonly waking = pLimit(availableParallelism() * 2);
+  private readonly admission: Admission;
 
   constructor(
     private readonly host: HermesHost,
     private readonly helper: Helper,
     private readonly leases: Leases,
+    private readonly presence: WorkerPresence,
     private readonly log: Log,
     settings: Settings,
   ) {
     this.limits = settings.read(PoolSettings);
+    this.admission = new Admission(this, {
+      atOnce: availableParallelism() * 2,
+      maxWaitMs: this.limits.ROOST_WAKE_WAIT_SECONDS * 1000,
+      recheckMs: ROOM_CHECK_MS,
+    });
   }
 
   /** The conversation's agent, ready for a turn. Set its `idleSince` afterwards. */
@@ -52,10 +59,7 @@ export class AgentPool {
       return awake;
     }
     if (awake) await this.close(awake);
-    return this.waking(async () => {
-      await this.makeRoom(signal);
-      return this.wake(bot, conversationId, plan);
-    });
+    return this.admission.enter(bot.workspaceId, signal, () => this.wake(bot, conversationId, plan));
   }
 
   /** The awake agents: all of them, or one bot's. */
@@ -72,6 +76,7 @@ export class AgentPool {
   async closeIdle(): Promise<void> {
     const sleepy = this.list().filter((agent) => {
       if (agent.idleSince === undefined) return false;
+      if (this.presence.draining) return true;
       const idleSeconds = (performance.now() - agent.idleSince) / 1000;
       if (idleSeconds < this.limits.ROOST_IDLE_SECONDS) return false;
       return idleSeconds >= this.limits.ROOST_BACKGROUND_SECONDS || !agent.hermes.hasBackgroundWork();
@@ -79,27 +84,37 @@ export class AgentPool {
     await Promise.all(sleepy.map((agent) => this.close(agent)));
   }
 
+  /** Puts the longest-idle agents to sleep until another fits. One alone always does. */
+  async makeRoom(starting: number): Promise<boolean> {
+    while (this.agents.size + starting > 0 && this.isFull(starting)) {
+      const idle = this.list().filter((agent) => agent.idleSince !== undefined);
+      idle.sort((a, b) => (a.idleSince ?? 0) - (b.idleSince ?? 0));
+      const evicted = idle.find((agent) => !agent.hermes.hasBackgroundWork()) ?? idle[0];
+      if (!evicted) return false;
+      await this.close(evicted);
+    }
+    return true;
+  }
+
+  workingFor(workspaceId: string): number {
+    return this.list().filter(
+      ({ caller, idleSince }) => idleSince === undefined && caller.bot.workspaceId === workspaceId,
+    ).length;
+  }
+
+  load(): { waitingRuns: number; isFull: boolean } {
+    return { waitingRuns: this.admission.waiting, isFull: this.isFull(this.admission.waiting) };
+  }
+
   private forget(agent: AwakeAgent): void {
     if (this.agents.get(agent.caller.conversationId) === agent)
       this.agents.delete(agent.caller.conversationId);
   }
 
-  /** Puts the longest-idle agents to sleep, or waits for one to become idle, until another fits. */
-  private async makeRoom(signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    while (this.agents.size > 0 && this.isFull()) {
-      const idle = this.list().filter((agent) => agent.idleSince !== undefined);
-      idle.sort((a, b) => (a.idleSince ?? 0) - (b.idleSince ?? 0));
-      const evicted = idle.find((agent) => !agent.hermes.hasBackgroundWork()) ?? idle[0];
-      await (evicted ? this.close(evicted) : delay(ROOM_CHECK_MS, undefined, { signal }));
-    }
-  }
-
-  private isFull(): boolean {
+  private isFull(starting: number): boolean {
     const { ROOST_MAX_AWAKE, ROOST_RESERVED_MEGABYTES } = this.limits;
-    return (
-      this.agents.size >= ROOST_MAX_AWAKE || process.availableMemory() < ROOST_RESERVED_MEGABYTES * 2 ** 20
-    );
+    const needed = (ROOST_RESERVED_MEGABYTES + starting * WAKE_MEGABYTES) * 2 ** 20;
+    return this.agents.size + starting >= ROOST_MAX_AWAKE || process.availableMemory() < needed;
   }
 
   private async wake(bot: HeldBot, conversationId: string, plan: SettledPlan): Promise<AwakeAgent> {
@@ -130,24 +145,32 @@ export class AgentPool {
     this.agents.set(conversationId, agent);
     bot.signal.addEventListener('abort', leaseEnded);
     if (bot.signal.aborted) leaseEnded();
+    const stopListening = bot.whenBarred(leaseEnded);
     void hermes.exited.then(() => {
       bot.signal.removeEventListener('abort', leaseEnded);
+      stopListening();
       this.forget(agent);
       cleanUp();
     });
     const ms = Math.round(performance.now() - started);
+    metrics.wakes.observe({ started_by: hermes.startedBy }, ms / 1000);
     this.log.info('a bot woke', { botId: bot.botId, conversationId, startedBy: hermes.startedBy, ms });
     return agent;
   }
 }
 
 @Extends(sweeps)
-export class IdleSweep implements Sweep {
+@Extends(metricCollectors)
+export class IdleSweep implements Sweep, MetricCollector {
   readonly everyMs = 1000;
 
   constructor(private readonly pool: AgentPool) {}
 
   sweep(): Promise<void> {
     return this.pool.closeIdle();
+  }
+
+  collect(): void {
+    metrics.awake.set(this.pool.list().length);
   }
 }

@@ -42,6 +42,7 @@ export class BotControl {
 @Extends(botCallHandlers)
 export class SleepHandler implements BotCallHandler<{ conversationId?: string }, null> {
   readonly call = sleepBot;
+  readonly evenIfBarred = true;
 
   constructor(private readonly control: BotControl) {}
 
@@ -79,6 +80,8 @@ export class HomeEraser implements BotEraser {
 
 const DrainSettings = z.object({ ROOST_DRAIN_SECONDS: z.coerce.number().min(0).default(5) });
 
+const HAND_OVER_MS = 200;
+
 /** A stopping worker gives runs some time to finish, and interrupts the rest. */
 @Extends(shutdownSteps)
 export class RunDrain implements ShutdownStep {
@@ -94,7 +97,10 @@ export class RunDrain implements ShutdownStep {
 
   async finishWork(): Promise<void> {
     const allDone = (): Promise<unknown> => Promise.all(this.dispatcher.active().map(({ done }) => done));
+    // Sweeps have stopped, and bots that are done should not wait for the others before they can move.
+    const handOver = setInterval(() => void this.pool.closeIdle(), HAND_OVER_MS);
     await Promise.race([allDone(), delay(this.drainMs, undefined, { ref: false })]);
+    clearInterval(handOver);
     for (const { run } of this.dispatcher.active()) run.stop(WORKER_STOPPED);
     await allDone();
     await Promise.all(this.pool.list().map((agent) => this.pool.close(agent)));

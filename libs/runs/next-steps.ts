@@ -1,3 +1,4 @@
+import { MAX_RUNS_PER_BOT } from '#contracts/quotas';
 import type { Run } from '#db';
 
 export type OpenRun = Pick<Run, 'id' | 'conversationId' | 'seq' | 'status' | 'stopRequested'>;
@@ -11,8 +12,6 @@ export interface Steps<Open> {
   /** Marked as running, but not here. Since this worker holds the lease, nobody is running them. */
   orphaned: Open[];
 }
-
-export const MAX_RUNS_PER_BOT = 8;
 
 /** What a lease holder must do about one bot's open runs, given oldest first. One runs at a time per conversation. */
 export function nextSteps<Open extends OpenRun>(

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Part } from '#contracts/conversations';
+import type { ConversationEvent, Part } from '#contracts/conversations';
 import { ConversationFeed, loadRuns } from '#conversations';
 import type { Run } from '#db';
 import { type BotRef, type HeldBot, Leases, WorkerPresence } from '#leases';
+import { metrics } from '#metrics';
 import { Log } from '#platform';
-import { ActiveRun, type Outcome, STOPPED, WORKER_STOPPED } from './active-run.ts';
+import { Quotas } from '#quotas';
+import { ActiveRun, type Outcome, outcomeOf, STOPPED, WORKER_STOPPED } from './active-run.ts';
 import { nextSteps, type OpenRun } from './next-steps.ts';
 import { RunEnding } from './run-ending.ts';
 import { TurnRunner } from './turn-runner.ts';
@@ -27,12 +29,13 @@ export class RunDispatcher {
     private readonly turns: TurnRunner,
     private readonly ending: RunEnding,
     private readonly feed: ConversationFeed,
+    private readonly quotas: Quotas,
     private readonly log: Log,
   ) {}
 
   /** Returns once runs have been started, not finished. */
   attend(bot: BotRef): Promise<void> {
-    return this.leases.use(bot, (held) => {
+    return this.leases.useEvenIfBarred(bot, (held) => {
       const inTurn = this.turnsByBot.get(held) ?? pLimit(1);
       this.turnsByBot.set(held, inTurn);
       return inTurn(() => this.step(held));
@@ -53,9 +56,12 @@ export class RunDispatcher {
       const open = await tx.$queryRaw<OpenRun[]>`
         SELECT id, conversation_id AS "conversationId", seq, status, stop_requested AS "stopRequested"
         FROM runs WHERE bot_id = ${bot.botId}::uuid AND finished_at IS NULL ORDER BY id FOR NO KEY UPDATE`;
-      const steps = nextSteps(open, (id) => this.isActive(id));
-      if (steps.start.length === 0 || this.presence.draining) return { ...steps, started: [] };
-      const where = { id: { in: steps.start.map((run) => run.id) } };
+      const wanted = bot.bar ? open.map((run) => ({ ...run, stopRequested: true })) : open;
+      const steps = nextSteps(wanted, (id) => this.isActive(id));
+      const [oldest] = steps.start;
+      if (!oldest || this.presence.draining) return { ...steps, started: [] };
+      const slots = await this.quotas.freeRunSlots(tx, bot, oldest.id);
+      const where = { id: { in: steps.start.slice(0, slots).map((run) => run.id) } };
       return {
         ...steps,
         started: await tx.run.updateManyAndReturn({
@@ -66,14 +72,29 @@ export class RunDispatcher {
     });
 
     for (const row of started) this.execute(this.activate(bot, row));
-    for (const { id } of stop) this.executions.get(id)?.run.stop(STOPPED);
-    for (const { id } of withdraw) await this.endUnattended(bot, id, STOPPED);
+    const stopped = bot.bar ? outcomeOf('cancelled', bot.bar) : STOPPED;
+    for (const { id } of stop) this.executions.get(id)?.run.stop(stopped);
+    for (const { id } of withdraw) await this.endUnattended(bot, id, stopped);
     for (const { id } of orphaned) await this.endUnattended(bot, id, WORKER_STOPPED);
     if (orphaned.length > 0) await this.step(bot);
   }
 
   private activate(bot: HeldBot, row: Run, parts?: Part[]): ActiveRun {
-    return new ActiveRun(bot, row, (event) => this.feed.publish(row.conversationId, event), parts);
+    const announce = (event: ConversationEvent): void => {
+      this.feed.publish(row.conversationId, event);
+      // A transcript's rows are limited, so a flood of calls does not become a flood of lines.
+      if (event.type !== 'part' || event.part.type !== 'tool' || event.part.state === 'running') return;
+      const { id: callId, name, state, errorCode } = event.part;
+      this.log.info('a tool was called', {
+        botId: bot.botId,
+        runId: row.id,
+        callId,
+        tool: name.slice(0, 64),
+        state,
+        errorCode,
+      });
+    };
+    return new ActiveRun(bot, row, announce, parts);
   }
 
   private execute(run: ActiveRun): void {
@@ -81,12 +102,22 @@ export class RunDispatcher {
     const release = this.leases.retain(bot);
     const leaseEnded = (): void => run.stop(WORKER_STOPPED);
     bot.signal.addEventListener('abort', leaseEnded);
+    const stopListening = bot.whenBarred((reason) => run.stop(outcomeOf('cancelled', reason)));
+    const waitedSeconds = Math.max(0, Date.now() - info.createdAt.getTime()) / 1000;
+    metrics.runWait.observe(waitedSeconds);
+    this.log.info('a run started', {
+      workspaceId: bot.workspaceId,
+      botId: bot.botId,
+      runId: info.id,
+      waitedSeconds,
+    });
     const done = this.turns
       .run(run)
       .then((outcome) => this.ending.end(run, outcome))
       .catch((error: unknown) => this.log.warn("a run's end was not stored", { runId: info.id, error }))
       .finally(() => {
         bot.signal.removeEventListener('abort', leaseEnded);
+        stopListening();
         this.executions.delete(info.id);
         if (!bot.signal.aborted)
           this.log.background('starting the next run', this.attend(bot), { botId: bot.botId });

@@ -4,6 +4,7 @@ import { replyOf } from '#contracts/transcript';
 import { indexWords, toRun } from '#conversations';
 import { Prisma, storableJson, type Tx } from '#db';
 import { Leases } from '#leases';
+import { metrics } from '#metrics';
 import { Extensions, Log } from '#platform';
 import type { ActiveRun, Outcome } from './active-run.ts';
 import { type EndedRun, runObservers } from './hooks.ts';
@@ -29,6 +30,7 @@ export class RunEnding {
     const { originRef: _, authorId: __, ...view } = ended;
     run.announce({ type: 'run.finished', run: view });
     const fields = { botId: run.bot.botId, runId: ended.id };
+    metrics.runsEnded.inc({ status: ended.status });
     this.log.info('a run ended', { ...fields, status: ended.status, reason: ended.reason?.code });
     for (const observer of this.extensions.of(runObservers)) {
       if (!observer.ended) continue;

@@ -6,11 +6,12 @@ import { AgentPlans } from './agent-plan.ts';
 import { AgentPool, IdleSweep } from './agent-pool.ts';
 import { BotControl, FlushHandler, HomeEraser, RunDrain, SleepHandler } from './bot-control.ts';
 import { hermesHostProvider } from './hermes-host.provider.ts';
+import { OpenRunSweep } from './open-run-sweep.ts';
 import { PromptBuilder } from './prompt-builder.ts';
 import { ReplyFiles } from './reply-files.ts';
 import { RunDispatcher } from './run-dispatcher.ts';
 import { RunEnding } from './run-ending.ts';
-import { OpenRunSweep, RunBotHandler } from './run-intake.ts';
+import { RunBotHandler } from './run-intake.ts';
 import { SendFileTool } from './send-file.tool.ts';
 import { TurnRunner } from './turn-runner.ts';
 

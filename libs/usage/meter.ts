@@ -3,6 +3,7 @@ import { v7 as newId } from 'uuid';
 import { SystemDb } from '#db';
 import type { Caller } from '#helper';
 import { leaseLost } from '#leases';
+import { metrics } from '#metrics';
 import { Notices } from '#notices';
 import { Extends, Log } from '#platform';
 import { type Sweep, sweeps } from '#queue';
@@ -70,17 +71,22 @@ export class Meter {
     >`
       SELECT reserve_spending(${details}::jsonb, ${bot.fence}::integer, ${this.caps.defaults}::jsonb) AS refusal`;
     if (!refusal) {
-      return (used) =>
-        this.settle(
+      return (used) => {
+        metrics.paidCalls.inc({ outcome: used ? 'charged' : 'failed' });
+        metrics.tokens.inc({ direction: 'input' }, used?.inputTokens ?? 0);
+        metrics.tokens.inc({ direction: 'output' }, used?.outputTokens ?? 0);
+        return this.settle(
           bot.workspaceId,
           id,
           used && { ...columnsOf(used), state: used.estimated ? 'estimated' : 'reported' },
         );
+      };
     }
     if (refusal.level === 'lease') {
-      bot.end();
+      bot.lose();
       throw leaseLost();
     }
+    metrics.paidCalls.inc({ outcome: 'refused' });
     const reason = capReached(refusal, held);
     run?.fail(reason);
     await bot.fenced(async (tx) => {

@@ -17,6 +17,16 @@ CREATE UNIQUE INDEX ON bots (workspace_id, owner_id, lower(name)) WHERE deleted_
 CREATE INDEX ON bots (deleted_at) WHERE deleted_at IS NOT NULL;
 CALL isolate_tenants('bots');
 
+-- Why a bot may do nothing, or null. A deleted bot is never barred, so that it can be erased.
+CREATE FUNCTION bot_bar(bot uuid) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (
+    SELECT CASE WHEN w.suspended_at IS NOT NULL THEN 'workspace_suspended'
+      WHEN u.deactivated_at IS NOT NULL THEN 'owner_deactivated' END
+    FROM bots b JOIN workspaces w ON w.id = b.workspace_id JOIN users u ON u.id = b.owner_id
+    WHERE b.id = bot AND b.deleted_at IS NULL);
+END $$;
+
 CREATE TABLE bot_shares (
   workspace_id uuid NOT NULL,
   bot_id uuid NOT NULL,
@@ -33,8 +43,14 @@ CREATE TABLE workers (
   url text NOT NULL,
   alive_until timestamptz NOT NULL,
   draining boolean NOT NULL DEFAULT false,
+  -- The operator's wish. The worker sees it at its next heartbeat, and clears it when it starts.
+  drain_requested boolean NOT NULL DEFAULT false,
+  host text NOT NULL DEFAULT '',
   free_megabytes integer NOT NULL,
-  held_bots integer NOT NULL
+  held_bots integer NOT NULL,
+  -- Runs that it has claimed and has no room to wake yet.
+  waiting_runs integer NOT NULL DEFAULT 0,
+  is_full boolean NOT NULL DEFAULT false
 );
 
 -- An expired row stays: it says which worker has the bot's home.

@@ -1,0 +1,1 @@
+export { AdminApiModule, AdminModule } from './admin.module.ts';
