@@ -162,6 +162,21 @@ describe('granting', () => {
     expect(await grantsOf(owner, bot)).toEqual([]);
   });
 
+  test('switching a connection or its grant off stops an open session at once', async () => {
+    const [bot, server] = [await createBot(owner), await serve()];
+    const app = await connect(owner, { name: 'app', server: { url: server.url }, botIds: [bot.id] });
+    const refused = () => expect(app.call(bot, 'echo')).rejects.toMatchObject({ code: 'not_found' });
+    await app.call(bot, 'echo');
+    await grant(owner, app, bot, { enabled: false });
+    await refused();
+    await grant(owner, app, bot, { enabled: true });
+    await app.call(bot, 'echo');
+    await app.change({ enabled: false });
+    await refused();
+    expect(server.calls).toHaveLength(2);
+    await expect.poll(() => server.streams.size).toBe(0);
+  });
+
   test('two workspaces with one name and address each act with their own key', async () => {
     const server = await serve({
       tools: [{ ...echoTool, run: (_, { request }) => request.headers.authorization!.slice(-1) }],
@@ -237,6 +252,7 @@ describe('with Hermes', () => {
     world.model.when('first-call', [call('mcp__app__echo', { message: 'one' }), say('Done.')]);
     expect((await chat.ask('first-call')).tools).toMatchObject([{ output: 'one' }]);
 
+    await expect.poll(() => server.streams.size).toBeGreaterThan(0);
     server.setTools([
       echoTool,
       { ...echoTool, name: 'added' },
@@ -268,6 +284,33 @@ describe('with Hermes', () => {
       { output: expect.stringContaining('That connection was not found') },
     ]);
     expect(server.calls.map(({ name }) => name)).toEqual(['echo', 'added', 'leave']);
+  });
+
+  test('three errors in a row leave a connection usable, and a long result can be read on', async () => {
+    const bot = await createBot(owner);
+    const failing = {
+      ...echoTool,
+      name: 'failing',
+      run: () => ({ content: [{ type: 'text', text: 'No.' }], isError: true }),
+    };
+    const server = await serve({
+      tools: [failing, { ...echoTool, run: () => `${'word '.repeat(10_000)}the end` }],
+    });
+    await connect(owner, { name: 'app', server: { url: server.url }, botIds: [bot.id] });
+    const errors = ['a', 'b', 'c'].map((message) => call('mcp__app__failing', { message }));
+    world.model.when('keep-going', [...errors, call('mcp__app__echo', {}), say('Done.')]);
+    expect((await bot.ask('keep-going')).tools.map(({ state }) => state)).toEqual([
+      'failed',
+      'failed',
+      'failed',
+      'succeeded',
+    ]);
+
+    const [, id] = /read_result with [^\w]*id[^\w]*([\w-]{36})/.exec(
+      JSON.stringify(world.model.requestsFor('keep-going')),
+    )!;
+    world.model.when('read-on', [call('mcp__roost__read_result', { id, offset: 50_000 }), say('Done.')]);
+    expect((await bot.ask('read-on')).tools).toMatchObject([{ output: 'the end' }]);
   });
 
   test('a missing server is reported in the run, and /reload-mcp brings it back', async () => {
