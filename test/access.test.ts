@@ -24,6 +24,7 @@ const PUBLIC_ROUTES = [
   'POST /api/auth/reset-password',
   'POST /api/invitations/preview',
   'GET /api/oauth/callback',
+  'POST /api/hooks/{secret}',
   'GET /api/oauth/client.json',
 ];
 

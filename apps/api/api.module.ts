@@ -15,6 +15,7 @@ import { NoticesApiModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
 import { QueueModule } from '#queue';
 import { QuotasApiModule } from '#quotas';
+import { SchedulesApiModule } from '#schedules';
 import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
 import { HealthController } from './health.controller.ts';
@@ -43,6 +44,7 @@ export class ApiModule {
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,
+        SchedulesApiModule,
         UsageApiModule,
         ToolsetsApiModule,
       ],

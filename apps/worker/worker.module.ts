@@ -17,6 +17,7 @@ import { QueueModule, QueueWorkerModule } from '#queue';
 import { QuotasModule } from '#quotas';
 import { RunsWorkerModule } from '#runs';
 import { ToolsetsWorkerModule } from '#toolsets';
+import { SchedulesWorkerModule } from '#schedules';
 
 @Module({})
 export class WorkerModule {
@@ -46,6 +47,7 @@ export class WorkerModule {
         HomesWorkerModule,
         ModelsWorkerModule,
         ToolsetsWorkerModule,
+        SchedulesWorkerModule,
       ],
     };
   }

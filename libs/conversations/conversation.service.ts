@@ -29,12 +29,14 @@ export class ConversationService {
     query: ConversationQuery,
   ): Promise<Page<Conversation>> {
     const after = query.cursor ? Prisma.sql`c.activity_id < ${query.cursor}::uuid` : Prisma.sql`true`;
+    // Each run of a schedule has a conversation of its own, which its history and a search lead to.
+    const listed = query.search?.trim() ? Prisma.sql`true` : Prisma.sql`c.source <> 'schedule'`;
     const rows = await this.db.run(
       workspaceId,
       (tx) => tx.$queryRaw<ConversationRow[]>`
         SELECT c.id, c.bot_id AS "botId", c.title, c.source, c.activity_id AS "activityId", c.updated_at AS "updatedAt"
         FROM conversations c
-        WHERE c.bot_id = ${botId}::uuid AND ${after} AND ${matching(botId, query.search ?? '')}
+        WHERE c.bot_id = ${botId}::uuid AND ${after} AND ${listed} AND ${matching(botId, query.search ?? '')}
           AND ${userId}::uuid IN (c.starter_id, (SELECT owner_id FROM bots WHERE id = ${botId}::uuid))
         ORDER BY c.activity_id DESC LIMIT ${query.limit + 1}`,
     );

@@ -34,6 +34,8 @@ const parseJson = json({ limit: `${MAX_JSON_MEGABYTES}mb`, inflate: false, reviv
 
 export const jsonBodies: RequestHandler = (request, response, next) => {
   if (request.url.includes('%00')) return next(invalidRequest('The address holds a NUL character.'));
+  // Another service chooses what a webhook's body is, so its route reads the bytes.
+  if (request.path.startsWith('/api/hooks/')) return next();
   parseJson(request, response, (error?: unknown) => {
     if (!error) return next();
     if ((error as { type?: string }).type !== 'entity.too.large') {

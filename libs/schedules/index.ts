@@ -1,0 +1,1 @@
+export { SchedulesApiModule, SchedulesWorkerModule } from './schedules.module.ts';

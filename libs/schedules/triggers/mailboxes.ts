@@ -1,0 +1,17 @@
+import { MAIL_KINDS } from '#app-connections';
+import type { Tx } from '#db';
+import { conflict } from '#errors';
+
+export function mailboxesOf(tx: Tx, botId: string): Promise<{ id: string; name: string }[]> {
+  return tx.connection.findMany({
+    where: { kind: { in: MAIL_KINDS }, grants: { some: { botId, enabled: true } } },
+    select: { id: true, name: true },
+    orderBy: { name: 'asc' },
+  });
+}
+
+export async function requireMailbox(tx: Tx, botId: string, connectionId: string): Promise<{ name: string }> {
+  const mailbox = (await mailboxesOf(tx, botId)).find(({ id }) => id === connectionId);
+  if (mailbox) return mailbox;
+  throw conflict('connection_missing', 'The bot does not have that mailbox.', 'Give it a Gmail or Mail connection on its Tools tab.');
+}
