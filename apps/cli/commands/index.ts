@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 type CommandModule = () => Promise<{ register(program: Command): void }>;
 
 const login: CommandModule = () => import('./login.ts');
+const schedules: CommandModule = () => import('./schedules/index.ts');
 
 /** Only the module of the command that was typed is loaded. */
 export const commandModules: Record<string, CommandModule> = {
@@ -18,6 +19,8 @@ export const commandModules: Record<string, CommandModule> = {
   bots: () => import('./bots.ts'),
   chat: () => import('./chat.ts'),
   conversations: () => import('./conversations.ts'),
+  schedules,
+  triggers: schedules,
   models: () => import('./models.ts'),
   usage: () => import('./usage.ts'),
   admin: () => import('./admin.ts'),

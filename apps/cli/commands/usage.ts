@@ -15,11 +15,12 @@ import { findBot } from '../find-bot.ts';
 import { amount } from '../input.ts';
 import { type JsonOption, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession, type Session } from '../session.ts';
+import { findSchedule } from './schedules/find-schedule.ts';
 
 const USAGE = '/api/workspaces/{workspaceId}/usage';
 
 type CapOptions = JsonOption &
-  Partial<Cap> & { bot?: string; conversation?: string; allowance?: string | true; reset?: boolean };
+  Partial<Cap> & { bot?: string; conversation?: string; schedule?: string; allowance?: string | true; reset?: boolean };
 
 export function register(program: Command): void {
   const usage = program.command('usage').description('See what bots cost, and cap it');
@@ -41,6 +42,7 @@ export function register(program: Command): void {
     .description("Show or change a cap: the workspace's, unless you name another")
     .addOption(new Option('--bot <bot>', "a bot's").conflicts(['conversation', 'allowance']))
     .addOption(new Option('--conversation <id>', "a conversation's").conflicts('allowance'))
+    .addOption(new Option('--schedule <name>', "a schedule's or a trigger's").conflicts(['bot', 'conversation', 'allowance']))
     .option(
       '--allowance [workspace-id]',
       "the operator's cap on the included models; operators name a workspace to change it",
@@ -125,7 +127,7 @@ async function capRoute(
   options: CapOptions,
   changing: boolean,
 ): Promise<{ route: '/api/workspaces/{workspaceId}/cap'; params: { path: { workspaceId: string } } }> {
-  const { bot, conversation, allowance } = options;
+  const { bot, conversation, schedule, allowance } = options;
   const at = (route: string, ids: Record<string, string> = {}): Awaited<ReturnType<typeof capRoute>> => ({
     route: route as '/api/workspaces/{workspaceId}/cap',
     params: { path: { ...inWorkspace(session).path, ...ids } },
@@ -136,6 +138,8 @@ async function capRoute(
     return at('/api/workspaces/{workspaceId}/conversations/{conversationId}/cap', {
       conversationId: conversation,
     });
+  if (schedule)
+    return at('/api/workspaces/{workspaceId}/schedules/{scheduleId}/cap', { scheduleId: (await findSchedule(session, schedule)).id });
   if (!allowance) return at('/api/workspaces/{workspaceId}/cap');
   if (allowance === true && !changing) return at('/api/workspaces/{workspaceId}/allowance');
   return at(

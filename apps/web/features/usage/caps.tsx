@@ -25,6 +25,7 @@ const ROUTES = {
   workspace: '/api/workspaces/{workspaceId}/cap',
   bot: '/api/workspaces/{workspaceId}/bots/{botId}/cap',
   conversation: '/api/workspaces/{workspaceId}/conversations/{conversationId}/cap',
+  schedule: '/api/workspaces/{workspaceId}/schedules/{scheduleId}/cap',
   allowance: '/api/workspaces/{workspaceId}/allowance',
   operator: '/api/admin/workspaces/{workspaceId}/allowance',
 } as const;
