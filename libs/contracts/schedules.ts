@@ -21,7 +21,12 @@ export const ScheduleChange = z
     prompt: z.string().trim().min(1).max(MAX_PROMPT_LENGTH),
     when: When,
     timeZone: TimeZone.describe("At first, the bot's."),
-    deliver: z.string().trim().min(1).max(200).describe("`workspace`, a paired chat's `target`, or a platform alone for your own chat there."),
+    deliver: z
+      .string()
+      .trim()
+      .min(1)
+      .max(200)
+      .describe("`workspace`, a paired chat's `target`, or a platform alone for your own chat there."),
     quiet: z.boolean().describe('A run with nothing to report delivers nothing. True at first.'),
     repeat: z.number().int().min(1).max(1_000_000).nullable().describe('How many more times it comes due.'),
   })
@@ -86,8 +91,12 @@ export const SchedulePreview = z.object({
 export type SchedulePreview = z.infer<typeof SchedulePreview>;
 
 export const ScheduleChoices = z.object({
-  chats: z.array(z.object({ target: z.string(), platform: z.string(), name: z.string() })).describe('Where results can go.'),
-  mailboxes: z.array(z.object({ id: Id, name: z.string() })).describe('The connections that a mail trigger can watch.'),
+  chats: z
+    .array(z.object({ target: z.string(), platform: z.string(), name: z.string() }))
+    .describe('Where results can go.'),
+  mailboxes: z
+    .array(z.object({ id: Id, name: z.string() }))
+    .describe('The connections that a mail trigger can watch.'),
 });
 export type ScheduleChoices = z.infer<typeof ScheduleChoices>;
 

@@ -11,7 +11,7 @@ function idOfAMinuteAgo(): string {
 export const USE: Record<QuotaName, (tx: Tx, workspaceId: string) => Promise<number>> = {
   bots: (tx, workspaceId) => tx.bot.count({ where: { workspaceId, deletedAt: null } }),
   connections: (tx, workspaceId) => tx.connection.count({ where: { workspaceId } }),
-  schedules: () => Promise.resolve(0),
+  schedules: (tx, workspaceId) => tx.schedule.count({ where: { workspaceId, state: { not: 'done' } } }),
   concurrentRuns: (tx, workspaceId) =>
     tx.run.count({ where: { workspaceId, status: 'running', finishedAt: null } }),
   messagesPerMinute: (tx, workspaceId) =>

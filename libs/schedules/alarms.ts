@@ -28,6 +28,10 @@ export class Alarms {
     if (delay > HORIZON_MS) return;
     // A job that failed, or died with its worker, keeps its id. So an overdue schedule gets new ones.
     const round = Math.max(0, Math.floor(-delay / RETRY_MS));
-    this.jobs.add(scheduleDue, { workspaceId, id, dueAt }, { delay: Math.max(0, delay), jobId: `due-${id}-${dueAt}-${round}` });
+    this.jobs.add(
+      scheduleDue,
+      { workspaceId, id, dueAt },
+      { delay: Math.max(0, delay), jobId: `due-${id}-${dueAt}-${round}` },
+    );
   }
 }

@@ -8,6 +8,7 @@ import { RoostError } from '#errors';
 import { Clock } from '#platform';
 import { haltOf } from './halts.ts';
 import { describeEvent, inlineText } from './run-text.ts';
+import { ScheduleNotices } from './schedule-notices.ts';
 import { type FiringRow, ownerOf, SCHEDULED, type ScheduleRow, toProblem } from './schedule-row.ts';
 
 /** Call it once the transaction has committed. */
@@ -31,10 +32,16 @@ export class Firings {
     private readonly conversations: ConversationService,
     private readonly attachments: AttachmentService,
     private readonly runs: RunQueue,
+    private readonly notices: ScheduleNotices,
     private readonly clock: Clock,
   ) {}
 
-  async add(tx: Tx, { id: scheduleId, workspaceId }: ScheduleRow, cause: Firing['cause'], event?: IncomingEvent): Promise<string> {
+  async add(
+    tx: Tx,
+    { id: scheduleId, workspaceId }: ScheduleRow,
+    cause: Firing['cause'],
+    event?: IncomingEvent,
+  ): Promise<string> {
     const id = newId();
     const carried = event && { eventKey: event.key, eventType: event.type, eventBody: event.body };
     await tx.firing.createMany({ data: { id, workspaceId, scheduleId, cause, ...carried } });
@@ -49,9 +56,15 @@ export class Firings {
 
   /** A stretch of skipped times is one entry in the history. */
   async noteSkipped(tx: Tx, { id: scheduleId, workspaceId }: ScheduleRow, why: RoostError): Promise<void> {
-    const last = await tx.firing.findFirst({ where: { scheduleId }, orderBy: { id: 'desc' }, select: { state: true } });
+    const last = await tx.firing.findFirst({
+      where: { scheduleId },
+      orderBy: { id: 'desc' },
+      select: { state: true },
+    });
     if (last?.state === 'skipped') return;
-    await tx.firing.createMany({ data: { id: newId(), workspaceId, scheduleId, cause: 'time', state: 'skipped', reason: toProblem(why) } });
+    await tx.firing.createMany({
+      data: { id: newId(), workspaceId, scheduleId, cause: 'time', state: 'skipped', reason: toProblem(why) },
+    });
   }
 
   countPending(tx: Tx, scheduleId: string): Promise<number> {
@@ -74,9 +87,13 @@ export class Firings {
   private async start(tx: Tx, schedule: ScheduleRow, firing: FiringRow): Promise<Dispatch> {
     const { workspaceId, botId, name } = schedule;
     const starterId = await ownerOf(tx, schedule);
-    const { id: conversationId } = await this.conversations.create(tx, { workspaceId, botId, starterId, source: SCHEDULED, title: name });
-    const settle = (data: Partial<Pick<FiringRow, 'state' | 'runId' | 'conversationId'>> & { reason?: object }): Promise<unknown> =>
-      tx.firing.updateMany({ where: { id: firing.id }, data: { ...data, eventBody: null } });
+    const { id: conversationId } = await this.conversations.create(tx, {
+      workspaceId,
+      botId,
+      starterId,
+      source: SCHEDULED,
+      title: name,
+    });
     try {
       const submitted = await this.runs.submit(tx, {
         conversationId,
@@ -85,14 +102,35 @@ export class Firings {
         authorName: name,
         ...(await this.messageFor(tx, schedule, firing, conversationId)),
       });
-      await settle({ state: 'running', conversationId, runId: submitted.run.id });
+      const data = { state: 'running', conversationId, runId: submitted.run.id, eventBody: null };
+      await tx.firing.updateMany({ where: { id: firing.id }, data });
       return () => submitted.dispatch();
     } catch (error) {
       if (!(error instanceof RoostError)) throw error;
       await tx.conversation.delete({ where: { id: conversationId } });
-      await settle({ state: 'skipped', reason: toProblem(error) });
+      // A passing refusal leaves it in line, for the sweep to try again.
+      if (error.kind !== 'rate_limited') await this.refused(tx, schedule, firing, error);
       return NOTHING;
     }
+  }
+
+  /** Every later run would be refused too, so the schedule pauses, and its events keep their place in line. */
+  private async refused(tx: Tx, schedule: ScheduleRow, firing: FiringRow, error: RoostError): Promise<void> {
+    const problem = toProblem(error);
+    if (!firing.eventBody)
+      await tx.firing.updateMany({ where: { id: firing.id }, data: { state: 'skipped', reason: problem } });
+    const paused = schedule.state === 'active' && { state: 'paused', nextAt: null };
+    await tx.schedule.update({
+      where: { id: schedule.id },
+      data: { problem, failures: { increment: 1 }, ...paused },
+    });
+    await this.notices.tell(
+      tx,
+      schedule,
+      'paused',
+      `“${schedule.name}” could not start`,
+      `${error.message} ${error.fix}`,
+    );
   }
 
   private async messageFor(

@@ -13,11 +13,10 @@ export function haltCode(botId: Prisma.Sql): Prisma.Sql {
   return Prisma.sql`(
     SELECT CASE
       WHEN b.deleted_at IS NOT NULL THEN 'bot_deleted'
-      WHEN w.suspended_at IS NOT NULL THEN 'workspace_suspended'
-      WHEN u.deactivated_at IS NOT NULL THEN 'owner_deactivated'
       WHEN EXISTS (SELECT FROM bot_pauses p WHERE p.bot_id = b.id) THEN 'bot_paused'
+      ELSE bot_bar(b.id)
     END
-    FROM bots b JOIN workspaces w ON w.id = b.workspace_id JOIN users u ON u.id = b.owner_id WHERE b.id = ${botId})`;
+    FROM bots b WHERE b.id = ${botId})`;
 }
 
 export async function haltOf(tx: Tx, botId: string): Promise<RoostError | undefined> {

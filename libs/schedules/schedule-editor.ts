@@ -1,12 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as newId } from 'uuid';
 import { resolveTarget } from '#channels';
-import { MAX_SCHEDULES_PER_BOT, type NewSchedule, type ScheduleChange, WORKSPACE } from '#contracts/schedules';
+import {
+  MAX_SCHEDULES_PER_BOT,
+  type NewSchedule,
+  type ScheduleChange,
+  WORKSPACE,
+} from '#contracts/schedules';
 import { RunQueue } from '#conversations';
 import { Prisma, type Tx } from '#db';
 import { conflict, invalid } from '#errors';
 import type { BotRef } from '#leases';
 import { Clock } from '#platform';
+import { Quotas } from '#quotas';
 import { SpendingCaps } from '#usage';
 import { type Dispatch, Firings, NOTHING } from './firings.ts';
 import { haltOf } from './halts.ts';
@@ -29,12 +35,18 @@ export class ScheduleEditor {
     private readonly firings: Firings,
     private readonly runs: RunQueue,
     private readonly caps: SpendingCaps,
+    private readonly quotas: Quotas,
     private readonly notices: ScheduleNotices,
     private readonly clock: Clock,
   ) {}
 
-  async create(tx: Tx, { workspaceId, botId }: BotRef, draft: NewSchedule, extras: Extras = {}): Promise<ScheduleRow> {
-    await this.makeRoom(tx, botId, extras.madeByBot);
+  async create(
+    tx: Tx,
+    { workspaceId, botId }: BotRef,
+    draft: NewSchedule,
+    extras: Extras = {},
+  ): Promise<ScheduleRow> {
+    await this.makeRoom(tx, { workspaceId, botId }, extras.madeByBot);
     const timeZone = draft.timeZone ?? (await tx.bot.findUniqueOrThrow({ where: { id: botId } })).timeZone;
     const rule = draft.trigger ?? readWhen(draft.when ?? '', timeZone, this.clock.now());
     if (rule.kind === 'mail') await requireMailbox(tx, botId, rule.connectionId);
@@ -63,7 +75,7 @@ export class ScheduleEditor {
     const rule = when ? readWhen(when, timeZone, this.clock.now()) : ruleOf(row);
     const revived = row.state === 'done' && Boolean(when || repeat);
     const retimed = row.state === 'active' && (when || (timeZone !== row.timeZone && rule.kind === 'cron'));
-    if (revived) await this.makeRoom(tx, row.botId, extras.madeByBot ?? row.madeByBot, row.id);
+    if (revived) await this.makeRoom(tx, row, extras.madeByBot ?? row.madeByBot, row.id);
     return tx.schedule.update({
       where: { id: row.id },
       data: {
@@ -74,7 +86,8 @@ export class ScheduleEditor {
         timeZone,
         rule: storedRule(rule),
         remaining: revived ? (repeat ?? null) : repeat,
-        chatTarget: change.deliver === row.chatTarget ? undefined : await chatTarget(tx, row.botId, change.deliver),
+        chatTarget:
+          change.deliver === row.chatTarget ? undefined : await chatTarget(tx, row.botId, change.deliver),
         ...(prompt && prompt !== row.prompt && { needs: [] }),
         ...((revived || retimed) && this.activated(rule, timeZone)),
       },
@@ -95,7 +108,10 @@ export class ScheduleEditor {
     const afresh = { failures: 0, problem: Prisma.DbNull, needs: [] };
     // Mail that came during a failure is still to be handled. Mail that came during a chosen pause is not.
     const mailCursor = row.failures > 0 ? row.mailCursor : null;
-    return tx.schedule.update({ where: { id: row.id }, data: { ...afresh, mailCursor, ...this.activated(ruleOf(row), row.timeZone) } });
+    return tx.schedule.update({
+      where: { id: row.id },
+      data: { ...afresh, mailCursor, ...this.activated(ruleOf(row), row.timeZone) },
+    });
   }
 
   async runNow(tx: Tx, row: ScheduleRow): Promise<{ firingId: string; dispatch: Dispatch }> {
@@ -109,8 +125,13 @@ export class ScheduleEditor {
   async remove(tx: Tx, id: string): Promise<Dispatch> {
     // A run that is ending locks itself and then the schedule, so this takes them in that order.
     const { workspaceId, botId } = await tx.schedule.findUniqueOrThrow({ where: { id } });
-    const running = await tx.firing.findFirst({ where: { scheduleId: id, state: 'running' }, select: { runId: true } });
-    const stop = running?.runId ? await this.runs.stop(tx, { workspaceId, botId }, { id: running.runId }) : NOTHING;
+    const running = await tx.firing.findFirst({
+      where: { scheduleId: id, state: 'running' },
+      select: { runId: true },
+    });
+    const stop = running?.runId
+      ? await this.runs.stop(tx, { workspaceId, botId }, { id: running.runId })
+      : NOTHING;
     await this.notices.withdraw(tx, await lock(tx, id), 'paused', 'mailbox', 'chat');
     await this.caps.clear(tx, { workspaceId, level: 'schedule', id });
     await tx.schedule.delete({ where: { id } });
@@ -125,16 +146,34 @@ export class ScheduleEditor {
     return { state: 'active', nextAt };
   }
 
-  private async makeRoom(tx: Tx, botId: string, madeByBot = false, keep?: string): Promise<void> {
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`schedules:${botId}`}, 0))`;
-    const all = await tx.schedule.findMany({ where: { botId }, select: { id: true, state: true, madeByBot: true }, orderBy: { id: 'desc' } });
+  private async makeRoom(
+    tx: Tx,
+    { workspaceId, botId }: BotRef,
+    madeByBot = false,
+    keep?: string,
+  ): Promise<void> {
+    // This also makes additions take turns, so the counts below hold.
+    await this.quotas.requireRoom(tx, workspaceId, 'schedules');
+    const all = await tx.schedule.findMany({
+      where: { botId },
+      select: { id: true, state: true, madeByBot: true },
+      orderBy: { id: 'desc' },
+    });
     const live = all.filter(({ state }) => state !== 'done');
     const fix = 'Remove one that is no longer needed.';
     if (live.length >= MAX_SCHEDULES_PER_BOT) {
-      throw conflict('too_many_schedules', `A bot can have at most ${MAX_SCHEDULES_PER_BOT} schedules and triggers.`, fix);
+      throw conflict(
+        'too_many_schedules',
+        `A bot can have at most ${MAX_SCHEDULES_PER_BOT} schedules and triggers.`,
+        fix,
+      );
     }
     if (madeByBot && live.filter((each) => each.madeByBot).length >= MAX_MADE_BY_BOT) {
-      throw conflict('too_many_schedules', `A bot can make at most ${MAX_MADE_BY_BOT} schedules itself.`, `${fix} Its owner can add more.`);
+      throw conflict(
+        'too_many_schedules',
+        `A bot can make at most ${MAX_MADE_BY_BOT} schedules itself.`,
+        `${fix} Its owner can add more.`,
+      );
     }
     const oldest = all.filter(({ id, state }) => state === 'done' && id !== keep).slice(KEPT_DONE);
     if (oldest.length === 0) return;
@@ -145,14 +184,23 @@ export class ScheduleEditor {
 }
 
 function noTimeLeft(): Error {
-  return conflict('time_passed', 'This schedule has no time left to run at.', 'Give it a new time, or run it now.');
+  return conflict(
+    'time_passed',
+    'This schedule has no time left to run at.',
+    'Give it a new time, or run it now.',
+  );
 }
 
 function requireTimed(rule: Rule): void {
-  if (!isTimed(rule)) throw invalid('not_timed', 'A trigger has no times to set or count.', 'Make a schedule instead.');
+  if (!isTimed(rule))
+    throw invalid('not_timed', 'A trigger has no times to set or count.', 'Make a schedule instead.');
 }
 
-async function chatTarget(tx: Tx, botId: string, deliver: string | undefined): Promise<string | null | undefined> {
+async function chatTarget(
+  tx: Tx,
+  botId: string,
+  deliver: string | undefined,
+): Promise<string | null | undefined> {
   if (deliver === undefined) return undefined;
   if (deliver.toLowerCase() === WORKSPACE) return null;
   const { target } = await resolveTarget(tx, botId, deliver);

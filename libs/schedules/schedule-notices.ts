@@ -24,6 +24,7 @@ export class ScheduleNotices {
   }
 
   async withdraw(tx: Tx, { workspaceId, id }: ScheduleRef, ...topics: string[]): Promise<void> {
-    for (const topic of topics) await this.notices.resolve(tx, { workspaceId, dedupeKey: `schedule:${id}:${topic}` });
+    for (const topic of topics)
+      await this.notices.resolve(tx, { workspaceId, dedupeKey: `schedule:${id}:${topic}` });
   }
 }

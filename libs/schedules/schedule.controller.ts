@@ -1,4 +1,15 @@
-import { Body, Controller, createParamDecorator, Delete, Get, Param, Patch, Post, Put, Query } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  createParamDecorator,
+  Delete,
+  Get,
+  Param,
+  Patch,
+  Post,
+  Put,
+  Query,
+} from '@nestjs/common';
 import { listOf, pageOf, PageQuery } from '#contracts/common';
 import {
   Firing,
@@ -23,7 +34,10 @@ export class SchedulesController {
   @Get('schedules')
   @Requires('schedules:read')
   @Returns(pageOf(Schedule))
-  list(@CurrentMember() member: Member, @Query({ schema: ScheduleQuery }) query: ScheduleQuery): Promise<Page<Schedule>> {
+  list(
+    @CurrentMember() member: Member,
+    @Query({ schema: ScheduleQuery }) query: ScheduleQuery,
+  ): Promise<Page<Schedule>> {
     return this.schedules.list(member, query);
   }
 
@@ -37,14 +51,22 @@ export class SchedulesController {
   @Post('bots/:botId/schedules')
   @Requires('schedules:write', { owner: 'botId' })
   @Returns(Schedule, 201)
-  create(@CurrentMember() { workspaceId }: Member, @Param('botId') botId: string, @Body({ schema: NewSchedule }) draft: NewSchedule): Promise<Schedule> {
+  create(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('botId') botId: string,
+    @Body({ schema: NewSchedule }) draft: NewSchedule,
+  ): Promise<Schedule> {
     return this.schedules.create({ workspaceId, botId }, draft);
   }
 
   @Get('bots/:botId/schedules/preview')
   @Requires('schedules:read', { owner: 'botId' })
   @Returns(SchedulePreview)
-  preview(@CurrentMember() { workspaceId }: Member, @Param('botId') botId: string, @Query({ schema: PreviewQuery }) query: PreviewQuery): Promise<SchedulePreview> {
+  preview(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('botId') botId: string,
+    @Query({ schema: PreviewQuery }) query: PreviewQuery,
+  ): Promise<SchedulePreview> {
     return this.schedules.preview({ workspaceId, botId }, query);
   }
 
@@ -75,7 +97,10 @@ export class ScheduleController {
   @Patch()
   @Requires('schedules:write')
   @Returns(Schedule)
-  change(@Named() schedule: ScheduleRef, @Body({ schema: ScheduleChange }) change: ScheduleChange): Promise<Schedule> {
+  change(
+    @Named() schedule: ScheduleRef,
+    @Body({ schema: ScheduleChange }) change: ScheduleChange,
+  ): Promise<Schedule> {
     return this.schedules.change(schedule, change);
   }
 
@@ -118,7 +143,10 @@ export class ScheduleController {
   @Get('history')
   @Requires('conversations:read')
   @Returns(pageOf(Firing))
-  history(@Named() schedule: ScheduleRef, @Query({ schema: PageQuery }) page: PageQuery): Promise<Page<Firing>> {
+  history(
+    @Named() schedule: ScheduleRef,
+    @Query({ schema: PageQuery }) page: PageQuery,
+  ): Promise<Page<Firing>> {
     return this.schedules.history(schedule, page);
   }
 

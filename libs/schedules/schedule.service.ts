@@ -52,7 +52,11 @@ export class ScheduleService {
   upcoming(member: Member): Promise<{ items: Schedule[] }> {
     return this.db.run(member.workspaceId, async (tx) => {
       const rows = await tx.schedule.findMany({
-        where: { ...(await ownedBy(tx, member)), nextAt: { not: null }, NOT: { rule: { path: ['kind'], equals: 'mail' } } },
+        where: {
+          ...(await ownedBy(tx, member)),
+          nextAt: { not: null },
+          NOT: { rule: { path: ['kind'], equals: 'mail' } },
+        },
         orderBy: { nextAt: 'asc' },
         take: UPCOMING,
       });
@@ -61,7 +65,9 @@ export class ScheduleService {
   }
 
   async preview({ workspaceId, botId }: BotRef, query: PreviewQuery): Promise<SchedulePreview> {
-    const { timeZone: ofBot } = await this.db.run(workspaceId, (tx) => tx.bot.findUniqueOrThrow({ where: { id: botId } }));
+    const { timeZone: ofBot } = await this.db.run(workspaceId, (tx) =>
+      tx.bot.findUniqueOrThrow({ where: { id: botId } }),
+    );
     const [timeZone, now] = [query.timeZone ?? ofBot, this.clock.now()];
     const timing = readWhen(query.when, timeZone, now);
     const nextRuns = nextTimes(timing, timeZone, now, PREVIEWED_RUNS).map((time) => time.toISOString());
@@ -69,18 +75,25 @@ export class ScheduleService {
   }
 
   choices({ workspaceId, botId }: BotRef): Promise<ScheduleChoices> {
-    return this.db.run(workspaceId, async (tx) => ({ chats: await listChats(tx, botId), mailboxes: await mailboxesOf(tx, botId) }));
+    return this.db.run(workspaceId, async (tx) => ({
+      chats: await listChats(tx, botId),
+      mailboxes: await mailboxesOf(tx, botId),
+    }));
   }
 
   async create(bot: BotRef, draft: NewSchedule): Promise<Schedule> {
     const { secretHash, webhookUrl } = draft.trigger?.kind === 'webhook' ? this.newAddress() : {};
-    const row = await this.db.run(bot.workspaceId, (tx) => this.editor.create(tx, bot, draft, { secretHash }));
+    const row = await this.db.run(bot.workspaceId, (tx) =>
+      this.editor.create(tx, bot, draft, { secretHash }),
+    );
     this.alarms.set(row);
     return { ...toSchedule(row), webhookUrl };
   }
 
   async show({ workspaceId, id }: ScheduleRef): Promise<Schedule> {
-    return toSchedule(await this.db.run(workspaceId, (tx) => tx.schedule.findUniqueOrThrow({ where: { id } })));
+    return toSchedule(
+      await this.db.run(workspaceId, (tx) => tx.schedule.findUniqueOrThrow({ where: { id } })),
+    );
   }
 
   change(ref: ScheduleRef, change: ScheduleChange): Promise<Schedule> {
@@ -98,7 +111,8 @@ export class ScheduleService {
   async replaceAddress(ref: ScheduleRef): Promise<Schedule> {
     const { secretHash, webhookUrl } = this.newAddress();
     const schedule = await this.edit(ref, (tx, row) => {
-      if (ruleOf(row).kind !== 'webhook') throw invalid('not_a_webhook', 'Only a webhook has an address.', 'Choose a webhook.');
+      if (ruleOf(row).kind !== 'webhook')
+        throw invalid('not_a_webhook', 'Only a webhook has an address.', 'Choose a webhook.');
       return tx.schedule.update({ where: { id: row.id }, data: { secretHash } });
     });
     return { ...schedule, webhookUrl };
@@ -140,7 +154,10 @@ export class ScheduleService {
     return this.db.run(ref.workspaceId, (tx) => this.caps.clear(tx, { ...ref, level: 'schedule' }));
   }
 
-  private async edit({ workspaceId, id }: ScheduleRef, work: (tx: Tx, row: ScheduleRow) => Promise<ScheduleRow>): Promise<Schedule> {
+  private async edit(
+    { workspaceId, id }: ScheduleRef,
+    work: (tx: Tx, row: ScheduleRow) => Promise<ScheduleRow>,
+  ): Promise<Schedule> {
     const row = await this.db.run(workspaceId, async (tx) => work(tx, await lock(tx, id)));
     this.alarms.set(row);
     return toSchedule(row);
@@ -152,7 +169,14 @@ export class ScheduleService {
   }
 }
 
-async function ownedBy(tx: Tx, { workspaceId, userId }: Member, botId?: string): Promise<{ botId: { in: string[] } }> {
-  const bots = await tx.bot.findMany({ where: { workspaceId, ownerId: userId, deletedAt: null, id: botId }, select: { id: true } });
+async function ownedBy(
+  tx: Tx,
+  { workspaceId, userId }: Member,
+  botId?: string,
+): Promise<{ botId: { in: string[] } }> {
+  const bots = await tx.bot.findMany({
+    where: { workspaceId, ownerId: userId, deletedAt: null, id: botId },
+    select: { id: true },
+  });
   return { botId: { in: bots.map(({ id }) => id) } };
 }

@@ -24,7 +24,11 @@ import { ResultPost } from './worker/result-post.ts';
 
 const services = [Alarms, Firings, ScheduleEditor, ScheduleNotices];
 
-@Module({ imports: [ConversationsModule, NoticesModule, UsageModule], providers: services, exports: services })
+@Module({
+  imports: [ConversationsModule, NoticesModule, UsageModule],
+  providers: services,
+  exports: services,
+})
 export class SchedulesModule {}
 
 @Module({
@@ -35,7 +39,14 @@ export class SchedulesModule {}
 export class SchedulesApiModule {}
 
 @Module({
-  imports: [AppConnectionsWorkerModule, ChannelsModule, ConnectionsWorkerModule, ConversationsModule, RunsWorkerModule, SchedulesModule],
+  imports: [
+    AppConnectionsWorkerModule,
+    ChannelsModule,
+    ConnectionsWorkerModule,
+    ConversationsModule,
+    RunsWorkerModule,
+    SchedulesModule,
+  ],
   providers: [CronjobTool, DueHandler, FollowUp, MailWatch, Preflight, ResultPost, ScheduleSweep],
 })
 export class SchedulesWorkerModule {}

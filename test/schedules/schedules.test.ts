@@ -36,8 +36,12 @@ describe('a schedule', () => {
 
     await schedule.reaches('delivered');
     expect(await schedule.results()).toEqual(['Water the plants.']);
-    expect(await cli.json(['schedules', 'list', bot.name])).toMatchObject([{ state: 'done', nextRunAt: null }]);
-    const listed = await dataOf(owner.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params: bot.params }));
+    expect(await cli.json(['schedules', 'list', bot.name])).toMatchObject([
+      { state: 'done', nextRunAt: null },
+    ]);
+    const listed = await dataOf(
+      owner.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params: bot.params }),
+    );
     expect(listed.items.map(({ id }) => id)).toEqual([(await schedule.show()).conversationId]);
     await expect.poll(async () => (await bot.show()).awake).toBe(false);
   });
@@ -61,7 +65,10 @@ describe('a schedule', () => {
 
   test('stops at its own cap, and after three failures pauses and tells its owner', async () => {
     const { schedule } = await scheduled('[capped]');
-    await owner.api.PUT(`${ONE}/cap`, { params: schedule.params, body: { period: 'day', dollars: 1, tokens: 1 } });
+    await owner.api.PUT(`${ONE}/cap`, {
+      params: schedule.params,
+      body: { period: 'day', dollars: 1, tokens: 1 },
+    });
     const failures = [];
     while (failures.length < 3) {
       await schedule.run();
@@ -77,7 +84,10 @@ describe('a schedule', () => {
 
   test.concurrent.for([
     ['bot_paused', 'INSERT INTO bot_pauses SELECT workspace_id, id FROM bots WHERE owner_id = $1'],
-    ['workspace_suspended', 'UPDATE workspaces SET suspended_at = now() WHERE id IN (SELECT workspace_id FROM bots WHERE owner_id = $1)'],
+    [
+      'workspace_suspended',
+      'UPDATE workspaces SET suspended_at = now() WHERE id IN (SELECT workspace_id FROM bots WHERE owner_id = $1)',
+    ],
     ['owner_deactivated', 'UPDATE users SET deactivated_at = now() WHERE id = $1'],
   ])('fires nothing: %s', async ([code, halt], { expect }) => {
     const person = await world.signUp();
@@ -85,7 +95,10 @@ describe('a schedule', () => {
     await schedule.change({ when: 'in 1 hour' });
     await world.sql(halt, [person.id]);
     await schedule.comeDue();
-    const firings = await world.sql(`SELECT state, reason->>'code' AS code FROM firings WHERE schedule_id = $1`, [schedule.id]);
+    const firings = await world.sql(
+      `SELECT state, reason->>'code' AS code FROM firings WHERE schedule_id = $1`,
+      [schedule.id],
+    );
     expect(firings).toEqual([{ state: 'skipped', code }]);
     expect(await world.sql('SELECT FROM runs WHERE bot_id = $1', [bot.id])).toEqual([]);
   });
@@ -99,7 +112,9 @@ describe('a schedule', () => {
     const params = { path: { ...bot.params.path, userId: colleague.id } };
     await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', { params });
     expect(await schedulesOf(colleague, bot)).toEqual([]);
-    await expect(openSchedule(world, colleague, schedule.id).show()).rejects.toMatchObject({ code: 'not_found' });
+    await expect(openSchedule(world, colleague, schedule.id).show()).rejects.toMatchObject({
+      code: 'not_found',
+    });
   });
 });
 
@@ -116,7 +131,10 @@ describe('the cronjob tool', () => {
     const schedule = openSchedule(world, owner, made.id);
     await schedule.comeDue();
     await schedule.reaches('delivered');
-    expect(await schedule.results()).toEqual(['Will do.', expect.stringContaining('only while you are answering a person')]);
+    expect(await schedule.results()).toEqual([
+      'Will do.',
+      expect.stringContaining('only while you are answering a person'),
+    ]);
     expect(await schedulesOf(owner, bot)).toHaveLength(1);
   });
 
@@ -138,19 +156,34 @@ describe('the cronjob tool', () => {
       [schedule.id],
     );
     const run = await bot.ask('[meddle]');
-    expect(run.tools.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'failed', 'succeeded', 'failed']);
+    expect(run.tools.map(({ state }) => state)).toEqual([
+      'succeeded',
+      'succeeded',
+      'failed',
+      'succeeded',
+      'failed',
+    ]);
     expect(run.tools[4].output).toContain('at most 20');
-    expect(run.parts).toContainEqual(expect.objectContaining({ text: expect.stringContaining('Its task was: Watch the bills') }));
+    expect(run.parts).toContainEqual(
+      expect.objectContaining({ text: expect.stringContaining('Its task was: Watch the bills') }),
+    );
     expect(await schedule.show()).toMatchObject({ state: 'paused' });
     expect(await noticesOf(owner)).toEqual(
-      expect.arrayContaining(['changed', 'paused'].map((verb) => `Your bot ${verb} the schedule “Watch the bills”`)),
+      expect.arrayContaining(
+        ['changed', 'paused'].map((verb) => `Your bot ${verb} the schedule “Watch the bills”`),
+      ),
     );
   });
 });
 
 describe('a webhook', () => {
-  const webhook = async (prompt: string) => addSchedule(world, owner, await createBot(owner), { trigger: { kind: 'webhook' }, prompt });
-  async function post(url: string | undefined, body: string | Buffer<ArrayBuffer>, headers: Record<string, string> = {}) {
+  const webhook = async (prompt: string) =>
+    addSchedule(world, owner, await createBot(owner), { trigger: { kind: 'webhook' }, prompt });
+  async function post(
+    url: string | undefined,
+    body: string | Buffer<ArrayBuffer>,
+    headers: Record<string, string> = {},
+  ) {
     const response = await fetch(url!, { method: 'POST', body, headers });
     return { status: response.status, ...(await response.json()) };
   }
@@ -159,9 +192,15 @@ describe('a webhook', () => {
     world.model.when('[hook]', [say('Seen.')]);
     const hook = await webhook('[hook]');
     const json = { 'content-type': 'application/json', 'idempotency-key': 'first' };
-    const twins = await Promise.all([post(hook.webhookUrl, '{"broken', json), post(hook.webhookUrl, '{"broken', json)]);
+    const twins = await Promise.all([
+      post(hook.webhookUrl, '{"broken', json),
+      post(hook.webhookUrl, '{"broken', json),
+    ]);
     expect(twins.map(({ duplicate }) => Number(duplicate)).sort((a, b) => a - b)).toEqual([0, 1]);
-    const latin = [Buffer.from('café', 'latin1'), { 'content-type': 'text/plain; charset=ISO-8859-1' }] as const;
+    const latin = [
+      Buffer.from('café', 'latin1'),
+      { 'content-type': 'text/plain; charset=ISO-8859-1' },
+    ] as const;
     expect(await post(hook.webhookUrl, ...latin)).toMatchObject({ status: 202, duplicate: false });
     expect(await post(hook.webhookUrl, ...latin)).toMatchObject({ status: 202, duplicate: true });
     await post(hook.webhookUrl, Buffer.from([0, 255]), { 'content-type': 'application/pdf' });
@@ -177,7 +216,10 @@ describe('a webhook', () => {
   test('keeps its address hashed and replaceable, and refuses too much', async () => {
     const hook = await webhook('[idle hook]');
     await hook.pause();
-    const stored = JSON.stringify(await world.sql('SELECT * FROM schedules')) + JSON.stringify(await hook.show()) + world.log();
+    const stored =
+      JSON.stringify(await world.sql('SELECT * FROM schedules')) +
+      JSON.stringify(await hook.show()) +
+      world.log();
     expect(stored).not.toContain(hook.webhookUrl!.split('/').at(-1));
     const { webhookUrl } = await dataOf(owner.api.POST(`${ONE}/address`, { params: hook.params }));
     expect(await post(hook.webhookUrl, 'Hello')).toMatchObject({ status: 404 });
@@ -207,7 +249,8 @@ test('with two workers, a restart and a wiped Valkey, 1,000 schedules due in one
      FROM bots, generate_series(1, 100) n WHERE workspace_id = $1`,
     inCrowd,
   );
-  const count = async (what: string) => (await world.sql(`SELECT count(${what} WHERE workspace_id = $1`, inCrowd))[0].count * 1;
+  const count = async (what: string) =>
+    (await world.sql(`SELECT count(${what} WHERE workspace_id = $1`, inCrowd))[0].count * 1;
   const runs = () => count('*) FROM runs');
   await world.startWorker(1);
 
@@ -221,5 +264,9 @@ test('with two workers, a restart and a wiped Valkey, 1,000 schedules due in one
 
   await expect.poll(runs, { timeout: 150_000, interval: 250 }).toBeGreaterThanOrEqual(1000);
   await Promise.all(world.workers.map((worker) => worker.stop()));
-  expect([await runs(), await count('DISTINCT origin_ref) FROM runs'), await count('*) FROM firings')]).toEqual([1000, 1000, 1000]);
+  expect([
+    await runs(),
+    await count('DISTINCT origin_ref) FROM runs'),
+    await count('*) FROM firings'),
+  ]).toEqual([1000, 1000, 1000]);
 }, 240_000);

@@ -8,7 +8,9 @@ import type { Cluster } from './cluster.ts';
 const ONE = '/api/workspaces/{workspaceId}/schedules/{scheduleId}';
 
 export async function addSchedule(world: Cluster, owner: Person, { params }: TestBot, body: NewSchedule) {
-  const made = await dataOf(owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params, body }));
+  const made = await dataOf(
+    owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params, body }),
+  );
   return { ...made, ...openSchedule(world, owner, made.id) };
 }
 
@@ -30,7 +32,9 @@ export function openSchedule(world: Cluster, owner: Person, scheduleId: string) 
     /** Oldest first. */
     history: async () => (await dataOf(api.GET(`${ONE}/history`, { params }))).items.reverse(),
     async reaches(...states: string[]) {
-      await expect.poll(async () => (await schedule.history()).map(({ state }) => state), { interval: 100 }).toEqual(states);
+      await expect
+        .poll(async () => (await schedule.history()).map(({ state }) => state), { interval: 100 })
+        .toEqual(states);
       return schedule.history();
     },
     /** What it has delivered in the workspace. */
@@ -40,10 +44,14 @@ export function openSchedule(world: Cluster, owner: Person, scheduleId: string) 
     },
     /** Moves its due time into the past, and waits until a worker has taken it. */
     async comeDue(ago = '0 seconds') {
-      await world.sql(`UPDATE schedules SET next_at = date_trunc('second', now()) - $2::interval WHERE id = $1`, [scheduleId, ago]);
+      await world.sql(
+        `UPDATE schedules SET next_at = date_trunc('second', now()) - $2::interval WHERE id = $1`,
+        [scheduleId, ago],
+      );
       // Any edit sets the alarm, which spares the wait for a sweep.
       await schedule.resume().catch(() => {});
-      const stillDue = () => world.sql('SELECT FROM schedules WHERE id = $1 AND next_at <= now()', [scheduleId]);
+      const stillDue = () =>
+        world.sql('SELECT FROM schedules WHERE id = $1 AND next_at <= now()', [scheduleId]);
       await expect.poll(stillDue).toEqual([]);
     },
   };
@@ -51,6 +59,8 @@ export function openSchedule(world: Cluster, owner: Person, scheduleId: string) 
 }
 
 export async function noticesOf({ api, workspaceId }: Person) {
-  const { items } = await dataOf(api.GET('/api/workspaces/{workspaceId}/notices', { params: { path: { workspaceId } } }));
+  const { items } = await dataOf(
+    api.GET('/api/workspaces/{workspaceId}/notices', { params: { path: { workspaceId } } }),
+  );
   return items.map(({ title }) => title);
 }

@@ -20,7 +20,13 @@ import { findSchedule } from './schedules/find-schedule.ts';
 const USAGE = '/api/workspaces/{workspaceId}/usage';
 
 type CapOptions = JsonOption &
-  Partial<Cap> & { bot?: string; conversation?: string; schedule?: string; allowance?: string | true; reset?: boolean };
+  Partial<Cap> & {
+    bot?: string;
+    conversation?: string;
+    schedule?: string;
+    allowance?: string | true;
+    reset?: boolean;
+  };
 
 export function register(program: Command): void {
   const usage = program.command('usage').description('See what bots cost, and cap it');
@@ -42,7 +48,13 @@ export function register(program: Command): void {
     .description("Show or change a cap: the workspace's, unless you name another")
     .addOption(new Option('--bot <bot>', "a bot's").conflicts(['conversation', 'allowance']))
     .addOption(new Option('--conversation <id>', "a conversation's").conflicts('allowance'))
-    .addOption(new Option('--schedule <name>', "a schedule's or a trigger's").conflicts(['bot', 'conversation', 'allowance']))
+    .addOption(
+      new Option('--schedule <name>', "a schedule's or a trigger's").conflicts([
+        'bot',
+        'conversation',
+        'allowance',
+      ]),
+    )
     .option(
       '--allowance [workspace-id]',
       "the operator's cap on the included models; operators name a workspace to change it",
@@ -139,7 +151,9 @@ async function capRoute(
       conversationId: conversation,
     });
   if (schedule)
-    return at('/api/workspaces/{workspaceId}/schedules/{scheduleId}/cap', { scheduleId: (await findSchedule(session, schedule)).id });
+    return at('/api/workspaces/{workspaceId}/schedules/{scheduleId}/cap', {
+      scheduleId: (await findSchedule(session, schedule)).id,
+    });
   if (!allowance) return at('/api/workspaces/{workspaceId}/cap');
   if (allowance === true && !changing) return at('/api/workspaces/{workspaceId}/allowance');
   return at(

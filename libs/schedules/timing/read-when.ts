@@ -32,9 +32,14 @@ export function readWhen(typed: string, timeZone: string, now: Date): Timing {
 
   const at = readMoment(text.replace(/^once,? /, ''), timeZone, now);
   if (!at) throw unreadable(typed, 'is not a time that Roost understands');
-  if (!(at.getTime() - now.getTime() <= MAX_MINUTES * 60_000)) throw unreadable(typed, 'is over ten years away');
+  if (!(at.getTime() - now.getTime() <= MAX_MINUTES * 60_000))
+    throw unreadable(typed, 'is over ten years away');
   if (at > now) return { kind: 'once', at: at.toISOString() };
-  throw invalid('time_passed', `${formatInZone(at, timeZone)} has passed in ${timeZone}.`, 'Give a later time.');
+  throw invalid(
+    'time_passed',
+    `${formatInZone(at, timeZone)} has passed in ${timeZone}.`,
+    'Give a later time.',
+  );
 }
 
 /** Without what pasting and phones' keyboards add. */
@@ -50,12 +55,20 @@ function tidied(typed: string): string {
 }
 
 function unreadable(typed: string, why: string): RoostError {
-  return invalid('invalid_when', `"${typed}" ${why}.`, `Write it like ${WHEN_EXAMPLES} or "2030-06-01T09:00".`);
+  return invalid(
+    'invalid_when',
+    `"${typed}" ${why}.`,
+    `Write it like ${WHEN_EXAMPLES} or "2030-06-01T09:00".`,
+  );
 }
 
 function readCron(expression: string, typed: string, timeZone: string, now: Date): Timing {
   const fields = expression.split(' ').length;
-  if (fields !== 5) throw unreadable(typed, `has ${fields} fields, where cron has five: minute, hour, day, month and weekday`);
+  if (fields !== 5)
+    throw unreadable(
+      typed,
+      `has ${fields} fields, where cron has five: minute, hour, day, month and weekday`,
+    );
   // The parser would pick another value for H each time.
   if (/\bH\b/.test(expression)) throw unreadable(typed, 'uses H, which is not standard cron');
   const timing = { kind: 'cron', expression, typed } as const;
@@ -69,9 +82,11 @@ function readCron(expression: string, typed: string, timeZone: string, now: Date
 }
 
 function readInterval(minutes: number, typed: string, now: Date): Timing {
-  if (minutes < 1) throw invalid('too_frequent', 'A schedule can run at most once a minute.', 'Use "every 1m" or longer.');
+  if (minutes < 1)
+    throw invalid('too_frequent', 'A schedule can run at most once a minute.', 'Use "every 1m" or longer.');
   if (minutes > MAX_MINUTES) throw unreadable(typed, 'is over ten years');
-  if (Math.abs(minutes - Math.round(minutes)) > 1e-6) throw unreadable(typed, 'is not a whole number of minutes');
+  if (Math.abs(minutes - Math.round(minutes)) > 1e-6)
+    throw unreadable(typed, 'is not a whole number of minutes');
   return { kind: 'interval', minutes: Math.round(minutes), since: now.toISOString() };
 }
 
@@ -91,14 +106,20 @@ function readMoment(text: string, timeZone: string, now: Date): Date | undefined
   if (!start.isCertain('hour')) throw unreadable(text, 'names no time of day');
   if (start.isCertain('timezoneOffset')) return start.date();
   // The offset on that day may not be today's.
-  const [year = 0, month = 0, day = 0, hour, minute] = (['year', 'month', 'day', 'hour', 'minute'] as const).map((unit) => start.get(unit) ?? 0);
-  return new Date(Temporal.ZonedDateTime.from({ year, month, day, hour, minute, timeZone }).epochMilliseconds);
+  const [year = 0, month = 0, day = 0, hour, minute] = (
+    ['year', 'month', 'day', 'hour', 'minute'] as const
+  ).map((unit) => start.get(unit) ?? 0);
+  return new Date(
+    Temporal.ZonedDateTime.from({ year, month, day, hour, minute, timeZone }).epochMilliseconds,
+  );
 }
 
 function readIso(text: string, timeZone: string): Date {
   try {
     const hasOffset = /[z+-]/.test(text.slice(10));
-    const moment = hasOffset ? Temporal.Instant.from(text) : Temporal.PlainDateTime.from(text).toZonedDateTime(timeZone);
+    const moment = hasOffset
+      ? Temporal.Instant.from(text)
+      : Temporal.PlainDateTime.from(text).toZonedDateTime(timeZone);
     return new Date(moment.epochMilliseconds);
   } catch {
     throw unreadable(text.toUpperCase(), 'is not on the calendar');

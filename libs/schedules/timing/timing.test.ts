@@ -76,7 +76,9 @@ test.each([
 });
 
 test('after downtime an interval keeps its rhythm', () => {
-  expect(nextTime(read('every 1h'), 'UTC', new Date('2030-04-02T10:17:00Z'))).toEqual(new Date('2030-04-02T11:00:00Z'));
+  expect(nextTime(read('every 1h'), 'UTC', new Date('2030-04-02T10:17:00Z'))).toEqual(
+    new Date('2030-04-02T11:00:00Z'),
+  );
 });
 
 test('both of two times that the clocks skip still run', () => {
@@ -103,11 +105,14 @@ test('around any change of the clocks, a daily time runs once for each day', () 
       const after = new Date(start.toZonedDateTime(change.timeZoneId).epochMilliseconds - 1);
       const times = nextTimes(cron(`${minute} ${hour} * * *`), change.timeZoneId, after, 5);
       const clock = { timeZone: change.timeZoneId, dateStyle: 'short', timeStyle: 'short' } as const;
-      const wanted = times.map((_, days) => start.add({ days }).toPlainDateTime({ hour, minute }).toString().slice(0, 16).replace('T', ' '));
+      const wanted = times.map((_, days) =>
+        start.add({ days }).toPlainDateTime({ hour, minute }).toString().slice(0, 16).replace('T', ' '),
+      );
       // Only a time that does not exist on its day may read otherwise.
       const moved = times.filter((time, day) => time.toLocaleString('sv', clock) !== wanted[day]);
       expect(moved.length).toBeLessThanOrEqual(1);
-      for (const time of moved) expect(Math.abs(time.getTime() - change.epochMilliseconds - HOUR)).toBeLessThanOrEqual(HOUR);
+      for (const time of moved)
+        expect(Math.abs(time.getTime() - change.epochMilliseconds - HOUR)).toBeLessThanOrEqual(HOUR);
       for (const [day, time] of times.slice(1).entries()) {
         expect(Math.abs(time.getTime() - times[day]!.getTime() - 24 * HOUR)).toBeLessThanOrEqual(2 * HOUR);
       }
@@ -119,11 +124,15 @@ test('around any change of the clocks, a daily time runs once for each day', () 
 test('around any change of the clocks, "every 15 minutes" keeps its pace from any moment', () => {
   const QUARTER = HOUR / 4;
   fc.assert(
-    fc.property(fc.constantFrom(...changes), fc.integer({ min: -2 * HOUR, max: 2 * HOUR }), (change, shift) => {
-      const after = change.epochMilliseconds + shift;
-      const next = nextTime(cron('*/15 * * * *'), change.timeZoneId, new Date(after));
-      expect(next?.getTime()).toBe((Math.floor(after / QUARTER) + 1) * QUARTER);
-    }),
+    fc.property(
+      fc.constantFrom(...changes),
+      fc.integer({ min: -2 * HOUR, max: 2 * HOUR }),
+      (change, shift) => {
+        const after = change.epochMilliseconds + shift;
+        const next = nextTime(cron('*/15 * * * *'), change.timeZoneId, new Date(after));
+        expect(next?.getTime()).toBe((Math.floor(after / QUARTER) + 1) * QUARTER);
+      },
+    ),
     SEEDED,
   );
 });

@@ -32,7 +32,10 @@ export function nextTimes(timing: Timing, timeZone: string, after: Date, count: 
 function nextOfCron(expression: string, timeZone: string, after: number): number {
   // Near a change of the clocks, a reading that is already behind can still belong to a moment ahead.
   const offset = Math.min(...[-DAY, 0, DAY].map((shift) => offsetAt(after + shift, timeZone)));
-  const readings = CronExpressionParser.parse(expression, { currentDate: new Date(after + offset), tz: 'UTC' });
+  const readings = CronExpressionParser.parse(expression, {
+    currentDate: new Date(after + offset),
+    tz: 'UTC',
+  });
   const everyHour = readings.fields.hour.values.length === 24;
   let best = Infinity;
   for (;;) {
@@ -57,9 +60,14 @@ export function describeTiming(timing: Timing, timeZone: string): string {
   if (timing.kind === 'once') return `Once, on ${formatInZone(timing.at, timeZone)}`;
   if (timing.kind === 'cron') {
     const words = cronstrue.toString(timing.expression, { use24HourTimeFormat: true });
-    return /^At [^*]*$/.test(words) && /^[\d,]+ [\d,]+ \* \* \*$/.test(timing.expression) ? `${words}, every day` : words;
+    return /^At [^*]*$/.test(words) && /^[\d,]+ [\d,]+ \* \* \*$/.test(timing.expression)
+      ? `${words}, every day`
+      : words;
   }
-  const units = [['day', 1440], ['hour', 60]] as const;
+  const units = [
+    ['day', 1440],
+    ['hour', 60],
+  ] as const;
   const [unit, length] = units.find(([, each]) => timing.minutes % each === 0) ?? ['minute', 1];
   const count = timing.minutes / length;
   return count === 1 ? `Every ${unit}` : `Every ${count} ${unit}s`;

@@ -35,7 +35,9 @@ export class MailWatch {
   }
 
   async check(before: ScheduleRow, connectionId: string): Promise<void> {
-    const found = await this.look(before, connectionId).catch((error: unknown) => this.explain(error, before));
+    const found = await this.look(before, connectionId).catch((error: unknown) =>
+      this.explain(error, before),
+    );
     if (!found) return;
     const dispatch = await this.db.run(before.workspaceId, async (tx) => {
       const row = await tryLock(tx, before.id);
@@ -47,7 +49,10 @@ export class MailWatch {
   }
 
   /** While the line is full, mail waits in the mailbox. */
-  private async look({ workspaceId, id, botId, mailCursor }: ScheduleRow, connectionId: string): Promise<NewMail | undefined> {
+  private async look(
+    { workspaceId, id, botId, mailCursor }: ScheduleRow,
+    connectionId: string,
+  ): Promise<NewMail | undefined> {
     const pending = await this.db.run(workspaceId, async (tx) => {
       await requireMailbox(tx, botId, connectionId);
       return this.firings.countPending(tx, id);
@@ -71,7 +76,10 @@ export class MailWatch {
   /** It keeps trying, since a check costs nothing and the cursor keeps its place. */
   private async failed(tx: Tx, row: ScheduleRow, error: RoostError): Promise<Dispatch> {
     const mailFailures = row.mailFailures + 1;
-    await tx.schedule.update({ where: { id: row.id }, data: { mailFailures, problem: storableJson(toProblem(error)) } });
+    await tx.schedule.update({
+      where: { id: row.id },
+      data: { mailFailures, problem: storableJson(toProblem(error)) },
+    });
     if (mailFailures === FAILURES_BEFORE_NOTICE) {
       await this.notices.tell(tx, row, 'mailbox', `“${row.name}” cannot check its mailbox`, error.fix);
     }

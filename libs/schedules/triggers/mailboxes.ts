@@ -13,5 +13,9 @@ export function mailboxesOf(tx: Tx, botId: string): Promise<{ id: string; name: 
 export async function requireMailbox(tx: Tx, botId: string, connectionId: string): Promise<{ name: string }> {
   const mailbox = (await mailboxesOf(tx, botId)).find(({ id }) => id === connectionId);
   if (mailbox) return mailbox;
-  throw conflict('connection_missing', 'The bot does not have that mailbox.', 'Give it a Gmail or Mail connection on its Tools tab.');
+  throw conflict(
+    'connection_missing',
+    'The bot does not have that mailbox.',
+    'Give it a Gmail or Mail connection on its Tools tab.',
+  );
 }

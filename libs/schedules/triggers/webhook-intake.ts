@@ -31,7 +31,11 @@ export class WebhookIntake {
     valkey: Valkey,
   ) {
     const allowance = { keyPrefix: 'webhooks', points: REQUESTS_A_MINUTE, duration: 60 };
-    this.limiter = new RateLimiterRedis({ ...allowance, storeClient: valkey.client, insuranceLimiter: new RateLimiterMemory(allowance) });
+    this.limiter = new RateLimiterRedis({
+      ...allowance,
+      storeClient: valkey.client,
+      insuranceLimiter: new RateLimiterMemory(allowance),
+    });
   }
 
   /** The event is stored before it is acknowledged. */
@@ -43,7 +47,10 @@ export class WebhookIntake {
     if (!found) throw notFound('webhook');
     await this.limiter.consume(found.id).catch((refusal: unknown) => {
       if (!(refusal instanceof RateLimiterRes)) throw refusal;
-      throw slowDown(`A webhook takes at most ${REQUESTS_A_MINUTE} requests a minute.`, Math.ceil(refusal.msBeforeNext / 1000) || 1);
+      throw slowDown(
+        `A webhook takes at most ${REQUESTS_A_MINUTE} requests a minute.`,
+        Math.ceil(refusal.msBeforeNext / 1000) || 1,
+      );
     });
     const body = await bodyOf(request);
     const deliveryId = DELIVERY_HEADERS.map((name) => request.get(name)).find(Boolean);
@@ -63,7 +70,11 @@ export class WebhookIntake {
       if ((await this.firings.countPending(tx, row.id)) >= MAX_PENDING) {
         throw slowDown(`This webhook already has ${MAX_PENDING} requests waiting.`, 60);
       }
-      const id = await this.firings.add(tx, row, 'webhook', { key, type: request.get('content-type') || 'text/plain', body });
+      const id = await this.firings.add(tx, row, 'webhook', {
+        key,
+        type: request.get('content-type') || 'text/plain',
+        body,
+      });
       return { id, duplicate: false, dispatch: await this.firings.startNext(tx, row) };
     });
     dispatch();
@@ -74,10 +85,20 @@ export class WebhookIntake {
 function bodyOf(request: Request): Promise<Buffer<ArrayBuffer>> {
   return readBody(request, MAX_BODY_KILOBYTES / 1024).catch((error: unknown) => {
     if (!(error instanceof RoostError) || error.kind !== 'too_large') throw error;
-    throw tooLarge('body_too_large', `A webhook's body can be at most ${MAX_BODY_KILOBYTES} KB.`, 'Send a link to the data instead.');
+    throw tooLarge(
+      'body_too_large',
+      `A webhook's body can be at most ${MAX_BODY_KILOBYTES} KB.`,
+      'Send a link to the data instead.',
+    );
   });
 }
 
 function slowDown(message: string, retryAfterSeconds: number): RoostError {
-  return new RoostError({ kind: 'rate_limited', code: 'too_many_requests', message, fix: `Send it again in ${retryAfterSeconds} s.`, retryAfterSeconds });
+  return new RoostError({
+    kind: 'rate_limited',
+    code: 'too_many_requests',
+    message,
+    fix: `Send it again in ${retryAfterSeconds} s.`,
+    retryAfterSeconds,
+  });
 }

@@ -51,7 +51,10 @@ export class DueHandler implements JobHandler<Due> {
   }
 
   /** It counts from now, so times that were missed during downtime fire once between them. */
-  private movedOn(row: ScheduleRow, dueAt: number): Partial<Pick<ScheduleRow, 'nextAt' | 'state' | 'remaining'>> {
+  private movedOn(
+    row: ScheduleRow,
+    dueAt: number,
+  ): Partial<Pick<ScheduleRow, 'nextAt' | 'state' | 'remaining'>> {
     const [rule, now] = [ruleOf(row), new Date(Math.max(dueAt, this.clock.now().getTime()))];
     if (!isTimed(rule)) return { nextAt: this.mail.nextCheck(row, now) };
     const remaining = row.remaining && row.remaining - 1;
@@ -89,7 +92,8 @@ export class ScheduleSweep implements Sweep {
           AND ${haltCode(Prisma.sql`s.bot_id`)} IS NULL`,
     }));
     for (const schedule of due) this.alarms.set(schedule);
-    for (const schedule of stalled) this.log.background('restarting a schedule', this.restart(schedule), { scheduleId: schedule.id });
+    for (const schedule of stalled)
+      this.log.background('restarting a schedule', this.restart(schedule), { scheduleId: schedule.id });
   }
 
   private async restart({ workspaceId, id }: ScheduleRef): Promise<void> {

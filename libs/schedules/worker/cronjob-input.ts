@@ -12,36 +12,64 @@ const UNSUPPORTED = ['script', 'no_agent', 'context_from', 'workdir', 'model', '
 
 /** Models fill the parameters that they do not mean to use with null or with nothing. */
 const text = (most: number, description: string): z.ZodType<string | undefined> =>
-  z.string().trim().max(most).nullish().describe(description).transform((given) => (given ? storableText(given) : undefined));
+  z
+    .string()
+    .trim()
+    .max(most)
+    .nullish()
+    .describe(description)
+    .transform((given) => (given ? storableText(given) : undefined));
 
 export const CronjobInput = z.looseObject({
   action: z.enum(['create', 'list', 'update', 'pause', 'resume', 'remove', 'run']),
   job_id: text(MAX_NAME_LENGTH, 'For every action but create and list.'),
   prompt: text(MAX_PROMPT_LENGTH, 'The whole task.'),
-  schedule: text(200, "In the user's time zone: cron ('0 8 * * 1-5'), 'every 2h', or once: 'in 30m', '2030-06-01T09:00'."),
+  schedule: text(
+    200,
+    "In the user's time zone: cron ('0 8 * * 1-5'), 'every 2h', or once: 'in 30m', '2030-06-01T09:00'.",
+  ),
   name: text(MAX_NAME_LENGTH, 'A few words.'),
   repeat: z.number().int().max(1_000_000).nullish().describe('Stop after this many runs.'),
-  deliver: text(200, "Omit it for this chat. Or 'local' for the workspace, 'telegram', 'slack' or 'discord' for the owner's chat there, or a listed chat."),
-  skills: z.array(z.string().max(100)).max(20).nullish().describe('Skills to load first. Give them with the prompt.'),
+  deliver: text(
+    200,
+    "Omit it for this chat. Or 'local' for the workspace, 'telegram', 'slack' or 'discord' for the owner's chat there, or a listed chat.",
+  ),
+  skills: z
+    .array(z.string().max(100))
+    .max(20)
+    .nullish()
+    .describe('Skills to load first. Give them with the prompt.'),
 });
 type CronjobInput = z.output<typeof CronjobInput>;
 
 export function changeOf(input: CronjobInput): ScheduleChange {
-  const unsupported = UNSUPPORTED.find((name) => input[name] && !['[]', '{}'].includes(JSON.stringify(input[name])));
-  if (unsupported) throw invalid('invalid_arguments', `Jobs here have no ${unsupported}.`, 'Say in the prompt what to run and where.');
+  const unsupported = UNSUPPORTED.find(
+    (name) => input[name] && !['[]', '{}'].includes(JSON.stringify(input[name])),
+  );
+  if (unsupported)
+    throw invalid(
+      'invalid_arguments',
+      `Jobs here have no ${unsupported}.`,
+      'Say in the prompt what to run and where.',
+    );
   const { name, prompt, schedule, repeat, skills } = input;
-  if (skills?.length && !prompt) throw invalid('invalid_arguments', 'Skills come with a prompt.', 'Give the prompt too.');
+  if (skills?.length && !prompt)
+    throw invalid('invalid_arguments', 'Skills come with a prompt.', 'Give the prompt too.');
   return {
     name,
     prompt: prompt && storableText(promptWithSkills(prompt, skills ?? [])),
     // To Hermes a bare "30m" is once, half an hour from now.
-    when: schedule && /^\d/.test(schedule) && minutesIn(schedule.toLowerCase()) !== undefined ? `in ${schedule}` : schedule,
+    when:
+      schedule && /^\d/.test(schedule) && minutesIn(schedule.toLowerCase()) !== undefined
+        ? `in ${schedule}`
+        : schedule,
     repeat: typeof repeat === 'number' && repeat < 1 ? null : (repeat ?? undefined),
   };
 }
 
 export function jobOf(row: ScheduleRow): object {
-  const { id, name, prompt, description, timeZone, nextRunAt, state, deliver, repeat, problem } = toSchedule(row);
+  const { id, name, prompt, description, timeZone, nextRunAt, state, deliver, repeat, problem } =
+    toSchedule(row);
   return {
     job_id: id,
     name,

@@ -49,13 +49,28 @@ export class CronjobTool implements RoostTool<Input> {
     const count = (this.changes.get(run) ?? 0) + 1;
     this.changes.set(run, count);
     if (count > CHANGES_PER_RUN) {
-      throw conflict('too_many_changes', `One reply can make at most ${CHANGES_PER_RUN} changes to schedules.`, 'Ask the user to say when to go on.');
+      throw conflict(
+        'too_many_changes',
+        `One reply can make at most ${CHANGES_PER_RUN} changes to schedules.`,
+        'Ask the user to say when to go on.',
+      );
     }
 
-    const { row, verb, remark = '', dispatch = NOTHING } = await bot.fenced(async (tx) => {
+    const {
+      row,
+      verb,
+      remark = '',
+      dispatch = NOTHING,
+    } = await bot.fenced(async (tx) => {
       const done = await this.apply(tx, caller, run, input);
       const title = `Your bot ${done.verb} the schedule “${done.row.name}”`;
-      await this.notices.tell(tx, done.row, `${done.verb}:${run.info.id}`, title, 'If nobody asked for that, look at its schedules.');
+      await this.notices.tell(
+        tx,
+        done.row,
+        `${done.verb}:${run.info.id}`,
+        title,
+        'If nobody asked for that, look at its schedules.',
+      );
       return done;
     });
     dispatch();
@@ -67,29 +82,49 @@ export class CronjobTool implements RoostTool<Input> {
 
   private async apply(tx: Tx, { bot }: Caller, run: CurrentRun, input: Input): Promise<Done> {
     const { conversationId } = run.info;
-    if (!run.info.authorId && (await tx.conversation.count({ where: { id: conversationId, source: SCHEDULED } }))) {
+    if (
+      !run.info.authorId &&
+      (await tx.conversation.count({ where: { id: conversationId, source: SCHEDULED } }))
+    ) {
       // A job may end itself once its work is done. Anything more would let it multiply with nobody there.
-      const own = run.info.origin === SCHEDULED && (input.job_id ?? run.info.originRef) === run.info.originRef;
+      const own =
+        run.info.origin === SCHEDULED && (input.job_id ?? run.info.originRef) === run.info.originRef;
       if (!own || !['pause', 'remove'].includes(input.action)) throw unattended();
       const row = await lock(tx, run.info.originRef ?? '');
       if (!row.madeByBot) throw unattended();
       return { row: await this.editor.pause(tx, row), verb: 'paused' };
     }
     if (input.action === 'create') {
-      const { place, ...change } = await withDelivery(tx, conversationId, changeOf(input), input.deliver ?? 'origin');
-      if (!change.prompt || !change.when) throw invalid('invalid_arguments', 'A new job needs a prompt and a schedule.', 'Give both.');
-      const row = await this.editor.create(tx, bot, { ...change, prompt: change.prompt }, { ...place, madeByBot: true });
+      const { place, ...change } = await withDelivery(
+        tx,
+        conversationId,
+        changeOf(input),
+        input.deliver ?? 'origin',
+      );
+      if (!change.prompt || !change.when)
+        throw invalid('invalid_arguments', 'A new job needs a prompt and a schedule.', 'Give both.');
+      const row = await this.editor.create(
+        tx,
+        bot,
+        { ...change, prompt: change.prompt },
+        { ...place, madeByBot: true },
+      );
       return { row, verb: 'made' };
     }
     const found = await find(tx, bot.botId, input.job_id);
     if (input.action === 'remove' && found.madeByBot) {
-      return { row: { ...found, nextAt: null }, verb: 'removed', dispatch: await this.editor.remove(tx, found.id) };
+      return {
+        row: { ...found, nextAt: null },
+        verb: 'removed',
+        dispatch: await this.editor.remove(tx, found.id),
+      };
     }
     return this.edit(tx, await lock(tx, found.id), conversationId, input);
   }
 
   private async edit(tx: Tx, row: ScheduleRow, conversationId: string, input: Input): Promise<Done> {
-    if (input.action === 'run') return { row, verb: 'ran', dispatch: (await this.editor.runNow(tx, row)).dispatch };
+    if (input.action === 'run')
+      return { row, verb: 'ran', dispatch: (await this.editor.runNow(tx, row)).dispatch };
     if (input.action === 'resume') return { row: await this.editor.resume(tx, row), verb: 'resumed' };
     if (input.action !== 'update') {
       const remark = input.action === 'remove' ? 'Only its owner can remove it.' : undefined;
@@ -97,12 +132,20 @@ export class CronjobTool implements RoostTool<Input> {
     }
     const { place, ...change } = await withDelivery(tx, conversationId, changeOf(input), input.deliver);
     const changed = await this.editor.change(tx, row, change, place);
-    return { row: changed, verb: 'changed', remark: changed.prompt === row.prompt ? undefined : `Its task was: ${row.prompt}` };
+    return {
+      row: changed,
+      verb: 'changed',
+      remark: changed.prompt === row.prompt ? undefined : `Its task was: ${row.prompt}`,
+    };
   }
 }
 
 function unattended(): RoostError {
-  return forbidden('unattended', 'Schedules can be changed only while you are answering a person.', 'Suggest the change in your reply.');
+  return forbidden(
+    'unattended',
+    'Schedules can be changed only while you are answering a person.',
+    'Suggest the change in your reply.',
+  );
 }
 
 async function list(tx: Tx, botId: string): Promise<object> {
@@ -115,7 +158,12 @@ async function find(tx: Tx, botId: string, idOrName = ''): Promise<ScheduleRow> 
   const which = Id.safeParse(idOrName).success ? { id: idOrName } : { name: idOrName };
   const [row, another] = await tx.schedule.findMany({ where: { botId, ...which }, take: 2 });
   if (row && !another) return row;
-  throw new RoostError({ kind: 'not_found', code: 'not_found', message: 'That job_id does not name one job.', fix: 'List the jobs, and use an id from there.' });
+  throw new RoostError({
+    kind: 'not_found',
+    code: 'not_found',
+    message: 'That job_id does not name one job.',
+    fix: 'List the jobs, and use an id from there.',
+  });
 }
 
 /** `origin` is the chat that this conversation takes place in, or else the conversation itself. */
@@ -127,5 +175,7 @@ async function withDelivery(
 ): Promise<ScheduleChange & { place?: { conversationId: string } }> {
   if (deliver !== 'origin') return { ...change, deliver: deliver === 'local' ? WORKSPACE : deliver };
   const chat = (await chatsOfConversations(tx, [conversationId])).get(conversationId);
-  return chat ? { ...change, deliver: chat.replyTarget } : { ...change, deliver: WORKSPACE, place: { conversationId } };
+  return chat
+    ? { ...change, deliver: chat.replyTarget }
+    : { ...change, deliver: WORKSPACE, place: { conversationId } };
 }

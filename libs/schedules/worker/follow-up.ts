@@ -27,11 +27,17 @@ export class FollowUp implements RunObserver {
 
   async ending(tx: Tx, _: HeldBot, run: EndedRun): Promise<void> {
     const { conversationId } = run;
-    const firing = await tx.firing.findUnique({ where: { conversationId }, select: { id: true, scheduleId: true } });
+    const firing = await tx.firing.findUnique({
+      where: { conversationId },
+      select: { id: true, scheduleId: true },
+    });
     if (!firing) return;
     if (run.origin === 'chat') {
       // The owner has taken the conversation over, so it is listed and kept like their others.
-      await tx.conversation.updateMany({ where: { id: conversationId, source: SCHEDULED }, data: { source: 'chat' } });
+      await tx.conversation.updateMany({
+        where: { id: conversationId, source: SCHEDULED },
+        data: { source: 'chat' },
+      });
       return;
     }
     const before = await tryLock(tx, firing.scheduleId);
@@ -40,7 +46,8 @@ export class FollowUp implements RunObserver {
     const outcome = outcomeOf(run, before.quiet);
     const schedule = await this.keepScore(tx, before, outcome, run.origin === SCHEDULED);
     const result = { runId: run.id, text: reportOf(before, outcome), files: outcome.files };
-    const posted = result.text || result.files.length > 0 ? await this.post.deliver(tx, schedule, result) : undefined;
+    const posted =
+      result.text || result.files.length > 0 ? await this.post.deliver(tx, schedule, result) : undefined;
     const reason = outcome.failure ?? posted?.refusal;
     await tx.firing.updateMany({
       where: { id: firing.id },
@@ -51,7 +58,10 @@ export class FollowUp implements RunObserver {
         reason: reason ? storableJson(toProblem(reason)) : Prisma.DbNull,
       },
     });
-    this.afterCommit.set(run, [...(posted ? [posted.dispatch] : []), await this.firings.startNext(tx, schedule)]);
+    this.afterCommit.set(run, [
+      ...(posted ? [posted.dispatch] : []),
+      await this.firings.startNext(tx, schedule),
+    ]);
   }
 
   async ended(bot: HeldBot, run: EndedRun): Promise<void> {
@@ -59,11 +69,18 @@ export class FollowUp implements RunObserver {
     for (const dispatch of dispatches ?? []) dispatch();
     if (!dispatches && run.origin !== SCHEDULED) return;
     // No next message is coming, so staying awake would only hold memory.
-    const agent = this.pool.list(bot.botId).find(({ caller }) => caller.conversationId === run.conversationId);
+    const agent = this.pool
+      .list(bot.botId)
+      .find(({ caller }) => caller.conversationId === run.conversationId);
     if (agent?.idleSince !== undefined) await this.pool.close(agent);
   }
 
-  private async keepScore(tx: Tx, row: ScheduleRow, { state, failure, used }: Outcome, isFirstRun: boolean): Promise<ScheduleRow> {
+  private async keepScore(
+    tx: Tx,
+    row: ScheduleRow,
+    { state, failure, used }: Outcome,
+    isFirstRun: boolean,
+  ): Promise<ScheduleRow> {
     if (state === 'stopped') return row;
     const where = { id: row.id };
     if (!failure) {
@@ -72,7 +89,10 @@ export class FollowUp implements RunObserver {
       const mended = row.state !== 'paused' && { failures: 0, problem: Prisma.DbNull };
       return tx.schedule.update({ where, data: { needs, ...mended } });
     }
-    const failed = await tx.schedule.update({ where, data: { failures: row.failures + 1, problem: storableJson(toProblem(failure)) } });
+    const failed = await tx.schedule.update({
+      where,
+      data: { failures: row.failures + 1, problem: storableJson(toProblem(failure)) },
+    });
     if (failed.failures < FAILURES_BEFORE_PAUSE || row.state !== 'active') return failed;
     const title = `“${row.name}” failed ${failed.failures} times in a row and is paused`;
     await this.notices.tell(tx, row, 'paused', title, 'Its history says why. Resume it when that is mended.');

@@ -18,12 +18,15 @@ export class Preflight implements TurnHook {
 
   async beforeTurn(bot: HeldBot, { info }: CurrentRun): Promise<string[]> {
     const id = info.origin === SCHEDULED && info.originRef;
-    const schedule = id && (await this.db.run(bot.workspaceId, (tx) => tx.schedule.findUnique({ where: { id } })));
+    const schedule =
+      id && (await this.db.run(bot.workspaceId, (tx) => tx.schedule.findUnique({ where: { id } })));
     if (!schedule) return [];
 
     const granted = await this.connections.of(bot);
     const words = `_${aliasOf(schedule.prompt).toLowerCase()}_`;
-    const named = [...granted.values()].filter(({ connection }) => words.includes(`_${connection.alias.toLowerCase()}_`));
+    const named = [...granted.values()].filter(({ connection }) =>
+      words.includes(`_${connection.alias.toLowerCase()}_`),
+    );
     for (const name of [...schedule.needs, ...named.map(({ connection }) => connection.name)]) {
       const fault = faultOf(name, granted.get(aliasOf(name)));
       if (fault) throw fault;
@@ -36,10 +39,14 @@ function faultOf(name: string, granted: GrantedConnection | undefined): RoostErr
   const missing = (why: string, fix: string): RoostError =>
     conflict('connection_missing', `This schedule needs the connection ${name}, which ${why}.`, fix);
   if (!granted) {
-    return missing('the bot no longer has', "Give it back on the bot's Tools tab. To go on without it, pause and resume the schedule.");
+    return missing(
+      'the bot no longer has',
+      "Give it back on the bot's Tools tab. To go on without it, pause and resume the schedule.",
+    );
   }
   const { refusal, isListed, connection } = granted;
   if (refusal) return missing('is not allowed', refusal.fix);
-  if (connection.status === 'needs_sign_in') return missing('is signed out', 'Sign in again under Connections.');
+  if (connection.status === 'needs_sign_in')
+    return missing('is signed out', 'Sign in again under Connections.');
   return isListed ? undefined : missing('has not connected', 'Test it under Connections.');
 }

@@ -5,6 +5,8 @@ export const resource: Resource = {
   visibleTo: 'owner',
   async create(scene) {
     const request = { params: await scene.params('botId'), body: { when: '@yearly', prompt: 'Look back.' } };
-    return (await dataOf(scene.owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', request))).id;
+    return (
+      await dataOf(scene.owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', request))
+    ).id;
   },
 };

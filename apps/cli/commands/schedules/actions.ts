@@ -1,5 +1,11 @@
 import { type Api, dataOf } from '#api-client';
-import { formatInZone, isTrigger, type Schedule, type ScheduleChange, type Trigger } from '#contracts/schedules';
+import {
+  formatInZone,
+  isTrigger,
+  type Schedule,
+  type ScheduleChange,
+  type Trigger,
+} from '#contracts/schedules';
 import { invalid } from '#errors';
 import { findBot } from '../../find-bot.ts';
 import { readStandardInput } from '../../input.ts';
@@ -24,13 +30,19 @@ export async function addWebhook(bot: string, options: Options): Promise<void> {
 export async function addMailTrigger(bot: string, options: Options): Promise<void> {
   const session = await loadSession();
   const { id: botId } = await findBot(session, bot);
-  const { mailboxes } = await dataOf(session.api.GET(`${OF_BOT}/choices`, { params: inWorkspace(session, { botId }) }));
+  const { mailboxes } = await dataOf(
+    session.api.GET(`${OF_BOT}/choices`, { params: inWorkspace(session, { botId }) }),
+  );
   const typed = options.connection ?? (mailboxes.length === 1 ? mailboxes[0]?.id : undefined);
   if (!typed) {
     const fix = mailboxes.length > 0 ? 'Name one with --connection.' : 'Give it a Gmail or Mail connection.';
     throw invalid('mailbox_needed', `The bot has ${mailboxes.length} mailboxes.`, fix);
   }
-  const { id } = pickOne(mailboxes, typed, { noun: 'mailbox', command: 'roost mcp list --bot BOT', nameOf: ({ name }) => name });
+  const { id } = pickOne(mailboxes, typed, {
+    noun: 'mailbox',
+    command: 'roost mcp list --bot BOT',
+    nameOf: ({ name }) => name,
+  });
   await create(session, botId, options, { kind: 'mail', connectionId: id });
 }
 
@@ -42,7 +54,10 @@ export async function preview(bot: string, when: string, options: JsonOption): P
   printResult(options, found, [`${found.description} (${found.timeZone})`, ...times].join('\n'));
 }
 
-export async function list(bot: string | undefined, options: JsonOption & { triggersOnly: boolean }): Promise<void> {
+export async function list(
+  bot: string | undefined,
+  options: JsonOption & { triggersOnly: boolean },
+): Promise<void> {
   const session = await loadSession();
   const all = await listSchedules(session, bot && (await findBot(session, bot)).id);
   printList(
@@ -112,14 +127,36 @@ export async function remove(typed: string, options: JsonOption): Promise<void> 
 async function create(session: Session, bot: string, options: Options, trigger?: Trigger): Promise<void> {
   const params = inWorkspace(session, { botId: (await findBot(session, bot)).id });
   const { prompt = '', ...rest } = await changeFrom(options);
-  show(options, 'Made', await dataOf(session.api.POST(OF_BOT, { params, body: { ...rest, prompt, trigger } })));
+  show(
+    options,
+    'Made',
+    await dataOf(session.api.POST(OF_BOT, { params, body: { ...rest, prompt, trigger } })),
+  );
 }
 
-async function changeFrom({ message, name, when, timeZone, deliver, quiet, repeat }: Options): Promise<ScheduleChange> {
-  return { prompt: message === '-' ? await readStandardInput() : message, name, when, timeZone, deliver, quiet, repeat };
+async function changeFrom({
+  message,
+  name,
+  when,
+  timeZone,
+  deliver,
+  quiet,
+  repeat,
+}: Options): Promise<ScheduleChange> {
+  return {
+    prompt: message === '-' ? await readStandardInput() : message,
+    name,
+    when,
+    timeZone,
+    deliver,
+    quiet,
+    repeat,
+  };
 }
 
-async function open(typed: string): Promise<{ api: Api; schedule: Schedule; params: { path: { workspaceId: string; scheduleId: string } } }> {
+async function open(
+  typed: string,
+): Promise<{ api: Api; schedule: Schedule; params: { path: { workspaceId: string; scheduleId: string } } }> {
   const session = await loadSession();
   const schedule = await findSchedule(session, typed);
   return { api: session.api, schedule, params: inWorkspace(session, { scheduleId: schedule.id }) };

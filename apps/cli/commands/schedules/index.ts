@@ -18,12 +18,18 @@ export function register(program: Command): void {
     .action(actions.edit);
   manage(schedules, false);
 
-  const triggers = program.command('triggers').description('Run bots when mail arrives or a webhook is called');
+  const triggers = program
+    .command('triggers')
+    .description('Run bots when mail arrives or a webhook is called');
   withTask(subcommand(triggers, 'mail <bot>', 'Start a run for each new mail'), true)
     .option('--connection <name>', 'the mailbox, if the bot has several')
     .action(actions.addMailTrigger);
-  withTask(subcommand(triggers, 'webhook <bot>', 'Make a secret address that starts a run'), true).action(actions.addWebhook);
-  subcommand(triggers, 'replace <name>', 'Give a webhook a new address, and end the old one').action(actions.replaceAddress);
+  withTask(subcommand(triggers, 'webhook <bot>', 'Make a secret address that starts a run'), true).action(
+    actions.addWebhook,
+  );
+  subcommand(triggers, 'replace <name>', 'Give a webhook a new address, and end the old one').action(
+    actions.replaceAddress,
+  );
   withTask(subcommand(triggers, 'edit <name>', 'Change one'), false).action(actions.edit);
   manage(triggers, true);
 }
@@ -33,7 +39,10 @@ function subcommand(parent: Command, usage: string, description: string): Comman
 }
 
 function withTask(command: Command, isNew: boolean): Command {
-  const message = command.createOption('-m, --message <text>', 'what the bot is to do (- reads standard input)');
+  const message = command.createOption(
+    '-m, --message <text>',
+    'what the bot is to do (- reads standard input)',
+  );
   return command
     .addOption(message.makeOptionMandatory(isNew))
     .option('--name <name>', 'what to call it')

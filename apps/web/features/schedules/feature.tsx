@@ -1,0 +1,20 @@
+import { type Feature, forBotOwner, lazy } from '../../core/index.ts';
+
+export default {
+  botTabs: [
+    {
+      path: 'schedules',
+      label: 'Schedules',
+      order: 30,
+      when: forBotOwner,
+      component: lazy(() => import('./schedules-tab.tsx'), 'SchedulesTab'),
+      routes: [
+        {
+          path: 'schedules/$scheduleId',
+          component: lazy(() => import('./schedule-page.tsx'), 'SchedulePage'),
+        },
+      ],
+    },
+  ],
+  homeCards: [{ order: 30, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') }],
+} satisfies Feature;
