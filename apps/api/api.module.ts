@@ -8,6 +8,7 @@ import { CatalogApiModule } from '#catalog';
 import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
+import { HomesApiModule } from '#homes';
 import { LeasesModule } from '#leases';
 import { MetricsApiModule } from '#metrics';
 import { ModelsApiModule } from '#models';
@@ -41,6 +42,7 @@ export class ApiModule {
         ApprovalsApiModule,
         NoticesApiModule,
         CatalogApiModule,
+        HomesApiModule,
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,

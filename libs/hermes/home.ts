@@ -14,7 +14,7 @@ const PLACEHOLDERS = GENERATED_FILES.map((name) => `${HERMES_FOLDER}/${name}`);
  * Mounting follows symlinks, so a bot must never be able to put one at these paths. Each is a mount point
  * in every sandbox on the home, and the kernel lets nothing inside rename or remove a mount point.
  */
-const PINNED_PATHS: readonly string[] = [...WRITABLE_FOLDERS, PLUGINS_FOLDER, ...PLACEHOLDERS];
+export const PINNED_PATHS: readonly string[] = [...WRITABLE_FOLDERS, PLUGINS_FOLDER, ...PLACEHOLDERS];
 
 /** One bot's files. All of them are untrusted: reach them through these folders, not through `path`. */
 export class BotHome {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { RoostError, unavailable } from '#errors';
@@ -93,6 +94,14 @@ export class HermesHost {
   /** Created on first use. */
   home(botId: string): BotHome {
     return new BotHome(homePath(this.#homesDir, botId));
+  }
+
+  hasHome(botId: string): boolean {
+    return existsSync(homePath(this.#homesDir, botId));
+  }
+
+  get agentPrefix(): string {
+    return this.#options.agentPrefix;
   }
 
   /** Ends the bot's agents and deletes its files. */

@@ -1,2 +1,5 @@
-export { HomeEdits } from './home-edits.ts';
-export { HomesWorkerModule } from './homes.module.ts';
+export { CurrentBot } from './current-bot.ts';
+export { HomeLimits } from './home-limits.ts';
+export { HomesApiModule, HomesWorkerModule } from './homes.module.ts';
+export { HomeEdits } from './worker/home-edits.ts';
+export { SavedFiles } from './worker/saved-files.ts';

@@ -161,6 +161,8 @@ async function outputOf(body: Readable): Promise<unknown> {
 }
 
 function unreachable(cause: unknown): never {
+  // An upload's own refusal.
+  if (cause instanceof RoostError) throw cause;
   throw unavailable(
     'worker_unreachable',
     "This bot's worker does not answer.",

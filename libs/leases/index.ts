@@ -14,3 +14,4 @@ export {
 export { WorkerIdentity } from './worker-identity.ts';
 export { type BotStream, type BotStreamHandler, botStreamHandlers, defineBotStream } from './bot-stream.ts';
 export { refuseBarred } from './bar.ts';
+export { handleBotCall } from './handle-bot-call.ts';

@@ -17,7 +17,7 @@ export const MAX_FOLDER_DEPTH = 256;
 export const MAX_FOLDER_ENTRIES = 100_000;
 
 /** Linux's flag for a descriptor that names a file without opening it. Node has no constant for it. */
-const O_PATH = 0o10_000_000;
+export const O_PATH = 0o10_000_000;
 
 const pathOf = (handle: fs.FileHandle): string => `/proc/self/fd/${handle.fd}`;
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
@@ -75,7 +75,7 @@ export class ConfinedFolder {
   async write(
     path: string,
     content: string | Uint8Array | AsyncIterable<string | Uint8Array>,
-    { mode = 0o644 }: { mode?: number } = {},
+    { mode = 0o644, modifiedAt }: { mode?: number; modifiedAt?: Date } = {},
   ): Promise<void> {
     this.#refusePinned(path);
     await this.#atEntry(path, true, async (entry, folder) => {
@@ -84,6 +84,7 @@ export class ConfinedFolder {
       try {
         await giveToSandboxUser(file);
         await fs.writeFile(file, content);
+        if (modifiedAt) await file.utimes(modifiedAt, modifiedAt);
         await fs.rename(draft, entry);
       } catch (error) {
         await fs.unlink(draft).catch(ignoring('ENOENT'));
@@ -91,6 +92,14 @@ export class ConfinedFolder {
       } finally {
         await file.close();
       }
+    });
+  }
+
+  /** Makes a symlink where nothing is. Only a sandbox will ever follow it. */
+  async link(path: string, target: string): Promise<void> {
+    await this.#atEntry(path, true, async (entry) => {
+      await fs.symlink(target, entry);
+      await giveToSandboxUser(entry);
     });
   }
 

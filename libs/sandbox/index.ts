@@ -5,3 +5,5 @@ export { createSocketFolder, giveToSandboxUser } from './sandbox-user.ts';
 export { seccompFilter } from './seccomp.ts';
 export { type Sandbox, type SandboxExit, spawnSandboxed, spawnSupervisor } from './spawn.ts';
 export { checkSandboxSupport } from './support.ts';
+export { runSandboxed } from './run.ts';
+export { type WalkedEntry, walkFolder } from './walk.ts';

@@ -22,6 +22,7 @@ const AGENT_PACKAGES = [
   'socat=1.8',
   'ripgrep=15',
   'git=2',
+  'sqlite=3',
   'nodejs=24',
 ];
 

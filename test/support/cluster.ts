@@ -32,6 +32,7 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
     ROOST_VALKEY_URL: valkey.url,
     ROOST_MASTER_KEY: randomBytes(32).toString('base64'),
     ROOST_DATA_DIR: folder,
+    ROOST_OBJECT_DIR: join(folder, 'objects'),
     ROOST_PORT: String(port),
     ROOST_SIGNUP: 'open',
     // Everyone in a test comes from 127.0.0.1.

@@ -48,6 +48,7 @@ async function up(options: UpOptions): Promise<void> {
       ROOST_VALKEY_URL: valkey.url,
       ROOST_MASTER_KEY: secrets.masterKey,
       ROOST_DATA_DIR: dataDir,
+      ROOST_OBJECT_DIR: process.env.ROOST_OBJECT_DIR || join(dataDir, 'objects'),
       ROOST_PORT: options.port,
     };
     console.error('Starting the API and a worker...');

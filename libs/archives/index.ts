@@ -1,0 +1,2 @@
+export { type ArchiveLimits, extractArchive } from './extract.ts';
+export { type ArchiveFile, writeZip } from './write-zip.ts';

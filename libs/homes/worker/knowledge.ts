@@ -1,0 +1,41 @@
+import { Injectable } from '@nestjs/common';
+import { BotChanges } from '#bots';
+import type { Bot, Tx } from '#db';
+import { Extends } from '#platform';
+import { type AgentPlan, type AgentPlanner, agentPlanners } from '#runs';
+import { HomeLimits } from '../home-limits.ts';
+import { Engine } from './engine.ts';
+import type { OpenHome } from './open-home.ts';
+
+/** Hermes reads memory and skills when it starts, so a change to them calls for a fresh one. */
+@Injectable()
+export class Knowledge {
+  constructor(
+    private readonly engine: Engine,
+    private readonly limits: HomeLimits,
+    private readonly changes: BotChanges,
+  ) {}
+
+  check(home: OpenHome): Promise<void> {
+    const { bot } = home;
+    return home.knowledgeChecks(async () => {
+      const knowledge = await this.engine.run(home, 'fingerprint', this.limits.quota);
+      if (knowledge === home.knowledge) return;
+      await bot.fenced(async (tx) => {
+        await this.changes.raiseRevision(tx, [bot.botId]);
+        await tx.storedHome.updateMany({ where: { botId: bot.botId }, data: { knowledge } });
+      });
+      // Any fenced transaction notices the new revision.
+      await bot.fenced(() => Promise.resolve());
+      home.knowledge = knowledge;
+    });
+  }
+}
+
+@Extends(agentPlanners)
+export class KnowledgePlanner implements AgentPlanner {
+  async plan(tx: Tx, bot: Bot, plan: AgentPlan): Promise<void> {
+    const home = await tx.storedHome.findUnique({ where: { botId: bot.id }, select: { knowledge: true } });
+    plan.restartOn.push(home?.knowledge ?? '');
+  }
+}

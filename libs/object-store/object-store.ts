@@ -1,0 +1,13 @@
+export interface StoredObject {
+  key: string;
+  size: number;
+}
+
+/** Keys are Roost's own, never a customer's text. An object is written once, and appears whole or not at all. */
+export interface ObjectStore {
+  put(key: string, content: Buffer): Promise<void>;
+  get(key: string, range?: { offset: number; length: number }): Promise<Buffer>;
+  /** The objects directly inside a folder, such as `homes/ID`. */
+  list(folder: string): Promise<StoredObject[]>;
+  remove(keys: string[]): Promise<void>;
+}
