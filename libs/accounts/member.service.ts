@@ -59,16 +59,33 @@ export class MemberService {
   }
 
   async remove(workspaceId: string, userId: string): Promise<void> {
-    const afterCommit = await this.db.run(workspaceId, async (tx) => {
+    await this.depart(workspaceId, async (tx) => {
       await requireAnotherAdmin(tx, workspaceId, userId);
+      return [userId];
+    });
+  }
+
+  /** Marks a workspace as deleted, and removes every member and invitation. */
+  async dissolve(workspaceId: string): Promise<void> {
+    await this.depart(workspaceId, async (tx) => {
+      await tx.workspace.update({ where: { id: workspaceId }, data: { deletedAt: new Date() } });
+      await tx.invitation.deleteMany({ where: { workspaceId } });
+      return (await tx.membership.findMany({ where: { workspaceId } })).map(({ userId }) => userId);
+    });
+  }
+
+  private async depart(workspaceId: string, choose: (tx: Tx) => Promise<string[]>): Promise<void> {
+    const afterCommit = await this.db.run(workspaceId, async (tx) => {
       const steps = [];
-      for (const departure of this.extensions.of(memberDepartures)) {
-        steps.push(await departure.departed(tx, workspaceId, userId));
+      for (const userId of await choose(tx)) {
+        for (const departure of this.extensions.of(memberDepartures)) {
+          steps.push({ userId, step: await departure.departed(tx, workspaceId, userId) });
+        }
+        await tx.membership.delete({ where: { workspaceId_userId: { workspaceId, userId } } });
       }
-      await tx.membership.delete({ where: { workspaceId_userId: { workspaceId, userId } } });
       return steps;
     });
-    for (const step of afterCommit) {
+    for (const { userId, step } of afterCommit) {
       if (!step) continue;
       await step().catch((error: unknown) =>
         this.log.error("clearing a member's things failed", { workspaceId, userId, error }),

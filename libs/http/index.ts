@@ -1,7 +1,5 @@
 export { AccessGuard, type Relation, type ResourceAccess, resourceAccess } from './access.guard.ts';
 export { type Actor, Authenticator, describeCredential, type Member, type RoostRequest } from './actor.ts';
-export { readBody } from './body.ts';
-export { type Actor, Authenticator, type Member, type RoostRequest } from './actor.ts';
 export { readBody, streamBody } from './body.ts';
 export {
   AcceptsFile,
