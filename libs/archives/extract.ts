@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { compose, pipeline } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { crc32, createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
@@ -102,11 +102,11 @@ async function* tarMembers(archive: string, limits: ArchiveLimits): AsyncGenerat
     }
   };
   const tar = extract();
-  pipeline(compose(createReadStream(archive), createGunzip(), bounded), tar, () => {});
+  pipeline(createReadStream(archive), createGunzip(), bounded, tar as unknown as NodeJS.WritableStream, () => {});
   for await (const entry of tar) {
     const { name: path, type, mode = 0, size = 0 } = entry.header;
     const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
-    yield { path, kind, mode, size, content: () => entry };
+    yield { path, kind, mode, size, content: () => entry as AsyncIterable<Buffer> };
     entry.resume();
   }
 }
