@@ -12,7 +12,7 @@ let owner: Person;
 let worker = 0;
 
 beforeAll(async () => {
-  world = await startWorld({ env: { ROOST_HOME_MEGABYTES: '20', ROOST_LEASE_SECONDS: '600' } });
+  world = await startWorld({ env: { ROOST_HOME_MEGABYTES: '20', ROOST_LEASE_SECONDS: '600', ROOST_RESTORE_WAIT_SECONDS: '0' } });
   owner = await world.signUp();
 });
 afterAll(() => world?.close());

@@ -19,6 +19,7 @@ import { QuotasApiModule } from '#quotas';
 import { SchedulesApiModule } from '#schedules';
 import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
+import { TransferApiModule } from '#transfer';
 import { HealthController } from './health.controller.ts';
 
 @Module({ controllers: [HealthController] })
@@ -43,6 +44,7 @@ export class ApiModule {
         NoticesApiModule,
         CatalogApiModule,
         HomesApiModule,
+        TransferApiModule,
         ConnectionsApiModule,
         ConversationsApiModule,
         ModelsApiModule,

@@ -1,9 +1,9 @@
-import { dataOf } from '#api-client';
+import { type Api, dataOf } from '#api-client';
 import type { Bot } from '#contracts/bots';
 import { Id } from '#contracts/common';
 import { invalid } from '#errors';
 import { pickOne, readPages, sameName } from './lookup.ts';
-import { inWorkspace, type Session } from './session.ts';
+import { inWorkspace, loadSession, type Session } from './session.ts';
 
 export function listBots(session: Session): Promise<Bot[]> {
   return readPages((query) =>
@@ -30,4 +30,13 @@ export async function findBot(session: Session, nameOrId?: string): Promise<Bot>
   if (others.length > 0)
     throw invalid('bot_needed', 'You have several bots.', 'Name one: see `roost bots list`.');
   return only;
+}
+
+export const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
+
+/** All that a command needs to call the routes under `BOT`. */
+export async function openBot(nameOrId?: string): Promise<{ api: Api; name: string; params: { path: { workspaceId: string; botId: string } } }> {
+  const session = await loadSession();
+  const { id: botId, name } = await findBot(session, nameOrId);
+  return { api: session.api, name, params: inWorkspace(session, { botId }) };
 }

@@ -18,6 +18,7 @@ import { QuotasModule } from '#quotas';
 import { RunsWorkerModule } from '#runs';
 import { ToolsetsWorkerModule } from '#toolsets';
 import { SchedulesWorkerModule } from '#schedules';
+import { TransferWorkerModule } from '#transfer';
 
 @Module({})
 export class WorkerModule {
@@ -45,6 +46,7 @@ export class WorkerModule {
         AppConnectionsWorkerModule,
         CatalogWorkerModule,
         HomesWorkerModule,
+        TransferWorkerModule,
         ModelsWorkerModule,
         ToolsetsWorkerModule,
         SchedulesWorkerModule,

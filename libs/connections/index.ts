@@ -19,3 +19,5 @@ export { BotConnections, type GrantedConnection } from './worker/bot-connections
 export { ConnectionCalls, type SingleCall } from './worker/connection-calls.ts';
 export { ConnectionOpener } from './worker/connection-opener.ts';
 export { ConnectionRecords } from './worker/connection-records.ts';
+export { ConnectionSecrets } from './connection-secrets.ts';
+export { type McpServer, summarize } from './server-settings.ts';

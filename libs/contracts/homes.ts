@@ -96,3 +96,14 @@ export const Undo = z.strictObject({
   force: z.boolean().optional().describe('Also overwrite files that changed again later.'),
 });
 export type Undo = z.infer<typeof Undo>;
+
+/** A change's title. */
+export function describeChange({ area, summary, files, fileCount }: HomeChange): string {
+  if (summary) return summary;
+  if (area === 'memory') return 'Changed its memory';
+  const [first] = files;
+  if (!first) return `Changed its ${area}`;
+  const verb = files.every(({ change }) => change === first.change) && fileCount === files.length ? first.change : 'changed';
+  const name = first.path.replace(/^(work|\.hermes)\//, '');
+  return `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${name}${fileCount > 1 ? ` and ${fileCount - 1} more` : ''}`;
+}

@@ -14,3 +14,5 @@ export { takeMedia } from './media.ts';
 export type { HermesTool, HermesTools, ToolHandlers, ToolQuestion, ToolResult } from './tools.ts';
 export * from './toolsets.ts';
 export * from './home-contents.ts';
+export * from './moving/folder.ts';
+export * from './moving/history.ts';

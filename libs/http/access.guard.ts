@@ -100,7 +100,7 @@ async function findMember(tx: Tx, actor: Actor, workspaceId: string): Promise<Me
   return { ...actor, workspaceId, role: found.role };
 }
 
-function requireScope(actor: Actor, { scope }: Requirement): void {
+export function requireScope(actor: Actor, { scope }: Requirement): void {
   if (actor.scopes.includes(scope)) return;
   throw forbidden('scope_missing', `This token lacks the scope ${scope}.`, 'Make a token that has it.');
 }

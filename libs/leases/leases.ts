@@ -6,6 +6,8 @@ import { LeaseStore } from './lease-store.ts';
 export interface LeaseHook {
   /** Before anything uses the bot. A failure gives the lease back. */
   acquired?(bot: HeldBot): Promise<void>;
+  /** When an `acquired` has failed, just before the lease is given back. */
+  refused?(bot: HeldBot, error: unknown): Promise<void>;
   /** After the last use, while the lease still holds. */
   releasing?(bot: HeldBot): Promise<void>;
 }
@@ -86,12 +88,22 @@ export class Leases {
         const held = await this.store.acquire(bot);
         holding.held = held;
         this.renewing.add(held);
-        for (const hook of this.extensions.of(leaseHooks)) await hook.acquired?.(held);
+        await this.prepare(held);
         return held;
       }),
     };
     this.holdings.set(bot.botId, holding);
     return holding;
+  }
+
+  private async prepare(held: HeldBot): Promise<void> {
+    const hooks = this.extensions.of(leaseHooks);
+    try {
+      for (const hook of hooks) await hook.acquired?.(held);
+    } catch (error) {
+      for (const hook of hooks) await hook.refused?.(held, error);
+      throw error;
+    }
   }
 
   private enter(botId: string, holding: Holding): () => void {

@@ -13,3 +13,4 @@ export {
 } from './hooks.ts';
 export { RunsWorkerModule } from './runs.module.ts';
 export { BotControl } from './bot-control.ts';
+export { writeHistoryMark } from './history-mark.ts';

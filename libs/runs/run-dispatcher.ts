@@ -126,7 +126,8 @@ export class RunDispatcher {
     this.executions.set(info.id, { run, done });
   }
 
-  private async endUnattended(bot: HeldBot, id: string, outcome: Outcome): Promise<void> {
+  /** For a run that is not executing here. */
+  async endUnattended(bot: HeldBot, id: string, outcome: Outcome): Promise<void> {
     const { row, parts } = await bot.fenced(async (tx) => ({
       row: await tx.run.findUnique({ where: { id } }),
       parts: (await loadRuns(tx, { id }))[0]?.parts,

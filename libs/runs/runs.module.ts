@@ -13,6 +13,7 @@ import { RunDispatcher } from './run-dispatcher.ts';
 import { RunEnding } from './run-ending.ts';
 import { RunBotHandler } from './run-intake.ts';
 import { SendFileTool } from './send-file.tool.ts';
+import { UnreadyBots } from './unready-bots.ts';
 import { TurnRunner } from './turn-runner.ts';
 
 @Module({
@@ -35,6 +36,7 @@ import { TurnRunner } from './turn-runner.ts';
     SendFileTool,
     SleepHandler,
     TurnRunner,
+    UnreadyBots,
   ],
   exports: [HermesHost, AgentPlans, AgentPool, BotControl],
 })

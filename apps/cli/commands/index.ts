@@ -4,6 +4,7 @@ type CommandModule = () => Promise<{ register(program: Command): void }>;
 
 const login: CommandModule = () => import('./login.ts');
 const schedules: CommandModule = () => import('./schedules/index.ts');
+const transfer: CommandModule = () => import('./transfer.ts');
 
 /** Only the module of the command that was typed is loaded. */
 export const commandModules: Record<string, CommandModule> = {
@@ -23,5 +24,10 @@ export const commandModules: Record<string, CommandModule> = {
   triggers: schedules,
   models: () => import('./models.ts'),
   usage: () => import('./usage.ts'),
+  files: () => import('./files.ts'),
+  memory: () => import('./memory.ts'),
+  history: () => import('./history.ts'),
+  import: transfer,
+  export: transfer,
   admin: () => import('./admin.ts'),
 };

@@ -16,6 +16,11 @@ export function register(program: Command): void {
     .description('Leave one, deleting your bots and connections in it')
     .option('-y, --yes', 'do not ask')
     .action(leave);
+  workspaces
+    .command('delete <name>')
+    .description("Delete one for good, with every member's bots and connections")
+    .option('-y, --yes', 'do not ask')
+    .action(remove);
 }
 
 async function list(options: JsonOption): Promise<void> {
@@ -71,4 +76,13 @@ async function leave(typed: string, options: { yes?: boolean }): Promise<void> {
   await account.api.POST('/api/workspaces/{workspaceId}/leave', { params: { path: { workspaceId: id } } });
   if (account.workspaceId === id) await saveLogin({ ...account, workspaceId: undefined });
   print(`You have left "${name}".`);
+}
+
+async function remove(typed: string, options: { yes?: boolean }): Promise<void> {
+  const account = await loadAccount();
+  const { id, name } = pickWorkspace((await dataOf(account.api.GET('/api/me'))).workspaces, typed);
+  if (!(await confirmed(`Delete "${name}" for good, with every member's bots and connections?`, options))) return;
+  await account.api.DELETE('/api/workspaces/{workspaceId}', { params: { path: { workspaceId: id } } });
+  if (account.workspaceId === id) await saveLogin({ ...account, workspaceId: undefined });
+  print(`Deleted "${name}".`);
 }

@@ -1,5 +1,5 @@
 import type { BotHome } from '#hermes';
-import { giveToSandboxUser, runSandboxed, SANDBOX_HOME } from '#sandbox';
+import { type ConfinedFolder, giveToSandboxUser, runSandboxed, SANDBOX_HOME } from '#sandbox';
 
 /** Files that SQLite keeps beside a database. They belong to that very file, and corrupt any other copy of it. */
 export const SIDECARS = ['-wal', '-shm', '-journal'];
@@ -33,4 +33,8 @@ export async function copyDatabases(
   const files = { '/run/databases': list.join('') };
   const options = { agentPrefix, command: '/bin/bash', args: ['--norc', '-c', SCRIPT], mounts, files };
   if (!(await runSandboxed(options, TIMEOUT_MS))) throw new Error("Copying a home's databases did not finish.");
+}
+
+export async function removeSidecars(folder: ConfinedFolder, database: string): Promise<void> {
+  for (const suffix of SIDECARS) await folder.remove(database + suffix);
 }

@@ -34,20 +34,22 @@ export interface Manifest {
 }
 
 const ENTRIES_PER_PAGE = 128;
-const parsed = new LRUCache<string, object>({ maxSize: 16 * 2 ** 20 });
+const parsed = new LRUCache<string, Entry[]>({ maxSize: 16 * 2 ** 20 });
+// With both, a snapshot that finds nothing new asks nothing of the store.
+const pagesByIndex = new LRUCache<string, Chunk[]>({ maxSize: 20_000, sizeCalculation: (pages) => pages.length + 1 });
 
 /** A chunk's id is a keyed hash, so no two bots share an entry of this cache. */
-async function readJson<Value extends object>(vault: Vault, chunk: Chunk): Promise<Value> {
+async function readPage(vault: Vault, chunk: Chunk): Promise<Entry[]> {
   const cached = parsed.get(chunk[0]);
-  if (cached) return cached as Value;
+  if (cached) return cached;
   const text = await vault.read(chunk);
-  const value = JSON.parse(text.toString()) as Value;
+  const value = JSON.parse(text.toString()) as Entry[];
   parsed.set(chunk[0], value, { size: text.length });
   return value;
 }
 
-function readIndex(vault: Vault, snapshot: Snapshot): Promise<Index> {
-  if (snapshot.version === 1) return readJson(vault, snapshot.index);
+async function readIndex(vault: Vault, snapshot: Snapshot): Promise<Index> {
+  if (snapshot.version === 1) return JSON.parse((await vault.read(snapshot.index)).toString()) as Index;
   throw unavailable('snapshot_too_new', 'A newer Roost saved this bot.', 'Ask the operator to upgrade every worker.');
 }
 
@@ -58,8 +60,9 @@ export async function packsOf(vault: Vault, snapshot: Snapshot | null): Promise<
 /** Null is the empty home. */
 export async function readManifest(vault: Vault, snapshot: Snapshot | null): Promise<Manifest> {
   if (!snapshot) return { entries: new Map(), chunks: [] };
-  const { pages } = await readIndex(vault, snapshot);
-  const entries = (await pLimit(16).map(pages, (page) => readJson<Entry[]>(vault, page))).flat();
+  const pages = pagesByIndex.get(snapshot.index[0]) ?? (await readIndex(vault, snapshot)).pages;
+  pagesByIndex.set(snapshot.index[0], pages);
+  const entries = (await pLimit(16).map(pages, (page) => readPage(vault, page))).flat();
   return {
     entries: new Map(entries.map((entry) => [entry.path, entry])),
     chunks: [snapshot.index, ...pages, ...entries.flatMap((entry) => entry.chunks)],
@@ -67,7 +70,7 @@ export async function readManifest(vault: Vault, snapshot: Snapshot | null): Pro
 }
 
 export async function writeManifest(writer: PackWriter, entries: Entry[]): Promise<Snapshot> {
-  const add = async (value: object): Promise<Chunk> => {
+  const add = async (value: Entry[]): Promise<Chunk> => {
     const text = Buffer.from(JSON.stringify(value));
     const chunk = await writer.add(text);
     parsed.set(chunk[0], value, { size: text.length });
@@ -83,7 +86,7 @@ export async function writeManifest(writer: PackWriter, entries: Entry[]): Promi
     page = [];
   }
   const packs = new Set([...pages, ...entries.flatMap((entry) => entry.chunks)].map(([, pack]) => pack));
-  const index = await add({ pages, packs: [...packs].sort() } satisfies Index);
+  const index = await writer.add(Buffer.from(JSON.stringify({ pages, packs: [...packs].sort() } satisfies Index)));
   await writer.flush();
   return { version: 1, index };
 }

@@ -3,7 +3,7 @@ import type { FileArea } from '#contracts/homes';
 import { conflict, RoostError } from '#errors';
 import type { BotHome } from '#hermes';
 import { type Difference, differences, isSame, isShown } from './compare.ts';
-import { SIDECARS } from './databases.ts';
+import { removeSidecars } from './databases.ts';
 import { type Entry, readManifest, type Snapshot } from './manifest.ts';
 import type { Vault } from './vault.ts';
 
@@ -67,7 +67,7 @@ async function apply(vault: Vault, home: BotHome, steps: Difference[]): Promise<
 
 async function clear({ root }: BotHome, { path, before, after }: Difference): Promise<void> {
   if (!before) return;
-  if (before.isDatabase) for (const suffix of SIDECARS) await root.remove(path + suffix);
+  if (before.isDatabase) await removeSidecars(root, path);
   // Writing replaces a file in one step.
   if (before.kind === 'file' && after?.kind === 'file') return;
   if (before.kind === 'folder' && !after) {

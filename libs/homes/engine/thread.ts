@@ -2,6 +2,7 @@ import { type ErrorDetails, RoostError } from '#errors';
 import { BotHome } from '#hermes';
 import { type ObjectStore, openStore, type StoreLocation } from '#object-store';
 import { capture } from './capture.ts';
+import { packsOf } from './manifest.ts';
 import { retained, sparsePacks } from './retention.ts';
 import { restore, undo } from './revert.ts';
 import { fingerprintKnowledge, type Quota } from './scan.ts';
@@ -20,6 +21,7 @@ const TASKS = {
   undo,
   fingerprint: (_: Vault, home: BotHome, quota: Quota) => fingerprintKnowledge(home.path, quota),
   showDiff: inStore(showDiff),
+  packsOf: inStore(packsOf),
   retained: inStore(retained),
   sparsePacks: inStore(sparsePacks),
 };

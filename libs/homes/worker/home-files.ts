@@ -16,7 +16,7 @@ import { conflict, invalid, notFound } from '#errors';
 import { HermesHost, MEMORY_FILES } from '#hermes';
 import type { HeldBot } from '#leases';
 import type { ConfinedFolder } from '#sandbox';
-import { SIDECARS } from '../engine/databases.ts';
+import { removeSidecars } from '../engine/databases.ts';
 import { HomeEdits } from './home-edits.ts';
 
 const MAX_MEMORY_BYTES = 4 * MAX_MEMORY_LENGTH;
@@ -60,7 +60,7 @@ export class HomeFiles {
         await using received = await scratch.open('upload');
         await root.write(path, received.createReadStream({ autoClose: false }));
         // A log of the database that was there before would corrupt this one.
-        if (/\.(db|sqlite3?)$/.test(path)) for (const suffix of SIDECARS) await root.remove(path + suffix);
+        if (/\.(db|sqlite3?)$/.test(path)) await removeSidecars(root, path);
       });
     });
   }

@@ -63,6 +63,8 @@ export class OpenHomes {
     const { bot, snapshot, copyId } = home;
     const { botId } = bot;
     if (snapshot) {
+      // Even an old copy is worth keeping while the store does not answer.
+      await this.engine.run(home, 'packsOf', snapshot);
       await this.copies.discard(botId);
       await this.engine.run(home, 'restore', { from: null, to: snapshot }).catch(async (error: unknown) => {
         this.log.warn('a home could not be restored', { botId, error });

@@ -1,0 +1,2 @@
+export { type Incoming, type Outgoing, type TransferPart, transferParts } from './parts.ts';
+export { TransferApiModule, TransferWorkerModule } from './transfer.module.ts';
