@@ -147,6 +147,16 @@ test('a bot whose store is out of reach does not start empty', async () => {
   expect((await home.memory()).text).toBe('Worth keeping');
 });
 
+test('a copy that is erased while its bot is awake never becomes the snapshot', async () => {
+  const { bot, home, copy } = await newBot();
+  await home.remember('Worth keeping');
+  await bot.ask('Hello');
+  await home.changes();
+  rmSync(copy(), { recursive: true });
+  await home.changes();
+  expect((await home.nextRequest()).system).toContain('Worth keeping');
+});
+
 test('a lease that has been taken over cannot publish', async () => {
   const { bot, home, copy } = await newBot();
   await bot.ask('Hello');

@@ -57,7 +57,7 @@ export class Importer {
       await this.history.import(incoming, home, scratch.folder('history'));
     });
     await incoming.attempt(STOCK_FILES.variables, async () => {
-      incoming.variables = parseDotenv((await incoming.readText(STOCK_FILES.variables)) ?? '');
+      incoming.variables = Object.fromEntries(parseDotenv((await incoming.readText(STOCK_FILES.variables)) ?? ''));
     });
     for (const part of this.extensions.of(transferParts)) await incoming.attempt(part.title, () => part.import(incoming));
     noteSettings(incoming);

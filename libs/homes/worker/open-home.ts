@@ -37,6 +37,12 @@ export class OpenHome {
     this.scannedAt = row.savedAt ?? new Date(0);
   }
 
+  /** Ends the lease and its sandboxes. */
+  abandon(): void {
+    this.abandoned = true;
+    this.bot.end();
+  }
+
   holdTurnsUntil(done: Promise<unknown>): void {
     this.beforeTurn = Promise.allSettled([this.beforeTurn, done]).then(() => {});
   }

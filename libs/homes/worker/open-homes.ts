@@ -47,6 +47,8 @@ export class OpenHomes {
     const row = await bot.fenced((tx) => this.rowOf(tx, bot));
     if (!row) return;
     const label = await this.copies.labelOf(botId);
+    // The folder may be gone while its label is not, and an empty one is about to take its place.
+    if (!label) await this.copies.unlabel(botId);
     const isCurrent = label?.copyId === row.copyId && label.generation >= row.generation;
     const key = this.secrets.open(row.sealedKey, keyContext(bot));
     const home = new OpenHome(bot, key, isCurrent ? label.copyId : randomUUID(), row);

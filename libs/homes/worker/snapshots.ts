@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { v7 as newId } from 'uuid';
 import type { Area } from '#contracts/homes';
 import { storableJson, storableText, type Tx } from '#db';
-import { RoostError } from '#errors';
+import { RoostError, unavailable } from '#errors';
 import { HermesHost } from '#hermes';
 import { Log } from '#platform';
 import type { Captured } from '../engine/capture.ts';
@@ -63,6 +63,7 @@ export class Snapshots {
     home.bot.requireCurrent();
     clearTimeout(home.saveTimer);
     home.saveTimer = undefined;
+    await this.requireWhole(home);
     try {
       await this.knowledge.check(home);
       await this.capture(home, options);
@@ -72,6 +73,14 @@ export class Snapshots {
       home.problem = problem;
       throw error;
     }
+  }
+
+  /** A copy that was erased under a running worker must not become the snapshot. The next lease restores it. */
+  private async requireWhole(home: OpenHome): Promise<void> {
+    if ((await this.copies.labelOf(home.bot.botId))?.copyId === home.copyId) return;
+    await this.copies.unlabel(home.bot.botId);
+    home.abandon();
+    throw unavailable('home_lost', "This bot's worker lost its copy of the files.", 'Try again, and they are restored.');
   }
 
   private async capture(home: OpenHome, options: SaveOptions): Promise<void> {
@@ -91,7 +100,7 @@ export class Snapshots {
     const problem = this.limits.refusal(usage)?.message ?? null;
     const generation = home.generation + 1;
     // Before the pointer moves, so that a crash between the two never makes this copy look stale.
-    if (saved) await this.copies.label(botId, { copyId, generation });
+    if (saved) await this.requireWhole(home).then(() => this.copies.label(botId, { copyId, generation }));
     if (saved || problem !== home.problem || usage.unreadable !== home.usage.unreadable) {
       await bot.fenced(async (tx) => {
         const pointer = saved && { snapshot: saved.snapshot, generation, savedAt: startedAt };

@@ -71,8 +71,7 @@ export class TimeTravel {
     const { bot } = home;
     await this.copies.unlabel(bot.botId);
     await this.engine.run(home, 'restore', { from: home.snapshot, to }).catch((error: unknown) => {
-      home.abandoned = true;
-      bot.end();
+      home.abandon();
       throw error;
     });
     await this.copies.label(bot.botId, home);

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import {
+  Button,
   Card,
   ChoiceCards,
   Form,
@@ -10,7 +11,7 @@ import {
   Section,
   Submit,
 } from '../../components/index.ts';
-import { api, dataOf, useGo, useWorkspace } from '../../core/index.ts';
+import { api, dataOf, useGo, useWorkspace, WorkspaceLink } from '../../core/index.ts';
 import { BotFields, botValues } from './bot-fields.tsx';
 import { BLANK, TEMPLATES } from './templates.ts';
 
@@ -38,6 +39,7 @@ export function NewBotPage(): ReactNode {
       <PageHeader
         title="New bot"
         description="It gets its own memory and files, and stays private to you until you share it."
+        actions={<Button asChild><WorkspaceLink to="/import">Import from Hermes</WorkspaceLink></Button>}
       />
       <Section title="What is it for?">
         <ChoiceCards label="Template" value={chosen} onChange={setChosen} options={OPTIONS} />

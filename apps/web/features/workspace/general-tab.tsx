@@ -1,5 +1,6 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { invalid } from '#errors';
 import {
   Button,
   Card,
@@ -24,10 +25,17 @@ export function GeneralTab(): ReactNode {
     await api.PATCH('/api/workspaces/{workspaceId}', { params, body: { name: form.text('name') } });
     toast.success('Saved');
   }
-  async function leave(): Promise<void> {
-    await api.POST('/api/workspaces/{workspaceId}/leave', { params });
+  async function goAway(): Promise<void> {
     await queryClient.invalidateQueries({ queryKey: SESSION_KEY });
     await navigate({ to: '/', replace: true });
+  }
+  const leave = (): Promise<void> => api.POST('/api/workspaces/{workspaceId}/leave', { params }).then(goAway);
+  async function remove(form: FormValues): Promise<void> {
+    if (form.text('name').trim() !== workspace.name) {
+      throw invalid('name_mismatch', "That is not this workspace's name.", `Type ${workspace.name} to delete it.`);
+    }
+    await api.DELETE('/api/workspaces/{workspaceId}', { params });
+    await goAway();
   }
   return (
     <>
@@ -43,7 +51,7 @@ export function GeneralTab(): ReactNode {
           </Card>
         </Section>
       )}
-      <Section title="Leave">
+      <Section title={workspace.role === 'admin' ? 'Leave or delete' : 'Leave'}>
         <List>
           <ListRow
             title="Leave this workspace"
@@ -61,6 +69,21 @@ export function GeneralTab(): ReactNode {
               }
             />
           </ListRow>
+          {workspace.role === 'admin' && (
+            <ListRow title="Delete this workspace" description="Erases every member's bots, files, snapshots and connections here.">
+              <Confirm
+                title={`Delete ${workspace.name}?`}
+                description="Everything in it is erased, for every member. This cannot be undone, so export any bot that you want to keep."
+                action="Delete for good"
+                onConfirm={remove}
+                trigger={<Button size="sm" variant="danger">Delete workspace</Button>}
+              >
+                <Field label="Type the workspace's name">
+                  <Input name="name" autoComplete="off" required />
+                </Field>
+              </Confirm>
+            </ListRow>
+          )}
         </List>
       </Section>
     </>
