@@ -12,7 +12,9 @@ let owner: Person;
 let worker = 0;
 
 beforeAll(async () => {
-  world = await startWorld({ env: { ROOST_HOME_MEGABYTES: '20', ROOST_LEASE_SECONDS: '600', ROOST_RESTORE_WAIT_SECONDS: '0' } });
+  world = await startWorld({
+    env: { ROOST_HOME_MEGABYTES: '20', ROOST_LEASE_SECONDS: '600', ROOST_RESTORE_WAIT_SECONDS: '0' },
+  });
   owner = await world.signUp();
 });
 afterAll(() => world?.close());
@@ -40,13 +42,23 @@ test('the bot spoils its memory, its other conversation hears of it, and undo re
   const [first, second] = [await bot.startChat(), await bot.startChat()];
   expect((await home.nextRequest(second)).system).toContain('green tea');
 
-  const spoiling = { action: 'replace', target: 'memory', old_text: 'green tea', content: 'The owner drinks mud.' };
+  const spoiling = {
+    action: 'replace',
+    target: 'memory',
+    old_text: 'green tea',
+    content: 'The owner drinks mud.',
+  };
   const run = await home.use('memory', spoiling, first);
   expect((await home.nextRequest(second)).system).toContain('drinks mud');
   const [change, edit] = await home.changes('memory');
-  expect(change).toMatchObject({ summary: null, runs: expect.arrayContaining([expect.objectContaining({ id: run.id })]) });
+  expect(change).toMatchObject({
+    summary: null,
+    runs: expect.arrayContaining([expect.objectContaining({ id: run.id })]),
+  });
   expect(edit).toMatchObject({ summary: 'Edited the memory', runs: [] });
-  expect((await home.diff(change))[0].patch).toContain('-The owner drinks green tea.\n+The owner drinks mud.');
+  expect((await home.diff(change))[0].patch).toContain(
+    '-The owner drinks green tea.\n+The owner drinks mud.',
+  );
 
   await home.undo(change);
   const { system } = await home.nextRequest(second);
@@ -62,7 +74,10 @@ test('neither an undo nor a stale edit overwrites a later change unasked', async
   await expect(home.remember('lost', { revision })).rejects.toMatchObject({ code: 'memory_changed' });
   await home.remember('three');
   const [, toTwo] = await home.changes();
-  await expect(home.undo(toTwo)).rejects.toMatchObject({ code: 'changed_since', message: expect.stringContaining('MEMORY.md') });
+  await expect(home.undo(toTwo)).rejects.toMatchObject({
+    code: 'changed_since',
+    message: expect.stringContaining('MEMORY.md'),
+  });
   await home.undo(toTwo, true);
   expect((await home.memory()).text).toBe('one');
 });
@@ -117,7 +132,9 @@ test('links, pipes and a sparse file in a home reach nothing and exhaust nothing
   const { bot, home, asleep, copy } = await newBot();
   const outside = join(world.folder, 'outside.txt');
   writeFileSync(outside, 'not for the bot');
-  await home.shell(`ln -s ${outside} file; ln -s ${world.folder} folder; mkfifo pipe; ln -s ${outside} x.db-wal`);
+  await home.shell(
+    `ln -s ${outside} file; ln -s ${world.folder} folder; mkfifo pipe; ln -s ${outside} x.db-wal`,
+  );
   for (const path of ['work/file', 'work/folder/outside.txt', 'work/pipe', '../../../outside.txt', outside]) {
     await expect(home.read(path), path).rejects.toMatchObject({ kind: 'invalid' });
   }
@@ -204,6 +221,7 @@ describe('after a worker is killed', () => {
     expect(JSON.stringify(body.messages.slice(1, -1))).toContain('The first turn');
     expect(JSON.stringify(body.messages)).toContain('The last turn');
     expect(await home.shell('./run; sqlite3 notes.db "SELECT x FROM t"')).toMatch(/alive.*kept row/s);
+    expect(world.log()).not.toContain('SQLite could not back up');
   });
 
   test('a restart keeps what was not saved, and old snapshots and stale copies go', async () => {
@@ -217,7 +235,10 @@ describe('after a worker is killed', () => {
     writeFileSync(join(copy(), 'work/unsaved.txt'), 'newer than the snapshot');
     // As if a later lease were in the middle of a snapshot.
     writeFileSync(join(world.folder, 'objects/homes', bot.id, '999-ahead'), 'x');
-    await world.sql("UPDATE home_changes SET created_at = now() - interval '31 days' WHERE bot_id = $1 AND summary LIKE '%old.bin'", [bot.id]);
+    await world.sql(
+      "UPDATE home_changes SET created_at = now() - interval '31 days' WHERE bot_id = $1 AND summary LIKE '%old.bin'",
+      [bot.id],
+    );
     await world.sql('UPDATE bot_homes SET collect_after = now() WHERE bot_id = $1', [bot.id]);
     await world.startWorker(1);
 

@@ -1,5 +1,13 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { promisify } from 'node:util';
@@ -34,7 +42,14 @@ function write(folder: string, files: Record<string, string>) {
 /** Stock Hermes. Its proxy is the test's own model server, so that it can reach nothing else. */
 async function runStock(home: string, program: string, ...args: string[]) {
   const proxy = new URL(world.model.url).origin;
-  const env = { PATH: `${prefix}/bin:/usr/bin:/bin`, HOME: inWorld('user'), HERMES_HOME: home, HTTPS_PROXY: proxy, HTTP_PROXY: proxy, NO_PROXY: '127.0.0.1' };
+  const env = {
+    PATH: `${prefix}/bin:/usr/bin:/bin`,
+    HOME: inWorld('user'),
+    HERMES_HOME: home,
+    HTTPS_PROXY: proxy,
+    HTTP_PROXY: proxy,
+    NO_PROXY: '127.0.0.1',
+  };
   return (await promisify(execFile)(`${prefix}/bin/${program}`, args, { env, cwd: world.folder })).stdout;
 }
 
@@ -42,7 +57,8 @@ function imported({ id }: { id: string }) {
   const params = { path: { workspaceId: owner.workspaceId, botId: id } };
   return homeOf(world, owner, { params, ask: async (text) => (await startChat(owner, id)).ask(text) });
 }
-const itemsOf = (kind: string, from = report) => from.checklist.filter((item: any) => item.kind === kind).map((item: any) => item.subject);
+const itemsOf = (kind: string, from = report) =>
+  from.checklist.filter((item: any) => item.kind === kind).map((item: any) => item.subject);
 
 beforeAll(async () => {
   notes = await startMcpServer({ token: KEY });
@@ -80,16 +96,28 @@ db.close()`;
 });
 afterAll(() => Promise.all([world?.close(), notes?.close()]));
 
-test("a real backup imports, and the bot has its persona, memory, skill and server", async () => {
-  expect(report.imported).toMatchObject({ persona: 1, memories: 1, skills: 1, conversations: 1, connections: 2 });
-  await expect.poll(async () => (await world.sql("SELECT status FROM connections WHERE name = 'notes'"))[0].status).toBe('connected');
+test('a real backup imports, and the bot has its persona, memory, skill and server', async () => {
+  expect(report.imported).toMatchObject({
+    persona: 1,
+    memories: 1,
+    skills: 1,
+    conversations: 1,
+    connections: 2,
+  });
+  await expect
+    .poll(async () => (await world.sql("SELECT status FROM connections WHERE name = 'notes'"))[0].status)
+    .toBe('connected');
   const { system, tools } = await imported(report).nextRequest();
   for (const text of ['patient archivist', 'under the blue pot', 'watering']) expect(system).toContain(text);
   expect(tools.join()).toContain('mcp__notes__');
 });
 
 test('the checklist says what is missing, and no key reaches the home', async () => {
-  expect([itemsOf('sign_in'), itemsOf('value'), itemsOf('file')]).toEqual([['mail'], ['tracker', '.env'], ['bank']]);
+  expect([itemsOf('sign_in'), itemsOf('value'), itemsOf('file')]).toEqual([
+    ['mail'],
+    ['tracker', '.env'],
+    ['bank'],
+  ]);
   expect(itemsOf('left_out')).toEqual(['mcp-tokens']);
   expect(JSON.stringify(report)).not.toMatch(/key-of-the/);
   const reply = await imported(report).shell(`grep -rlE 'key-of-th[e]|oauth-toke[n]' ~ || echo none`);
@@ -102,7 +130,9 @@ test('an imported conversation goes on where it stopped', async () => {
   expect(await chat.runs()).toMatchObject([{ text: 'When do the tulips flower?', reply: 'In April.' }]);
   const { body } = await imported(report).nextRequest(chat);
   expect(body.messages).toContainEqual(expect.objectContaining({ role: 'assistant', content: 'In April.' }));
-  expect((await cli.run(['import', inWorld('backup.zip'), '--bot', 'Archivist'])).stderr).toContain('already has a history');
+  expect((await cli.run(['import', inWorld('backup.zip'), '--bot', 'Archivist'])).stderr).toContain(
+    'already has a history',
+  );
 });
 
 test('its export runs in stock Hermes, with placeholders for secrets', async () => {
@@ -111,17 +141,28 @@ test('its export runs in stock Hermes, with placeholders for secrets', async () 
   await runStock(home, 'hermes', 'import', inWorld('export.zip'));
   const config = readFileSync(join(home, 'config.yaml'), 'utf8');
   expect(config).toContain('${MCP_NOTES_AUTHORIZATION}');
-  for (const entry of readdirSync(home, { recursive: true, withFileTypes: true }).filter((found) => found.isFile())) {
+  for (const entry of readdirSync(home, { recursive: true, withFileTypes: true }).filter((found) =>
+    found.isFile(),
+  )) {
     expect(readFileSync(join(entry.parentPath, entry.name), 'latin1'), entry.name).not.toContain(KEY);
   }
 
-  const model = { provider: 'custom', base_url: world.model.url, api_key: world.model.apiKey, default: world.model.name, context_length: 128_000 };
+  const model = {
+    provider: 'custom',
+    base_url: world.model.url,
+    api_key: world.model.apiKey,
+    default: world.model.name,
+    context_length: 128_000,
+  };
   write(home, {
-    'config.yaml': config + stringify({ model, security: { allow_lazy_installs: false, tirith_enabled: false } }),
+    'config.yaml':
+      config + stringify({ model, security: { allow_lazy_installs: false, tirith_enabled: false } }),
     '.env': `MCP_NOTES_AUTHORIZATION="Bearer ${KEY}"\n`,
   });
   world.model.when('Asked at home', [{ kind: 'say', text: 'Answered at home' }]);
-  expect(await runStock(home, 'hermes', 'chat', '-Q', '--resume', 'garden', '-q', 'Asked at home')).toContain('Answered at home');
+  expect(await runStock(home, 'hermes', 'chat', '-Q', '--resume', 'garden', '-q', 'Asked at home')).toContain(
+    'Answered at home',
+  );
   const [{ system, body, tools }] = world.model.requestsFor('Asked at home');
   for (const text of ['patient archivist', 'under the blue pot']) expect(system).toContain(text);
   expect(JSON.stringify(body.messages)).toContain('In April.');
@@ -136,7 +177,9 @@ test('a folder imports without its links, and without the history of a newer Her
   database.exec('UPDATE schema_version SET version = 99');
   const newer = await cli.json(['import', folder, '--bot', 'Newer']);
   expect(newer.imported).toMatchObject({ memories: 1, skills: 1 });
-  expect(itemsOf('left_out', newer)).toEqual(expect.arrayContaining(['The history', 'mcp-tokens', 'memories/USER.md']));
+  expect(itemsOf('left_out', newer)).toEqual(
+    expect.arrayContaining(['The history', 'mcp-tokens', 'memories/USER.md']),
+  );
   expect(JSON.stringify(newer.checklist)).toContain('newer Hermes');
 });
 
@@ -144,7 +187,9 @@ test('a profile export imports, and anything else leaves no bot behind', async (
   await runStock(stock, 'hermes', 'profile', 'export', 'default', '-o', inWorld('profile.tar.gz'));
   const profile = await cli.json(['import', inWorld('profile.tar.gz'), '--bot', 'Profile']);
   expect(profile.imported).toMatchObject({ persona: 1, memories: 1, skills: 1 });
-  expect((await cli.run(['import', join(stock, 'SOUL.md'), '--bot', 'Wrong'])).stderr).toContain('neither a ZIP');
+  expect((await cli.run(['import', join(stock, 'SOUL.md'), '--bot', 'Wrong'])).stderr).toContain(
+    'neither a ZIP',
+  );
   expect((await cli.json(['bots', 'list'])).map(({ name }: any) => name)).not.toContain('Wrong');
 });
 

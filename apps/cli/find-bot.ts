@@ -35,7 +35,9 @@ export async function findBot(session: Session, nameOrId?: string): Promise<Bot>
 export const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
 
 /** All that a command needs to call the routes under `BOT`. */
-export async function openBot(nameOrId?: string): Promise<{ api: Api; name: string; params: { path: { workspaceId: string; botId: string } } }> {
+export async function openBot(
+  nameOrId?: string,
+): Promise<{ api: Api; name: string; params: { path: { workspaceId: string; botId: string } } }> {
   const session = await loadSession();
   const { id: botId, name } = await findBot(session, nameOrId);
   return { api: session.api, name, params: inWorkspace(session, { botId }) };

@@ -6,22 +6,39 @@ import { pipeline } from 'node:stream/promises';
 import { type ArchiveFile, writeZip } from '#archives';
 import { type ChecklistItem, MAX_IMPORT_FILES } from '#contracts/transfer';
 import { tooLarge } from '#errors';
-import { findHermesFolder, isWorthSending, mayHoldSomethingToSend, SIGNS_OF_HERMES, STOCK_FILES, whyLeftOut } from '#hermes';
+import {
+  findHermesFolder,
+  isWorthSending,
+  mayHoldSomethingToSend,
+  SIGNS_OF_HERMES,
+  STOCK_FILES,
+  whyLeftOut,
+} from '#hermes';
 
 /** Archives what an import can use of a Hermes folder on this machine. Its tokens never leave. */
-export async function packFolder(folder: string, scratch: string): Promise<{ archive: string; leftOut: ChecklistItem[] }> {
+export async function packFolder(
+  folder: string,
+  scratch: string,
+): Promise<{ archive: string; leftOut: ChecklistItem[] }> {
   findHermesFolder(SIGNS_OF_HERMES.filter((path) => existsSync(join(folder, path))));
   const files: ArchiveFile[] = [];
   const leftOut = new Map<string, ChecklistItem>();
   for await (const { path, mode } of walk(folder, '', [])) {
     const isSent = mode !== undefined && isWorthSending(path);
     const isSkippedLink = !isSent && isWorthSending(path);
-    const reason = isSkippedLink ? { subject: path, message: 'It is a link or a special file.' } : whyLeftOut(path);
+    const reason = isSkippedLink
+      ? { subject: path, message: 'It is a link or a special file.' }
+      : whyLeftOut(path);
     if (reason && !isSent) leftOut.set(reason.subject, { kind: 'left_out', ...reason });
     if (!isSent) continue;
-    const source = path === STOCK_FILES.history ? await copyDatabase(join(folder, path), scratch) : join(folder, path);
+    const source =
+      path === STOCK_FILES.history ? await copyDatabase(join(folder, path), scratch) : join(folder, path);
     if (files.push({ path, mode, content: () => createReadStream(source) }) > MAX_IMPORT_FILES) {
-      throw tooLarge('archive_too_large', `${folder} has more than ${MAX_IMPORT_FILES} files.`, 'Use `hermes backup`, which leaves packages out.');
+      throw tooLarge(
+        'archive_too_large',
+        `${folder} has more than ${MAX_IMPORT_FILES} files.`,
+        'Use `hermes backup`, which leaves packages out.',
+      );
     }
   }
   const archive = join(scratch, 'hermes.zip');
@@ -30,7 +47,11 @@ export async function packFolder(folder: string, scratch: string): Promise<{ arc
 }
 
 /** People link their persona and skills in from elsewhere, so those links are followed. Only a file has a mode. */
-async function* walk(root: string, prefix: string, above: string[]): AsyncGenerator<{ path: string; mode?: number }> {
+async function* walk(
+  root: string,
+  prefix: string,
+  above: string[],
+): AsyncGenerator<{ path: string; mode?: number }> {
   const real = await realpath(join(root, prefix));
   if (above.includes(real)) return;
   for (const entry of await readdir(real, { withFileTypes: true })) {

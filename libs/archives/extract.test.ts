@@ -18,14 +18,21 @@ async function unpack(bytes: Buffer) {
   mkdirSync(join(place, 'out'));
   const into = new ConfinedFolder(join(place, 'out'));
   try {
-    return { ...(await extractArchive(join(place, 'archive'), into, { maxMegabytes: 1, maxEntries: 20 })), into };
+    return {
+      ...(await extractArchive(join(place, 'archive'), into, { maxMegabytes: 1, maxEntries: 20 })),
+      into,
+    };
   } finally {
     expect(readdirSync(place)).toEqual(['archive', 'out']);
   }
 }
 
 const zip = (files: Record<string, string | Buffer>) =>
-  buffer(writeZip(Object.entries(files).map(([path, content]) => ({ path, content: () => [Buffer.from(content)] }))));
+  buffer(
+    writeZip(
+      Object.entries(files).map(([path, content]) => ({ path, content: () => [Buffer.from(content)] })),
+    ),
+  );
 
 async function tar(...members: [header: any, content?: string | Buffer][]) {
   const archive = pack();
@@ -34,7 +41,8 @@ async function tar(...members: [header: any, content?: string | Buffer][]) {
   return gzipSync(await buffer(archive as any));
 }
 
-const replaced = (bytes: Buffer, from: string, to: string) => Buffer.from(bytes.toString('latin1').replaceAll(from, to), 'latin1');
+const replaced = (bytes: Buffer, from: string, to: string) =>
+  Buffer.from(bytes.toString('latin1').replaceAll(from, to), 'latin1');
 
 test('both formats unpack', async () => {
   for (const archive of [await zip({ 'a/é.txt': 'text' }), await tar([{ name: './a/é.txt' }, 'text'])]) {
@@ -59,15 +67,28 @@ test('links and devices are named, not made, so nothing can be written through t
 
 test('paths that lead out are refused', async () => {
   const plain = await zip({ 'xx/planted': 'x' });
-  const archives = [replaced(plain, 'xx/', '../'), replaced(plain, 'xx/', '..\\'), await tar([{ name: '../planted' }, 'x']), await tar([{ name: join(folder, 'planted') }, 'x'])];
-  for (const archive of archives) await expect(unpack(archive)).rejects.toMatchObject({ code: 'archive_unsafe' });
+  const archives = [
+    replaced(plain, 'xx/', '../'),
+    replaced(plain, 'xx/', '..\\'),
+    await tar([{ name: '../planted' }, 'x']),
+    await tar([{ name: join(folder, 'planted') }, 'x']),
+  ];
+  for (const archive of archives)
+    await expect(unpack(archive)).rejects.toMatchObject({ code: 'archive_unsafe' });
 });
 
 test('bombs are refused', async () => {
   const zeros = Buffer.alloc(4 * 2 ** 20);
   const many = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`file-${index}`, '']));
-  const archives = [await zip({ zeros }), await tar([{ name: 'zeros' }, zeros]), await zip(many), await zip({ [`${'a/'.repeat(30)}b`]: '' }), gzipSync(zeros)];
-  for (const archive of archives) await expect(unpack(archive)).rejects.toMatchObject({ code: 'archive_too_large' });
+  const archives = [
+    await zip({ zeros }),
+    await tar([{ name: 'zeros' }, zeros]),
+    await zip(many),
+    await zip({ [`${'a/'.repeat(30)}b`]: '' }),
+    gzipSync(zeros),
+  ];
+  for (const archive of archives)
+    await expect(unpack(archive)).rejects.toMatchObject({ code: 'archive_too_large' });
 
   const liar = await zip({ zeros });
   liar.writeUInt32LE(10, liar.indexOf('PK\x01\x02') + 24);

@@ -44,8 +44,12 @@ export async function extractArchive(
       const names = namesOf(member.path);
       const path = names.join('/');
       bytes += member.size;
-      if (member.kind === 'file') for (let end = 1; end < names.length; end++) folders.add(names.slice(0, end).join('/'));
-      if (Math.max(++count, files.size + folders.size) > limits.maxEntries || bytes > limits.maxMegabytes * 2 ** 20) {
+      if (member.kind === 'file')
+        for (let end = 1; end < names.length; end++) folders.add(names.slice(0, end).join('/'));
+      if (
+        Math.max(++count, files.size + folders.size) > limits.maxEntries ||
+        bytes > limits.maxMegabytes * 2 ** 20
+      ) {
         throw tooBig(limits);
       }
       if (member.kind === 'other') skipped.push(path);
@@ -102,7 +106,13 @@ async function* tarMembers(archive: string, limits: ArchiveLimits): AsyncGenerat
     }
   };
   const tar = extract();
-  pipeline(createReadStream(archive), createGunzip(), bounded, tar as unknown as NodeJS.WritableStream, () => {});
+  pipeline(
+    createReadStream(archive),
+    createGunzip(),
+    bounded,
+    tar as unknown as NodeJS.WritableStream,
+    () => {},
+  );
   for await (const entry of tar) {
     const { name: path, type, mode = 0, size = 0 } = entry.header;
     const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
@@ -115,7 +125,11 @@ function namesOf(path: string): string[] {
   const names = path.split('/').filter((name) => name !== '' && name !== '.');
   const shown = JSON.stringify(path.slice(0, 200));
   if (path.startsWith('/') || names.includes('..')) {
-    throw invalid('archive_unsafe', `The archive has a path that leads out of it: ${shown}.`, 'Make it again.');
+    throw invalid(
+      'archive_unsafe',
+      `The archive has a path that leads out of it: ${shown}.`,
+      'Make it again.',
+    );
   }
   if (names.length <= MAX_DEPTH && path.length <= MAX_PATH_LENGTH) return names;
   const message = `${shown} is more than ${MAX_DEPTH} folders deep, or longer than ${MAX_PATH_LENGTH} characters.`;

@@ -7,7 +7,11 @@ import { BotShareService } from './bot-share.service.ts';
 import { BotAccess } from './bot.access.ts';
 import { BotController } from './bot.controller.ts';
 import { BotService } from './bot.service.ts';
-import { DeletedWorkspaceSweep, WorkspaceDeletion, WorkspaceDeletionController } from './workspace-deletion.ts';
+import {
+  DeletedWorkspaceSweep,
+  WorkspaceDeletion,
+  WorkspaceDeletionController,
+} from './workspace-deletion.ts';
 
 @Module({ providers: [BotChanges, BotService], exports: [BotChanges, BotService] })
 export class BotsModule {}

@@ -7,7 +7,11 @@ export const MAX_MEMORY_LENGTH = 100_000;
 export const MAX_LISTED_FILES = 5000;
 
 export const FileQuery = z.object({
-  path: z.string().min(1).max(1000).describe("From the bot's home, which is `.`. Its working folder is `work`."),
+  path: z
+    .string()
+    .min(1)
+    .max(1000)
+    .describe("From the bot's home, which is `.`. Its working folder is `work`."),
 });
 export type FileQuery = z.infer<typeof FileQuery>;
 
@@ -59,7 +63,11 @@ export type Memory = z.infer<typeof Memory>;
 export const MemoryChange = z.strictObject({
   name: MemoryName,
   text: z.string().max(MAX_MEMORY_LENGTH),
-  revision: z.string().max(100).optional().describe('Refuses the change if the memory is no longer at this one.'),
+  revision: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('Refuses the change if the memory is no longer at this one.'),
 });
 export type MemoryChange = z.infer<typeof MemoryChange>;
 
@@ -82,7 +90,9 @@ export const HomeChange = z
     summary: z.string().nullable().describe("What a person did. Null for the bot's own changes."),
     fileCount: z.number().int(),
     files: z.array(ChangedFile).describe('The first few.'),
-    runs: z.array(z.object({ id: Id, conversationId: Id, text: z.string() })).describe('Those that overlapped it.'),
+    runs: z
+      .array(z.object({ id: Id, conversationId: Id, text: z.string() }))
+      .describe('Those that overlapped it.'),
     undone: z.boolean(),
     createdAt: Timestamp,
   })
@@ -103,7 +113,10 @@ export function describeChange({ area, summary, files, fileCount }: HomeChange):
   if (area === 'memory') return 'Changed its memory';
   const [first] = files;
   if (!first) return `Changed its ${area}`;
-  const verb = files.every(({ change }) => change === first.change) && fileCount === files.length ? first.change : 'changed';
+  const verb =
+    files.every(({ change }) => change === first.change) && fileCount === files.length
+      ? first.change
+      : 'changed';
   const name = first.path.replace(/^(work|\.hermes)\//, '');
   return `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${name}${fileCount > 1 ? ` and ${fileCount - 1} more` : ''}`;
 }

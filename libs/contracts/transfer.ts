@@ -22,7 +22,9 @@ export const CHECKLIST_LABELS: Record<ChecklistItem['kind'], string> = {
 
 export const ImportReport = z
   .object({
-    imported: z.record(z.string(), z.number().int()).describe('How many of each, such as `skills` or `conversations`.'),
+    imported: z
+      .record(z.string(), z.number().int())
+      .describe('How many of each, such as `skills` or `conversations`.'),
     checklist: z.array(ChecklistItem).describe('What still needs you, and what was left out.'),
   })
   .meta({ id: 'ImportReport' });

@@ -4,7 +4,15 @@ import type { Request, Response } from 'express';
 import { lookup } from 'mime-types';
 import { listOf } from '#contracts/common';
 import { FileQuery, Listing, MAX_UPLOAD_MEGABYTES, Memory, MemoryChange, Preview } from '#contracts/homes';
-import { AcceptsFile, Requires, Returns, ReturnsNothing, ReturnsStream, sendDownload, streamBody } from '#http';
+import {
+  AcceptsFile,
+  Requires,
+  Returns,
+  ReturnsNothing,
+  ReturnsStream,
+  sendDownload,
+  streamBody,
+} from '#http';
 import { BotLink, type BotRef } from '#leases';
 import { CurrentBot } from './current-bot.ts';
 import * as calls from './home-calls.ts';
@@ -71,7 +79,10 @@ export class FileController {
   @Put('memory')
   @Requires('files:write', OWNER)
   @Returns(Memory)
-  writeMemory(@CurrentBot() bot: BotRef, @Body({ schema: MemoryChange }) change: MemoryChange): Promise<Memory> {
+  writeMemory(
+    @CurrentBot() bot: BotRef,
+    @Body({ schema: MemoryChange }) change: MemoryChange,
+  ): Promise<Memory> {
     return this.link.call(bot, calls.writeMemory, change);
   }
 }

@@ -27,7 +27,11 @@ export class HomeLimits {
   refusal({ bytes, entries }: Quota): RoostError | undefined {
     const fix = 'Its owner can delete some under Files, or with `roost files remove`.';
     if (entries > this.quota.entries) {
-      return tooLarge('home_full', `This bot has more than the ${this.quota.entries} files that it may keep.`, fix);
+      return tooLarge(
+        'home_full',
+        `This bot has more than the ${this.quota.entries} files that it may keep.`,
+        fix,
+      );
     }
     if (bytes <= this.quota.bytes) return undefined;
     const message = `This bot's files take ${megabytes(bytes)}, and it may keep ${megabytes(this.quota.bytes)}.`;

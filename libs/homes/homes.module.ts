@@ -18,14 +18,34 @@ import { Snapshots } from './worker/snapshots.ts';
 import { TimeTravel } from './worker/time-travel.ts';
 import { HeldHomeSweep, HomeLifecycle, SaveHandler } from './worker/triggers.ts';
 
-@Module({ controllers: [FileController, TimelineController], providers: [ChangeAccess, HomeLimits, TimelineService] })
+@Module({
+  controllers: [FileController, TimelineController],
+  providers: [ChangeAccess, HomeLimits, TimelineService],
+})
 export class HomesApiModule {}
 
 @Module({
   imports: [BotsModule, RunsWorkerModule],
   providers: [
-    ...callHandlers, Engine, GarbageCollector, GarbageSweep, HeldHomeSweep, HomeEdits, HomeFiles, HomeLifecycle, HomeLimits,
-    Knowledge, KnowledgePlanner, LocalCopies, OpenHomes, SavedFiles, SaveHandler, SnapshotEraser, Snapshots, StaleCopySweep, TimeTravel,
+    ...callHandlers,
+    Engine,
+    GarbageCollector,
+    GarbageSweep,
+    HeldHomeSweep,
+    HomeEdits,
+    HomeFiles,
+    HomeLifecycle,
+    HomeLimits,
+    Knowledge,
+    KnowledgePlanner,
+    LocalCopies,
+    OpenHomes,
+    SavedFiles,
+    SaveHandler,
+    SnapshotEraser,
+    Snapshots,
+    StaleCopySweep,
+    TimeTravel,
   ],
   exports: [HomeEdits, HomeLimits, SavedFiles],
 })

@@ -28,7 +28,10 @@ export class TimelineController {
   @Get('changes')
   @Requires('files:read', OWNER)
   @Returns(pageOf(HomeChange))
-  async list(@CurrentBot() bot: BotRef, @Query({ schema: ChangeQuery }) query: ChangeQuery): Promise<Page<HomeChange>> {
+  async list(
+    @CurrentBot() bot: BotRef,
+    @Query({ schema: ChangeQuery }) query: ChangeQuery,
+  ): Promise<Page<HomeChange>> {
     // A run that has just ended should be there. If saving is slow or fails, the rest is still worth showing.
     if (!query.cursor) await this.link.callIfHeld(bot, saveHome, null, CATCH_UP_MS).catch(() => {});
     return this.timeline.list(bot, query);
@@ -44,7 +47,11 @@ export class TimelineController {
   @Post('changes/:changeId/undo')
   @Requires('files:write', OWNER)
   @ReturnsNothing()
-  async undo(@CurrentBot() bot: BotRef, @Param('changeId') changeId: string, @Body({ schema: Undo }) undo: Undo): Promise<void> {
+  async undo(
+    @CurrentBot() bot: BotRef,
+    @Param('changeId') changeId: string,
+    @Body({ schema: Undo }) undo: Undo,
+  ): Promise<void> {
     await this.link.call(bot, undoChange, { ...undo, changeId }, SLOW_CALL_MS);
   }
 

@@ -1,4 +1,10 @@
-export { AccessGuard, type Relation, requireScope, type ResourceAccess, resourceAccess } from './access.guard.ts';
+export {
+  AccessGuard,
+  type Relation,
+  requireScope,
+  type ResourceAccess,
+  resourceAccess,
+} from './access.guard.ts';
 export { type Actor, Authenticator, describeCredential, type Member, type RoostRequest } from './actor.ts';
 export { readBody, streamBody } from './body.ts';
 export {

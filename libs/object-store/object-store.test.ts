@@ -26,7 +26,9 @@ test.each([
   await store.put('homes/a/pack', content);
   await store.put('homes/ab/pack', Buffer.from("another bot's"));
   expect((await store.get('homes/a/pack')).equals(content)).toBe(true);
-  expect(await store.get('homes/a/pack', { offset: 5_000_000, length: 10 })).toEqual(content.subarray(5_000_000, 5_000_010));
+  expect(await store.get('homes/a/pack', { offset: 5_000_000, length: 10 })).toEqual(
+    content.subarray(5_000_000, 5_000_010),
+  );
   expect(await store.list('homes/a')).toEqual([{ key: 'homes/a/pack', size: content.length }]);
   await store.remove(['homes/a/pack', 'homes/a/never-there']);
   await expect(store.get('homes/a/pack')).rejects.toMatchObject({ code: 'store_unavailable' });

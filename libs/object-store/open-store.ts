@@ -6,7 +6,9 @@ import type { StoreLocation } from './settings.ts';
 /** Every failure is a `store_unavailable` error, with the store's own as its cause. */
 export async function openStore(location: StoreLocation): Promise<ObjectStore> {
   const store: ObjectStore =
-    'folder' in location ? new FolderStore(location.folder) : new (await import('./s3-store.ts')).S3Store(location);
+    'folder' in location
+      ? new FolderStore(location.folder)
+      : new (await import('./s3-store.ts')).S3Store(location);
   return {
     put: (key, content) => store.put(key, content).catch(explain),
     get: (key, range) => store.get(key, range).catch(explain),

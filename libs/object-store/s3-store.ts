@@ -1,4 +1,10 @@
-import { DeleteObjectCommand, GetObjectCommand, paginateListObjectsV2, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  paginateListObjectsV2,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import pLimit from 'p-limit';
 import type { ObjectStore, StoredObject } from './object-store.ts';
 import type { S3Settings } from './settings.ts';
@@ -37,7 +43,8 @@ export class S3Store implements ObjectStore {
     const query = { Bucket: this.#bucket, Prefix: `${this.#prefix}${folder}/` };
     const found: StoredObject[] = [];
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, query)) {
-      for (const { Key = '', Size = 0 } of Contents) found.push({ key: Key.slice(this.#prefix.length), size: Size });
+      for (const { Key = '', Size = 0 } of Contents)
+        found.push({ key: Key.slice(this.#prefix.length), size: Size });
     }
     return found;
   }

@@ -33,7 +33,8 @@ export const StoreSettings = z
     error: 'and ROOST_S3_ACCESS_KEY go together',
   })
   .transform((env): StoreLocation => {
-    if (!env.ROOST_S3_BUCKET) return { folder: resolve(env.ROOST_OBJECT_DIR ?? `${env.ROOST_DATA_DIR}/objects`) };
+    if (!env.ROOST_S3_BUCKET)
+      return { folder: resolve(env.ROOST_OBJECT_DIR ?? `${env.ROOST_DATA_DIR}/objects`) };
     const { ROOST_S3_ACCESS_KEY: accessKeyId, ROOST_S3_SECRET_KEY: secretAccessKey } = env;
     return {
       bucket: env.ROOST_S3_BUCKET,

@@ -23,8 +23,16 @@ export class UnreadyBots implements LeaseHook {
     const reason =
       error instanceof RoostError
         ? error
-        : unavailable('worker_failed', "This bot's worker could not get it ready.", "Ask the operator to look at the worker's log.");
-    const where = { botId: bot.botId, finishedAt: null, createdAt: { lte: new Date(Date.now() - this.waitMs) } };
+        : unavailable(
+            'worker_failed',
+            "This bot's worker could not get it ready.",
+            "Ask the operator to look at the worker's log.",
+          );
+    const where = {
+      botId: bot.botId,
+      finishedAt: null,
+      createdAt: { lte: new Date(Date.now() - this.waitMs) },
+    };
     for (const { id } of await bot.fenced((tx) => tx.run.findMany({ where, select: { id: true } }))) {
       await this.dispatcher.endUnattended(bot, id, outcomeOf('failed', reason));
     }

@@ -22,7 +22,7 @@ const AGENT_PACKAGES = [
   'socat=1.8',
   'ripgrep=15',
   'git=2',
-  'sqlite=3',
+  'sqlite=3.53',
   'nodejs=24',
 ];
 

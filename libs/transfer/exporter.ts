@@ -41,7 +41,12 @@ export class Exporter {
     });
     const stored = saved.find(({ path }) => path === HISTORY_PATH);
     const history = stored && (await this.portable(stored, outgoing));
-    if (history) files.push({ path: STOCK_FILES.history, mode: 0o600, content: () => history.createReadStream({ autoClose: false }) });
+    if (history)
+      files.push({
+        path: STOCK_FILES.history,
+        mode: 0o600,
+        content: () => history.createReadStream({ autoClose: false }),
+      });
     return writeZip([...generatedFiles(outgoing), ...files]).once('close', () => void history?.close());
   }
 
@@ -49,7 +54,8 @@ export class Exporter {
   private portable(history: ArchiveFile, outgoing: Outgoing): Promise<FileHandle> {
     return this.edits.withScratch(async (scratch) => {
       await scratch.write(STOCK_FILES.history, Readable.from(history.content()));
-      if (!(await releaseHistory(this.host.agentPrefix, scratch))) outgoing.notes.push('The history, state.db, may be damaged.');
+      if (!(await releaseHistory(this.host.agentPrefix, scratch)))
+        outgoing.notes.push('The history, state.db, may be damaged.');
       return scratch.open(STOCK_FILES.history);
     });
   }
@@ -59,7 +65,12 @@ function generatedFiles({ bot, config, files, notes, variables }: Outgoing): Arc
   const texts = new Map([
     ['README.md', STEPS + notes.map((note) => `\n- ${note}`).join('')],
     [STOCK_FILES.config, stringify(config, { version: '1.1', aliasDuplicateObjects: false })],
-    [STOCK_FILES.variables, ['# Values for the placeholders in config.yaml.', ...[...variables].map((name) => `${name}=`), ''].join('\n')],
+    [
+      STOCK_FILES.variables,
+      ['# Values for the placeholders in config.yaml.', ...[...variables].map((name) => `${name}=`), ''].join(
+        '\n',
+      ),
+    ],
     ...files,
   ]);
   if (bot.persona) texts.set(STOCK_FILES.persona, bot.persona);

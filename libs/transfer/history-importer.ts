@@ -11,7 +11,8 @@ import type { Incoming } from './parts.ts';
 
 const TITLE_LENGTH = 80;
 const PROBLEMS = {
-  newer: 'It comes from a newer Hermes than this Roost runs. Keep your backup, and import it again after an upgrade.',
+  newer:
+    'It comes from a newer Hermes than this Roost runs. Keep your backup, and import it again after an upgrade.',
   unreadable: 'Its database cannot be read. Make the archive again with `hermes backup`.',
 };
 
@@ -39,15 +40,28 @@ export class HistoryImporter {
     await copyFile(scratch, name, home.root, HISTORY_PATH);
     for (const session of history.sessions) {
       const conversationId = await held.fenced((tx) => addConversation(tx, bot, session));
-      await writeHistoryMark(home, conversationId, { version: 1, sessionId: session.id, seq: session.turns.length });
+      await writeHistoryMark(home, conversationId, {
+        version: 1,
+        sessionId: session.id,
+        seq: session.turns.length,
+      });
     }
     incoming.count('conversations', history.sessions.length);
     const unlisted = history.total - history.sessions.length;
-    if (unlisted > 0) incoming.note('left_out', `${unlisted} older conversations`, 'They are not listed, but the bot can still search them.');
+    if (unlisted > 0)
+      incoming.note(
+        'left_out',
+        `${unlisted} older conversations`,
+        'They are not listed, but the bot can still search them.',
+      );
   }
 }
 
-async function addConversation(tx: Tx, { id: botId, workspaceId, ownerId }: Bot, session: PastSession): Promise<string> {
+async function addConversation(
+  tx: Tx,
+  { id: botId, workspaceId, ownerId }: Bot,
+  session: PastSession,
+): Promise<string> {
   const { name: authorName } = await tx.user.findUniqueOrThrow({ where: { id: ownerId } });
   // Lists go by id, so each turn's id has its own time, and is later than the one before it.
   let latest = 0;
@@ -69,9 +83,25 @@ async function addConversation(tx: Tx, { id: botId, workspaceId, ownerId }: Bot,
       updatedAt: new Date(latest),
     },
   });
-  const shared = { workspaceId, botId, conversationId: conversation.id, origin: 'chat', authorId: ownerId, authorName, status: 'succeeded' };
+  const shared = {
+    workspaceId,
+    botId,
+    conversationId: conversation.id,
+    origin: 'chat',
+    authorId: ownerId,
+    authorName,
+    status: 'succeeded',
+  };
   await tx.run.createMany({
-    data: turns.map(({ id, at, text }, index) => ({ ...shared, id, seq: index + 1, text, createdAt: at, startedAt: at, finishedAt: at })),
+    data: turns.map(({ id, at, text }, index) => ({
+      ...shared,
+      id,
+      seq: index + 1,
+      text,
+      createdAt: at,
+      startedAt: at,
+      finishedAt: at,
+    })),
   });
   await tx.runPart.createMany({
     data: turns

@@ -9,7 +9,15 @@ import { TimeZone } from '#contracts/common';
 import { type ImportReport, MAX_IMPORT_FILES } from '#contracts/transfer';
 import { type Bot, storableText } from '#db';
 import { conflict, tooLarge } from '#errors';
-import { areaOf, type BotHome, findHermesFolder, isSkill, placeInHome, STOCK_FILES, whyLeftOut } from '#hermes';
+import {
+  areaOf,
+  type BotHome,
+  findHermesFolder,
+  isSkill,
+  placeInHome,
+  STOCK_FILES,
+  whyLeftOut,
+} from '#hermes';
 import { HomeEdits, HomeLimits } from '#homes';
 import type { HeldBot } from '#leases';
 import { parseDotenv } from '#mcp-client';
@@ -44,10 +52,12 @@ export class Importer {
     const limits = { maxMegabytes: this.limits.quota.bytes / 2 ** 20, maxEntries: MAX_IMPORT_FILES };
     const unpacked = await extractArchive(join(scratch.path, 'archive'), scratch.folder('unpacked'), limits);
     const prefix = findHermesFolder(unpacked.files);
-    const inside = (paths: string[]): string[] => paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+    const inside = (paths: string[]): string[] =>
+      paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
     const incoming = new Incoming(held, await requireNewBot(held), scratch.folder(`unpacked/${prefix}`));
     for (const path of inside(unpacked.skipped)) {
-      if (placeInHome(path) ?? whyLeftOut(path)) incoming.note('left_out', path, 'It is a link or a special file.');
+      if (placeInHome(path) ?? whyLeftOut(path))
+        incoming.note('left_out', path, 'It is a link or a special file.');
     }
 
     await this.edits.apply(held, 'Imported from Hermes', async (home) => {
@@ -57,9 +67,12 @@ export class Importer {
       await this.history.import(incoming, home, scratch.folder('history'));
     });
     await incoming.attempt(STOCK_FILES.variables, async () => {
-      incoming.variables = Object.fromEntries(parseDotenv((await incoming.readText(STOCK_FILES.variables)) ?? ''));
+      incoming.variables = Object.fromEntries(
+        parseDotenv((await incoming.readText(STOCK_FILES.variables)) ?? ''),
+      );
     });
-    for (const part of this.extensions.of(transferParts)) await incoming.attempt(part.title, () => part.import(incoming));
+    for (const part of this.extensions.of(transferParts))
+      await incoming.attempt(part.title, () => part.import(incoming));
     noteSettings(incoming);
     return incoming.report;
   }
@@ -108,7 +121,11 @@ export class Importer {
 function requireNewBot(held: HeldBot): Promise<Bot> {
   return held.fenced(async (tx) => {
     if (await tx.run.findFirst({ where: { botId: held.botId }, select: { id: true } })) {
-      throw conflict('bot_in_use', 'This bot already has a history, which an import would replace.', 'Import into a new bot.');
+      throw conflict(
+        'bot_in_use',
+        'This bot already has a history, which an import would replace.',
+        'Import into a new bot.',
+      );
     }
     return tx.bot.findUniqueOrThrow({ where: { id: held.botId } });
   });
@@ -121,5 +138,9 @@ function noteSettings(incoming: Incoming): void {
     const message = `Only keys that an MCP server uses move in. Where still needed, enter these again: ${unused.slice(0, 100).join(', ')}.`;
     incoming.note('value', STOCK_FILES.variables, message);
   }
-  incoming.note('review', 'Model, tools and chat platforms', "These are set in Roost, not taken from Hermes's config.yaml.");
+  incoming.note(
+    'review',
+    'Model, tools and chat platforms',
+    "These are set in Roost, not taken from Hermes's config.yaml.",
+  );
 }

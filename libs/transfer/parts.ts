@@ -38,7 +38,11 @@ export class Incoming {
     const { checklist } = this.report;
     if (checklist.length > MAX_CHECKLIST_ITEMS) return;
     if (checklist.some((item) => item.subject === subject && item.message === message)) return;
-    const more = { kind: 'review', subject: 'More', message: `This list stops at ${MAX_CHECKLIST_ITEMS} items.` } as const;
+    const more = {
+      kind: 'review',
+      subject: 'More',
+      message: `This list stops at ${MAX_CHECKLIST_ITEMS} items.`,
+    } as const;
     checklist.push(checklist.length < MAX_CHECKLIST_ITEMS ? { kind, subject, message } : more);
   }
 
@@ -70,7 +74,11 @@ export class Outgoing {
 
   /** What to write in a secret's place. The variable is listed in `.env`, for the owner to fill in. */
   placeholder(...words: string[]): string {
-    const name = words.join('_').toUpperCase().replace(/\W+/g, '_').replace(/^(?=\d)/, '_');
+    const name = words
+      .join('_')
+      .toUpperCase()
+      .replace(/\W+/g, '_')
+      .replace(/^(?=\d)/, '_');
     this.variables.add(name);
     return `\${${name}}`;
   }

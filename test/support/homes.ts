@@ -15,7 +15,8 @@ export function homeOf(world: World, { api }: Person, bot: Pick<TestBot, 'params
   const home = {
     list: async (path: string) => (await dataOf(api.GET(`${BOT}/files`, at(path)))).items,
     preview: (path: string) => dataOf(api.GET(`${BOT}/files/preview`, at(path))),
-    download: async (path: string) => (await api.GET(`${BOT}/files/content`, { ...at(path), parseAs: 'stream' })).response,
+    download: async (path: string) =>
+      (await api.GET(`${BOT}/files/content`, { ...at(path), parseAs: 'stream' })).response,
     read: async (path: string) => (await home.download(path)).text(),
     upload: (path: string, content: string | Uint8Array<ArrayBuffer>) =>
       api.PUT(`${BOT}/files/content`, { ...at(path), ...fileBody(new Blob([content])) }),
@@ -24,8 +25,10 @@ export function homeOf(world: World, { api }: Person, bot: Pick<TestBot, 'params
     remember: (text: string, more: Partial<MemoryChange> = {}) =>
       dataOf(api.PUT(`${BOT}/memory`, { params, body: { name: 'notes', text, ...more } })),
     storage: () => dataOf(api.GET(`${BOT}/storage`, { params })),
-    changes: async (area?: Area) => (await dataOf(api.GET(`${BOT}/changes`, { params: { ...params, query: { area } } }))).items,
-    diff: async (change: { id: string }) => (await dataOf(api.GET(`${BOT}/changes/{changeId}/diff`, of(change)))).items,
+    changes: async (area?: Area) =>
+      (await dataOf(api.GET(`${BOT}/changes`, { params: { ...params, query: { area } } }))).items,
+    diff: async (change: { id: string }) =>
+      (await dataOf(api.GET(`${BOT}/changes/{changeId}/diff`, of(change)))).items,
     undo: (change: { id: string }, force?: boolean) =>
       api.POST(`${BOT}/changes/{changeId}/undo`, { ...of(change), body: { force } }),
     restoreBefore: (change: { id: string }) => api.POST(`${BOT}/changes/{changeId}/restore`, of(change)),

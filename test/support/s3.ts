@@ -14,10 +14,17 @@ const PACKAGES = ['seaweedfs=4'];
 /** A real S3 store, SeaweedFS, on loopback. `env` points Roost at its one bucket. */
 export async function startS3() {
   const install = (folder: string) => installCondaPackages(folder, PACKAGES, console.error);
-  const prefix = await ensureComponent({ name: 's3', title: 'SeaweedFS', recipe: PACKAGES, install }, console.error);
+  const prefix = await ensureComponent(
+    { name: 's3', title: 'SeaweedFS', recipe: PACKAGES, install },
+    console.error,
+  );
   const folder = await mkdtemp(join(tmpdir(), 'roost-s3-'));
   const credentials = { accessKeyId: 'roost', secretAccessKey: randomBytes(16).toString('hex') };
-  const identity = { name: 'roost', actions: ['Admin'], credentials: [{ accessKey: 'roost', secretKey: credentials.secretAccessKey }] };
+  const identity = {
+    name: 'roost',
+    actions: ['Admin'],
+    credentials: [{ accessKey: 'roost', secretKey: credentials.secretAccessKey }],
+  };
   await writeFile(join(folder, 's3.json'), JSON.stringify({ identities: [identity] }));
 
   const ports = new Map<string, number>();
@@ -40,7 +47,11 @@ export async function startS3() {
     's3.port.iceberg': 0,
   };
   const args = ['server', ...Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`)];
-  const server = spawn(join(prefix, 'bin/weed'), args, { cwd: folder, env: { HOME: folder }, stdio: process.env.SHOW_LOG ? 'inherit' : 'ignore' });
+  const server = spawn(join(prefix, 'bin/weed'), args, {
+    cwd: folder,
+    env: { HOME: folder },
+    stdio: process.env.SHOW_LOG ? 'inherit' : 'ignore',
+  });
   const exited = once(server, 'exit');
   const close = async () => {
     server.kill('SIGKILL');
@@ -49,17 +60,31 @@ export async function startS3() {
   };
 
   const url = `http://127.0.0.1:${ports.get('s3.port')}`;
-  const client = new S3Client({ endpoint: url, region: 'us-east-1', forcePathStyle: true, credentials, maxAttempts: 1 });
+  const client = new S3Client({
+    endpoint: url,
+    region: 'us-east-1',
+    forcePathStyle: true,
+    credentials,
+    maxAttempts: 1,
+  });
   const patiently = { timeout: 45_000, interval: 200 };
   try {
     await vi.waitFor(() => client.send(new CreateBucketCommand({ Bucket: 'roost' })), patiently);
-    await vi.waitFor(() => client.send(new PutObjectCommand({ Bucket: 'roost', Key: 'ready', Body: 'ready' })), patiently);
+    await vi.waitFor(
+      () => client.send(new PutObjectCommand({ Bucket: 'roost', Key: 'ready', Body: 'ready' })),
+      patiently,
+    );
   } catch (error) {
     await close();
     throw error;
   } finally {
     client.destroy();
   }
-  const env = { ROOST_S3_URL: url, ROOST_S3_BUCKET: 'roost', ROOST_S3_ACCESS_KEY: 'roost', ROOST_S3_SECRET_KEY: credentials.secretAccessKey };
+  const env = {
+    ROOST_S3_URL: url,
+    ROOST_S3_BUCKET: 'roost',
+    ROOST_S3_ACCESS_KEY: 'roost',
+    ROOST_S3_SECRET_KEY: credentials.secretAccessKey,
+  };
   return { env, close };
 }

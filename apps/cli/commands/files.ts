@@ -6,12 +6,28 @@ import { openForUpload, saveDownload } from '../local-files.ts';
 import { formatTime, type JsonOption, note, print, printList, printResult } from '../output.ts';
 
 export function register(program: Command): void {
-  const files = program.command('files').description("Work with a bot's files. Paths start in its working folder; ~/ is its home");
-  files.command('list <bot> [folder]').description('List a folder').option('--json', 'print JSON').action(list);
-  files.command('download <bot> <path> [local-path]').description('Save a file here, or print it with -').action(download);
+  const files = program
+    .command('files')
+    .description("Work with a bot's files. Paths start in its working folder; ~/ is its home");
+  files
+    .command('list <bot> [folder]')
+    .description('List a folder')
+    .option('--json', 'print JSON')
+    .action(list);
+  files
+    .command('download <bot> <path> [local-path]')
+    .description('Save a file here, or print it with -')
+    .action(download);
   files.command('upload <bot> <local-path> [path]').description('Add or replace a file').action(upload);
-  files.command('remove <bot> <path>').description('Delete a file or a folder; `roost history` can undo it').action(remove);
-  files.command('usage [bot]').description('Show how much it keeps').option('--json', 'print JSON').action(usage);
+  files
+    .command('remove <bot> <path>')
+    .description('Delete a file or a folder; `roost history` can undo it')
+    .action(remove);
+  files
+    .command('usage [bot]')
+    .description('Show how much it keeps')
+    .option('--json', 'print JSON')
+    .action(usage);
 }
 
 function inHome(typed: string): { path: string } {
@@ -22,7 +38,9 @@ function inHome(typed: string): { path: string } {
 
 async function list(bot: string, folder: string | undefined, options: JsonOption): Promise<void> {
   const { api, params } = await openBot(bot);
-  const { items, total } = await dataOf(api.GET(`${BOT}/files`, { params: { ...params, query: inHome(folder ?? '') } }));
+  const { items, total } = await dataOf(
+    api.GET(`${BOT}/files`, { params: { ...params, query: inHome(folder ?? '') } }),
+  );
   printList(
     options,
     items,
@@ -39,7 +57,10 @@ async function list(bot: string, folder: string | undefined, options: JsonOption
 async function download(bot: string, path: string, localPath: string | undefined): Promise<void> {
   const { api, params } = await openBot(bot);
   const target = localPath ?? posix.basename(path);
-  const { response } = await api.GET(`${BOT}/files/content`, { params: { ...params, query: inHome(path) }, parseAs: 'stream' });
+  const { response } = await api.GET(`${BOT}/files/content`, {
+    params: { ...params, query: inHome(path) },
+    parseAs: 'stream',
+  });
   await saveDownload(response, target);
   if (target !== '-') print(`Saved ${target}.`);
 }
@@ -63,5 +84,9 @@ async function usage(bot: string | undefined, options: JsonOption): Promise<void
   const storage = await dataOf(api.GET(`${BOT}/storage`, { params }));
   const [used, quota] = [storage.bytes, storage.quotaBytes].map((bytes) => Math.ceil(bytes / 2 ** 20));
   const problem = storage.problem ? `\nIts latest changes are not saved. ${storage.problem}` : '';
-  printResult(options, storage, `${used} of ${quota} MB. Last saved: ${formatTime(storage.savedAt)}.${problem}`);
+  printResult(
+    options,
+    storage,
+    `${used} of ${quota} MB. Last saved: ${formatTime(storage.savedAt)}.${problem}`,
+  );
 }

@@ -11,7 +11,11 @@ type Options = JsonOption & { user?: boolean };
 export function register(program: Command): void {
   const memory = program.command('memory').description('Read and edit what a bot remembers');
   const command = (usage: string, description: string): Command =>
-    memory.command(usage).description(description).option('--user', 'what it knows of you, instead of its notes').option('--json', 'print JSON');
+    memory
+      .command(usage)
+      .description(description)
+      .option('--user', 'what it knows of you, instead of its notes')
+      .option('--json', 'print JSON');
   command('show [bot]', 'Print its notes').action(show);
   command('set <bot> <file>', 'Replace its notes with a file, or with standard input for -').action(set);
 }
@@ -27,7 +31,10 @@ async function show(bot: string | undefined, options: Options): Promise<void> {
 async function set(bot: string, file: string, options: Options): Promise<void> {
   const text = decodeText(await (file === '-' ? buffer(process.stdin) : readInputFile(file, 1)), file);
   const { api, params } = await openBot(bot);
-  const memory = await dataOf(api.PUT(`${BOT}/memory`, { params, body: { name: options.user ? 'user' : 'notes', text } }));
+  const memory = await dataOf(
+    api.PUT(`${BOT}/memory`, { params, body: { name: options.user ? 'user' : 'notes', text } }),
+  );
   printResult(options, memory, 'Saved. The bot has it from its next message.');
-  if (memory.text.length > memory.limit) note(`Past ${memory.limit} characters, the bot must shorten it before it can add to it.`);
+  if (memory.text.length > memory.limit)
+    note(`Past ${memory.limit} characters, the bot must shorten it before it can add to it.`);
 }

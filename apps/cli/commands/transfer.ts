@@ -30,10 +30,17 @@ async function importBot(path: string, options: JsonOption & { bot: string }): P
   try {
     const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
     const packed = isFolder ? await (await import('../pack-folder.ts')).packFolder(path, scratch) : undefined;
-    const { id, name, imported, checklist } = await send(await openForUpload(packed?.archive ?? path), options.bot);
+    const { id, name, imported, checklist } = await send(
+      await openForUpload(packed?.archive ?? path),
+      options.bot,
+    );
     const all = [...checklist, ...(packed?.leftOut ?? [])];
     const counts = Object.entries(imported).map(([things, count]) => `${things}: ${count}`);
-    const lines = [`Imported into ${name} (${counts.join(', ') || 'nothing was found'}).`, '', ...all.map(describe)];
+    const lines = [
+      `Imported into ${name} (${counts.join(', ') || 'nothing was found'}).`,
+      '',
+      ...all.map(describe),
+    ];
     printResult(options, { id, name, imported, checklist: all }, lines.join('\n'));
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -47,10 +54,18 @@ async function send(archive: Blob, name: string): Promise<ImportReport & { id: s
     if (!(error instanceof RoostError) || error.code !== 'not_found') throw error;
   });
   const own = existing?.mine ? existing : undefined;
-  const bot = own ?? (await dataOf(api.POST('/api/workspaces/{workspaceId}/bots', { params: inWorkspace(session), body: { name } })));
+  const bot =
+    own ??
+    (await dataOf(
+      api.POST('/api/workspaces/{workspaceId}/bots', { params: inWorkspace(session), body: { name } }),
+    ));
   const params = inWorkspace(session, { botId: bot.id });
   try {
-    return { ...(await dataOf(api.POST(`${BOT}/import`, { params, ...fileBody(archive) }))), id: bot.id, name: bot.name };
+    return {
+      ...(await dataOf(api.POST(`${BOT}/import`, { params, ...fileBody(archive) }))),
+      id: bot.id,
+      name: bot.name,
+    };
   } catch (error) {
     if (!own) await api.DELETE(BOT, { params }).catch(() => {});
     throw error;
@@ -65,5 +80,6 @@ async function exportBot(bot: string, options: JsonOption & { output?: string })
   const { api, params, name } = await openBot(bot);
   const path = options.output ?? `${name.replace(/[^\p{L}\p{N}]+/gu, '-')}.zip`;
   await saveDownload((await api.GET(`${BOT}/export`, { params, parseAs: 'stream' })).response, path);
-  if (path !== '-') printResult(options, { name, path }, `Saved ${path}. Its README.md says how to run it with Hermes.`);
+  if (path !== '-')
+    printResult(options, { name, path }, `Saved ${path}. Its README.md says how to run it with Hermes.`);
 }

@@ -81,7 +81,8 @@ async function leave(typed: string, options: { yes?: boolean }): Promise<void> {
 async function remove(typed: string, options: { yes?: boolean }): Promise<void> {
   const account = await loadAccount();
   const { id, name } = pickWorkspace((await dataOf(account.api.GET('/api/me'))).workspaces, typed);
-  if (!(await confirmed(`Delete "${name}" for good, with every member's bots and connections?`, options))) return;
+  if (!(await confirmed(`Delete "${name}" for good, with every member's bots and connections?`, options)))
+    return;
   await account.api.DELETE('/api/workspaces/{workspaceId}', { params: { path: { workspaceId: id } } });
   if (account.workspaceId === id) await saveLogin({ ...account, workspaceId: undefined });
   print(`Deleted "${name}".`);

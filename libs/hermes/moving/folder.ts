@@ -16,7 +16,8 @@ export const SIGNS_OF_HERMES = [...Object.values(STOCK_FILES), 'memories/MEMORY.
 const CARRIED = ['memories', 'skills', 'scripts'];
 const STOCK_WORK_FOLDER = 'workspace';
 /** Read by Roost, or of no use on another machine. */
-const UNREMARKABLE = /^(logs|cron|sessions|bin|hermes-agent|node|certs|sandboxes|.*cache.*|state\.db.*|.*\.(lock|pid)|gateway_state\.json|processes\.json|\..*)$/;
+const UNREMARKABLE =
+  /^(logs|cron|sessions|bin|hermes-agent|node|certs|sandboxes|.*cache.*|state\.db.*|.*\.(lock|pid)|gateway_state\.json|processes\.json|\..*)$/;
 const REASONS: Record<string, string> = {
   'mcp-tokens': 'OAuth tokens are never copied.',
   'auth.json': 'Sign-ins to model providers are never copied. Choose a model in the settings.',
@@ -28,16 +29,26 @@ const REASONS: Record<string, string> = {
 /** The folder that holds Hermes's files in an archive, with a closing slash, or '' at its top. */
 export function findHermesFolder(paths: string[]): string {
   const prefixes = paths.flatMap((path) =>
-    SIGNS_OF_HERMES.filter((sign) => `/${path}`.endsWith(`/${sign}`)).map((sign) => path.slice(0, -sign.length)),
+    SIGNS_OF_HERMES.filter((sign) => `/${path}`.endsWith(`/${sign}`)).map((sign) =>
+      path.slice(0, -sign.length),
+    ),
   );
   const depthOf = (prefix: string): number => prefix.split('/').length;
   const [first, second] = [...new Set(prefixes)].sort((a, b) => depthOf(a) - depthOf(b));
   if (first === undefined) {
     const message = 'This is not a Hermes folder: it has no config.yaml, SOUL.md, state.db or memories.';
-    throw invalid('not_hermes', message, 'Use the file that `hermes backup` or `hermes profile export` makes.');
+    throw invalid(
+      'not_hermes',
+      message,
+      'Use the file that `hermes backup` or `hermes profile export` makes.',
+    );
   }
   if (second === undefined || depthOf(second) > depthOf(first)) return first;
-  throw invalid('several_bots', `The archive holds more than one Hermes: ${first} and ${second}.`, 'Import one at a time.');
+  throw invalid(
+    'several_bots',
+    `The archive holds more than one Hermes: ${first} and ${second}.`,
+    'Import one at a time.',
+  );
 }
 
 /** Where a file of a stock folder goes in a home. Whatever may be a credential goes nowhere. */
@@ -50,7 +61,8 @@ export function placeInHome(path: string): string | undefined {
 /** Where a home's file goes in a stock folder. Hidden files at the top, where programs keep their logins, stay behind. */
 export function placeInStock(path: string): string | undefined {
   if (isWithin(path, WORK_FOLDER)) return STOCK_WORK_FOLDER + path.slice(WORK_FOLDER.length);
-  if (CARRIED.some((folder) => isWithin(path, `${HERMES_FOLDER}/${folder}`))) return path.slice(HERMES_FOLDER.length + 1);
+  if (CARRIED.some((folder) => isWithin(path, `${HERMES_FOLDER}/${folder}`)))
+    return path.slice(HERMES_FOLDER.length + 1);
   return areaOf(path) === 'files' && !path.startsWith('.') ? `home/${path}` : undefined;
 }
 
@@ -58,16 +70,25 @@ export function placeInStock(path: string): string | undefined {
 export function whyLeftOut(path: string): { subject: string; message: string } | undefined {
   const [top = ''] = path.split('/');
   if (top === STOCK_WORK_FOLDER || CARRIED.includes(top)) {
-    return /\/(\.env|auth\.json)$/.test(path) ? { subject: path, message: 'It may hold keys, which the bot could read.' } : undefined;
+    return /\/(\.env|auth\.json)$/.test(path)
+      ? { subject: path, message: 'It may hold keys, which the bot could read.' }
+      : undefined;
   }
   if (SIGNS_OF_HERMES.includes(path) || UNREMARKABLE.test(top)) return undefined;
   const message = Object.hasOwn(REASONS, top) ? REASONS[top] : undefined;
-  return { subject: top, message: message ?? 'Roost has no place for it. Upload what the bot needs under Files.' };
+  return {
+    subject: top,
+    message: message ?? 'Roost has no place for it. Upload what the bot needs under Files.',
+  };
 }
 
 /** Whether a path in a folder on the owner's machine is worth sending. Programs, caches and tokens are not. */
 export function isWorthSending(path: string): boolean {
-  return placeInHome(path) !== undefined || SIGNS_OF_HERMES.includes(path) || /^certs\/.*\.(pem|crt|key)$/.test(path);
+  return (
+    placeInHome(path) !== undefined ||
+    SIGNS_OF_HERMES.includes(path) ||
+    /^certs\/.*\.(pem|crt|key)$/.test(path)
+  );
 }
 
 export function mayHoldSomethingToSend(folder: string): boolean {

@@ -55,16 +55,25 @@ const Message = z.tuple([z.string(), z.string(), z.enum(['user', 'assistant']), 
 
 /** Makes the `state.db` in a scratch folder one that a hosted bot can continue, and reads its conversations. */
 export async function adoptHistory(agentPrefix: string, folder: ConfinedFolder): Promise<AdoptedHistory> {
-  if (!(await runOn(agentPrefix, folder, ADOPT))) return { problem: (await folder.stat('newer')) ? 'newer' : 'unreadable' };
+  if (!(await runOn(agentPrefix, folder, ADOPT)))
+    return { problem: (await folder.stat('newer')) ? 'newer' : 'unreadable' };
   const sessions = new Map<string, PastSession>();
   // The last line is empty, or was cut by the limit.
-  for (const line of (await folder.read('messages', MAX_TRANSCRIPT_BYTES)).toString().split('\n').slice(0, -1)) {
+  for (const line of (await folder.read('messages', MAX_TRANSCRIPT_BYTES))
+    .toString()
+    .split('\n')
+    .slice(0, -1)) {
     const { data } = Message.safeParse(JSON.parse(line));
     if (!data) continue;
     const [id, title, role, seconds, text] = data;
     const session = sessions.get(id) ?? { id, title, turns: [] };
     const turn = session.turns.at(-1);
-    if (role === 'user') session.turns.push({ at: new Date(Math.min(Math.max(seconds * 1000, 0), Date.now())), text, reply: '' });
+    if (role === 'user')
+      session.turns.push({
+        at: new Date(Math.min(Math.max(seconds * 1000, 0), Date.now())),
+        text,
+        reply: '',
+      });
     else if (turn && text.trim()) turn.reply += (turn.reply && '\n\n') + text;
     if (session.turns.length > 0) sessions.set(id, session);
   }
@@ -79,5 +88,8 @@ export function releaseHistory(agentPrefix: string, folder: ConfinedFolder): Pro
 function runOn(agentPrefix: string, folder: ConfinedFolder, script: string): Promise<boolean> {
   const mounts = [{ source: folder.path, target: '/history', writable: true }];
   const env = { FORGET_MODELS, CHOSEN, MESSAGES };
-  return runSandboxed({ agentPrefix, command: '/bin/bash', args: ['--norc', '-ec', script], env, mounts, cwd: '/history' }, TIMEOUT_MS);
+  return runSandboxed(
+    { agentPrefix, command: '/bin/bash', args: ['--norc', '-ec', script], env, mounts, cwd: '/history' },
+    TIMEOUT_MS,
+  );
 }

@@ -23,7 +23,7 @@ export interface CaptureRequest {
 export interface Captured {
   usage: Usage;
   /** Absent if nothing changed, or the home is over its quota. */
-  saved?: { snapshot: Snapshot; changes: AreaChange[]; uploadedBytes: number };
+  saved?: { snapshot: Snapshot; changes: AreaChange[]; uploadedBytes: number; databasesAsTheyLay: number };
 }
 
 /** File times are coarse: a file that is this fresh could change again and keep its time. */
@@ -48,12 +48,21 @@ export async function capture(vault: Vault, home: BotHome, request: CaptureReque
   const snapshot = await writeManifest(writer, [...reading.entries.values()]);
   if (writer.uploadedBytes === 0) return { usage };
   const changes = changesByArea(differences(previous.entries, reading.entries));
-  return { usage, saved: { snapshot, changes, uploadedBytes: writer.uploadedBytes } };
+  return {
+    usage,
+    saved: {
+      snapshot,
+      changes,
+      uploadedBytes: writer.uploadedBytes,
+      databasesAsTheyLay: reading.databasesAsTheyLay,
+    },
+  };
 }
 
 class Reading {
   readonly entries = new Map<string, Entry>();
   unreadable = 0;
+  databasesAsTheyLay = 0;
   private readonly databases: Entry[] = [];
 
   constructor(
@@ -70,7 +79,8 @@ class Reading {
       const entry = this.describe(path);
       const known = previous.entries.get(path);
       if (entry.kind !== 'file') this.entries.set(path, entry);
-      else if (entry.stamp && entry.stamp === known?.stamp && known.chunks.every(isKept)) this.entries.set(path, known);
+      else if (entry.stamp && entry.stamp === known?.stamp && known.chunks.every(isKept))
+        this.entries.set(path, known);
       else if (!(await this.read(this.home.root, path, entry, true)) && known) this.entries.set(path, known);
     }
   }
@@ -80,7 +90,10 @@ class Reading {
     const folder = await mkdtemp(join(scratchFolder, 'databases-'));
     const copies = new ConfinedFolder(folder);
     try {
-      const sized = this.databases.map(({ path, size }) => ({ path, bytes: size + (this.logOf(path)?.size ?? 0) }));
+      const sized = this.databases.map(({ path, size }) => ({
+        path,
+        bytes: size + (this.logOf(path)?.size ?? 0),
+      }));
       await copyDatabases(agentPrefix, this.home, sized, folder);
       for (const [number, entry] of this.databases.entries()) {
         const copy = await copies.stat(String(number));
@@ -94,18 +107,26 @@ class Reading {
 
   /** A database that is damaged or locked. It has no stamp, so the next snapshot tries again. */
   private async readAsItLies(database: string): Promise<void> {
+    this.databasesAsTheyLay += 1;
     this.entries.delete(database);
     for (const path of [database, `${database}-wal`, `${database}-journal`]) {
-      if (this.found.get(path)?.stats.isFile()) await this.read(this.home.root, path, { ...this.describe(path), stamp: undefined });
+      if (this.found.get(path)?.stats.isFile())
+        await this.read(this.home.root, path, { ...this.describe(path), stamp: undefined });
     }
   }
 
   /** False if the file is out of reach. */
-  private async read(folder: ConfinedFolder, path: string, entry: Entry, defersDatabases = false): Promise<boolean> {
-    await using file = await folder.open(path).catch((error: unknown) => {
-      if (!(error instanceof RoostError)) throw error;
-      if (error.kind === 'forbidden') this.unreadable += 1;
-    }) ?? undefined;
+  private async read(
+    folder: ConfinedFolder,
+    path: string,
+    entry: Entry,
+    defersDatabases = false,
+  ): Promise<boolean> {
+    await using file =
+      (await folder.open(path).catch((error: unknown) => {
+        if (!(error instanceof RoostError)) throw error;
+        if (error.kind === 'forbidden') this.unreadable += 1;
+      })) ?? undefined;
     if (!file) return false;
     const chunks: Chunk[] = [];
     let size = 0;
@@ -128,8 +149,16 @@ class Reading {
     if (!stats.isFile()) return target ? { ...entry, kind: 'link', target } : { ...entry, kind: 'folder' };
     const log = this.logOf(path);
     const isSettled = Math.max(stats.ctimeMs, log?.ctimeMs ?? 0) < this.startedAt - SETTLED_MS;
-    const stamp = [stats, ...(log ? [log] : [])].map(({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`).join();
-    return { ...entry, kind: 'file', size: stats.size, modifiedMs: Math.floor(stats.mtimeMs), stamp: isSettled ? stamp : undefined };
+    const stamp = [stats, ...(log ? [log] : [])]
+      .map(({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`)
+      .join();
+    return {
+      ...entry,
+      kind: 'file',
+      size: stats.size,
+      modifiedMs: Math.floor(stats.mtimeMs),
+      stamp: isSettled ? stamp : undefined,
+    };
   }
 
   /** A database changes through its write-ahead log without changing itself. */
@@ -139,6 +168,8 @@ class Reading {
   }
 
   private isSidecar(path: string): boolean {
-    return SIDECARS.some((suffix) => path.endsWith(suffix) && this.entries.get(path.slice(0, -suffix.length))?.isDatabase);
+    return SIDECARS.some(
+      (suffix) => path.endsWith(suffix) && this.entries.get(path.slice(0, -suffix.length))?.isDatabase,
+    );
   }
 }

@@ -5,7 +5,9 @@ const MIN_BYTES = 64 * 1024;
 const MAX_BYTES = 1024 * 1024;
 /** A cut falls once in 2^17 bytes. */
 const CUT_SHIFT = 32 - 17;
-const GEAR = Int32Array.from({ length: 256 }, (_, byte) => hash('sha256', String(byte), 'buffer').readInt32LE());
+const GEAR = Int32Array.from({ length: 256 }, (_, byte) =>
+  hash('sha256', String(byte), 'buffer').readInt32LE(),
+);
 
 /** How long the next chunk is, given the bytes ahead. */
 export type Cutter = (ahead: Buffer) => number;
@@ -29,9 +31,14 @@ export async function* piecesOf(file: FileHandle, size: number, cut: Cutter): As
   const window = Buffer.allocUnsafe(Math.min(size, 4 * MAX_BYTES));
   let ahead = window.subarray(0, 0);
   let position = 0;
-  for (let ended = size === 0; !ended; ) {
+  for (let ended = size === 0; !ended;) {
     const kept = ahead.copy(window);
-    const { bytesRead } = await file.read(window, kept, Math.min(window.length - kept, size - position), position);
+    const { bytesRead } = await file.read(
+      window,
+      kept,
+      Math.min(window.length - kept, size - position),
+      position,
+    );
     position += bytesRead;
     ended = bytesRead === 0 || position === size;
     ahead = window.subarray(0, kept + bytesRead);

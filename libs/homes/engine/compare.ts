@@ -25,7 +25,11 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
 }
 
 /** In order of path. Without an area, Hermes's own files count too. */
-export function differences(before: Map<string, Entry>, after: Map<string, Entry>, area?: FileArea): Difference[] {
+export function differences(
+  before: Map<string, Entry>,
+  after: Map<string, Entry>,
+  area?: FileArea,
+): Difference[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => !isSame(before.get(path), after.get(path)) && (!area || areaOf(path) === area))
     .map((path) => ({ path, before: before.get(path), after: after.get(path) }))
@@ -42,9 +46,11 @@ export function changedFile({ path, before, after }: Difference): ChangedFile {
 }
 
 export function changesByArea(all: Difference[]): AreaChange[] {
-  return [...Map.groupBy(all.filter(isShown), ({ path }) => areaOf(path) as FileArea)].map(([area, found]) => ({
-    area,
-    fileCount: found.length,
-    files: found.slice(0, FILES_NAMED).map(changedFile),
-  }));
+  return [...Map.groupBy(all.filter(isShown), ({ path }) => areaOf(path) as FileArea)].map(
+    ([area, found]) => ({
+      area,
+      fileCount: found.length,
+      files: found.slice(0, FILES_NAMED).map(changedFile),
+    }),
+  );
 }

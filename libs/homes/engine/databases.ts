@@ -32,7 +32,8 @@ export async function copyDatabases(
   const mounts = [...(await home.mounts()), { source: folder, target: '/copies', writable: true }];
   const files = { '/run/databases': list.join('') };
   const options = { agentPrefix, command: '/bin/bash', args: ['--norc', '-c', SCRIPT], mounts, files };
-  if (!(await runSandboxed(options, TIMEOUT_MS))) throw new Error("Copying a home's databases did not finish.");
+  if (!(await runSandboxed(options, TIMEOUT_MS)))
+    throw new Error("Copying a home's databases did not finish.");
 }
 
 export async function removeSidecars(folder: ConfinedFolder, database: string): Promise<void> {

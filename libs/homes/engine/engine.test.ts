@@ -1,5 +1,14 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
@@ -20,7 +29,8 @@ const agentPrefix = await ensureAgentPrograms(console.error);
 const store = await openStore({ folder: join(folder, 'objects') });
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const noise = (seed: string, bytes: number) => createHash('shake128', { outputLength: bytes }).update(seed).digest();
+const noise = (seed: string, bytes: number) =>
+  createHash('shake128', { outputLength: bytes }).update(seed).digest();
 
 let count = 0;
 function setUp() {
@@ -34,7 +44,14 @@ function setUp() {
     at: (path: string) => join(home.path, path),
     async save(more: Partial<CaptureRequest> = {}) {
       const quota = { bytes: 2 ** 30, entries: 1000 };
-      const captured = await capture(bench.vault, home, { previous: bench.snapshot, fence: 1, quota, agentPrefix, scratchFolder: folder, ...more });
+      const captured = await capture(bench.vault, home, {
+        previous: bench.snapshot,
+        fence: 1,
+        quota,
+        agentPrefix,
+        scratchFolder: folder,
+        ...more,
+      });
       bench.snapshot = captured.saved?.snapshot ?? bench.snapshot;
       return captured;
     },
@@ -78,7 +95,9 @@ test('a home that stays the same stops making snapshots, and a change of the sam
   writeFileSync(at('work/note'), 'aaa');
   await expect.poll(async () => (await save()).saved).toBeUndefined();
   writeFileSync(at('work/note'), 'bbb');
-  expect((await save()).saved!.changes).toEqual([{ area: 'files', fileCount: 1, files: [{ path: 'work/note', change: 'changed' }] }]);
+  expect((await save()).saved!.changes).toEqual([
+    { area: 'files', fileCount: 1, files: [{ path: 'work/note', change: 'changed' }] },
+  ]);
 });
 
 test('too many files are not saved, and unusable names are counted', async () => {
@@ -86,7 +105,9 @@ test('too many files are not saved, and unusable names are counted', async () =>
   writeFileSync(Buffer.concat([Buffer.from(at('work/')), Buffer.from([0xff])]), 'x');
   mkdirSync(at(`work/${'deep/'.repeat(300)}`), { recursive: true });
   expect((await save()).usage.unreadable).toBe(2);
-  expect(await save({ quota: { bytes: 1e6, entries: 50 } })).toEqual({ usage: expect.objectContaining({ entries: 51 }) });
+  expect(await save({ quota: { bytes: 1e6, entries: 50 } })).toEqual({
+    usage: expect.objectContaining({ entries: 51 }),
+  });
 });
 
 test('what is left in packs that are mostly garbage moves out of them', async () => {
@@ -98,7 +119,9 @@ test('what is left in packs that are mostly garbage moves out of them', async ()
   }
   rmSync(bench.at('work/scratch'));
   await bench.save();
-  const packSizes = new Map(readdirSync(bench.packFolder).map((pack) => [pack, statSync(join(bench.packFolder, pack)).size]));
+  const packSizes = new Map(
+    readdirSync(bench.packFolder).map((pack) => [pack, statSync(join(bench.packFolder, pack)).size]),
+  );
   const abandon = await sparsePacks(bench.vault, { current: bench.snapshot, packSizes });
   expect(abandon).toHaveLength(3);
   await bench.save({ abandon });

@@ -36,7 +36,10 @@ export interface Manifest {
 const ENTRIES_PER_PAGE = 128;
 const parsed = new LRUCache<string, Entry[]>({ maxSize: 16 * 2 ** 20 });
 // With both, a snapshot that finds nothing new asks nothing of the store.
-const pagesByIndex = new LRUCache<string, Chunk[]>({ maxSize: 20_000, sizeCalculation: (pages) => pages.length + 1 });
+const pagesByIndex = new LRUCache<string, Chunk[]>({
+  maxSize: 20_000,
+  sizeCalculation: (pages) => pages.length + 1,
+});
 
 /** A chunk's id is a keyed hash, so no two bots share an entry of this cache. */
 async function readPage(vault: Vault, chunk: Chunk): Promise<Entry[]> {
@@ -48,20 +51,29 @@ async function readPage(vault: Vault, chunk: Chunk): Promise<Entry[]> {
   return value;
 }
 
+function indexOf(snapshot: Snapshot): Chunk {
+  if (snapshot.version === 1) return snapshot.index;
+  throw unavailable(
+    'snapshot_too_new',
+    'A newer Roost saved this bot.',
+    'Ask the operator to upgrade every worker.',
+  );
+}
+
 async function readIndex(vault: Vault, snapshot: Snapshot): Promise<Index> {
-  if (snapshot.version === 1) return JSON.parse((await vault.read(snapshot.index)).toString()) as Index;
-  throw unavailable('snapshot_too_new', 'A newer Roost saved this bot.', 'Ask the operator to upgrade every worker.');
+  return JSON.parse((await vault.read(indexOf(snapshot))).toString()) as Index;
 }
 
 export async function packsOf(vault: Vault, snapshot: Snapshot | null): Promise<string[]> {
-  return snapshot ? [snapshot.index[1], ...(await readIndex(vault, snapshot)).packs] : [];
+  return snapshot ? [indexOf(snapshot)[1], ...(await readIndex(vault, snapshot)).packs] : [];
 }
 
 /** Null is the empty home. */
 export async function readManifest(vault: Vault, snapshot: Snapshot | null): Promise<Manifest> {
   if (!snapshot) return { entries: new Map(), chunks: [] };
-  const pages = pagesByIndex.get(snapshot.index[0]) ?? (await readIndex(vault, snapshot)).pages;
-  pagesByIndex.set(snapshot.index[0], pages);
+  const [id] = indexOf(snapshot);
+  const pages = pagesByIndex.get(id) ?? (await readIndex(vault, snapshot)).pages;
+  pagesByIndex.set(id, pages);
   const entries = (await pLimit(16).map(pages, (page) => readPage(vault, page))).flat();
   return {
     entries: new Map(entries.map((entry) => [entry.path, entry])),
@@ -86,7 +98,9 @@ export async function writeManifest(writer: PackWriter, entries: Entry[]): Promi
     page = [];
   }
   const packs = new Set([...pages, ...entries.flatMap((entry) => entry.chunks)].map(([, pack]) => pack));
-  const index = await writer.add(Buffer.from(JSON.stringify({ pages, packs: [...packs].sort() } satisfies Index)));
+  const index = await writer.add(
+    Buffer.from(JSON.stringify({ pages, packs: [...packs].sort() } satisfies Index)),
+  );
   await writer.flush();
   return { version: 1, index };
 }

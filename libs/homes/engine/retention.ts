@@ -17,7 +17,10 @@ export interface Retained {
 
 const MIN_WASTE_BYTES = 16 * 2 ** 20;
 
-export async function retained(vault: Vault, { current, changes, packSizes, maxBytes }: RetentionRequest): Promise<Retained> {
+export async function retained(
+  vault: Vault,
+  { current, changes, packSizes, maxBytes }: RetentionRequest,
+): Promise<Retained> {
   let packs = new Set(await packsOf(vault, current));
   let changeCount = 0;
   for (const snapshots of changes) {

@@ -18,23 +18,36 @@ export interface UndoRequest {
 const MANY_FILES = 20;
 
 /** Turns a home that holds `from` into `to`. Nothing else may be using it. */
-export async function restore(vault: Vault, home: BotHome, { from, to }: { from: Snapshot | null; to: Snapshot | null }): Promise<void> {
+export async function restore(
+  vault: Vault,
+  home: BotHome,
+  { from, to }: { from: Snapshot | null; to: Snapshot | null },
+): Promise<void> {
   const [held, wanted] = await Promise.all([readManifest(vault, from), readManifest(vault, to)]);
   await apply(vault, home, differences(held.entries, wanted.entries));
 }
 
 /** Takes back one area's change, and leaves every other file as it is now. */
 export async function undo(vault: Vault, home: BotHome, request: UndoRequest): Promise<void> {
-  const read = async (snapshot: Snapshot | null): Promise<Map<string, Entry>> => (await readManifest(vault, snapshot)).entries;
-  const [current, before, after] = await Promise.all([read(request.current), read(request.before), read(request.after)]);
+  const read = async (snapshot: Snapshot | null): Promise<Map<string, Entry>> =>
+    (await readManifest(vault, snapshot)).entries;
+  const [current, before, after] = await Promise.all([
+    read(request.current),
+    read(request.before),
+    read(request.after),
+  ]);
   const steps = differences(before, after, request.area)
     .map(({ path }) => ({ path, before: current.get(path), after: before.get(path) }))
     .filter((step) => !isSame(step.before, step.after));
-  if (!steps.some(isShown)) throw conflict('already_undone', 'These files are already as they were.', 'Nothing needs doing.');
+  if (!steps.some(isShown))
+    throw conflict('already_undone', 'These files are already as they were.', 'Nothing needs doing.');
 
   const clashes = steps.filter((step) => isShown(step) && !isSame(step.before, after.get(step.path)));
   if (clashes.length > 0 && !request.force) {
-    const names = clashes.slice(0, 3).map(({ path }) => path).join(', ');
+    const names = clashes
+      .slice(0, 3)
+      .map(({ path }) => path)
+      .join(', ');
     throw conflict(
       'changed_since',
       `${names}${clashes.length > 3 ? ` and ${clashes.length - 3} more` : ''} changed again later, and undoing this would lose that too.`,
@@ -48,11 +61,13 @@ async function apply(vault: Vault, home: BotHome, steps: Difference[]): Promise<
   if (steps.length > MANY_FILES) vault.readWholePacks();
   for (const step of steps.toReversed()) await clear(home, step);
   const wanted = steps.flatMap(({ after }) => after ?? []);
-  for (const { path, kind, mode } of wanted) if (kind === 'folder') await home.root.mkdir(path, { mode: mode | 0o700 });
+  for (const { path, kind, mode } of wanted)
+    if (kind === 'folder') await home.root.mkdir(path, { mode: mode | 0o700 });
 
   const write = async ({ path, kind, target, chunks, mode, modifiedMs = 0 }: Entry): Promise<void> => {
     if (target) await home.root.link(path, target);
-    if (kind === 'file') await home.root.write(path, vault.readAll(chunks), { mode, modifiedAt: new Date(modifiedMs) });
+    if (kind === 'file')
+      await home.root.write(path, vault.readAll(chunks), { mode, modifiedAt: new Date(modifiedMs) });
   };
   // Settled, so that nothing is still being written when a failure is reported.
   const limit = pLimit({ concurrency: 4, rejectOnClear: true });

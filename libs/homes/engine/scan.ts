@@ -19,7 +19,10 @@ export interface Found {
 }
 
 /** Sizes are apparent ones, so a sparse file cannot make a snapshot read more than the quota. */
-export async function scanHome(root: string, quota: Quota): Promise<{ found: Map<string, Found>; usage: Usage }> {
+export async function scanHome(
+  root: string,
+  quota: Quota,
+): Promise<{ found: Map<string, Found>; usage: Usage }> {
   const found = new Map<string, Found>();
   const usage = { bytes: 0, entries: 0, unreadable: 0 };
   for await (const { path, stats, target } of walkFolder(root)) {

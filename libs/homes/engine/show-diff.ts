@@ -15,10 +15,15 @@ export async function showDiff(
   vault: Vault,
   request: { before: Snapshot | null; after: Snapshot; area?: FileArea },
 ): Promise<FileDiff[]> {
-  const [before, after] = await Promise.all([readManifest(vault, request.before), readManifest(vault, request.after)]);
+  const [before, after] = await Promise.all([
+    readManifest(vault, request.before),
+    readManifest(vault, request.after),
+  ]);
   const shown: FileDiff[] = [];
   let room = MAX_TOTAL_BYTES;
-  for (const found of differences(before.entries, after.entries, request.area).filter(isShown).slice(0, MAX_FILES)) {
+  for (const found of differences(before.entries, after.entries, request.area)
+    .filter(isShown)
+    .slice(0, MAX_FILES)) {
     const size = Math.max(found.before?.size ?? 0, found.after?.size ?? 0);
     const fits = size <= Math.min(MAX_TEXT_BYTES, room);
     if (fits) room -= size;
@@ -42,5 +47,7 @@ async function textOf(vault: Vault, entry: Entry | undefined): Promise<string | 
   if (entry?.target) return `A link to ${entry.target}\n`;
   const content = await buffer(vault.readAll(entry?.chunks ?? []));
   // Hermes ends no memory with a newline, so each new one would also show the one before it as changed.
-  return isUtf8(content) && !content.includes(0) ? content.toString().replace(/(?<=[^\n])$/, '\n') : undefined;
+  return isUtf8(content) && !content.includes(0)
+    ? content.toString().replace(/(?<=[^\n])$/, '\n')
+    : undefined;
 }

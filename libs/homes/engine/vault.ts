@@ -69,7 +69,12 @@ export class Vault {
   seal(id: string, content: Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.#sealingKey, nonce).setAAD(Buffer.from(id));
-    return Buffer.concat([nonce, cipher.update(zstdCompressSync(content, FAST)), cipher.final(), cipher.getAuthTag()]);
+    return Buffer.concat([
+      nonce,
+      cipher.update(zstdCompressSync(content, FAST)),
+      cipher.final(),
+      cipher.getAuthTag(),
+    ]);
   }
 
   put(pack: string, content: Buffer): Promise<void> {
@@ -99,7 +104,11 @@ export class PackWriter {
     const known = this.#known.get(id);
     if (known) return known;
     const sealed = this.#vault.seal(id, content);
-    const pack = (this.#open ??= { name: `${this.#fence}-${randomBytes(10).toString('hex')}`, parts: [], size: 0 });
+    const pack = (this.#open ??= {
+      name: `${this.#fence}-${randomBytes(10).toString('hex')}`,
+      parts: [],
+      size: 0,
+    });
     const chunk: Chunk = [id, pack.name, pack.size, sealed.length];
     this.#known.set(id, chunk);
     pack.parts.push(sealed);

@@ -50,10 +50,13 @@ export class GarbageCollector implements BotCallHandler<null, null> {
     if (abandon.length > 0) await this.snapshots.saveInTurn(home, { abandon });
 
     const where = { botId, createdAt: { gt: new Date(Date.now() - this.limits.historyMs) } };
-    const [{ snapshot }, recent] = await bot.fenced(async (tx) => [
-      await tx.storedHome.findUniqueOrThrow({ where: { botId } }),
-      await tx.homeChange.findMany({ where, orderBy: { id: 'desc' }, take: MAX_CHANGES }),
-    ] as const);
+    const [{ snapshot }, recent] = await bot.fenced(
+      async (tx) =>
+        [
+          await tx.storedHome.findUniqueOrThrow({ where: { botId } }),
+          await tx.homeChange.findMany({ where, orderBy: { id: 'desc' }, take: MAX_CHANGES }),
+        ] as const,
+    );
     const { changeCount, packs } = await this.engine.run(home, 'retained', {
       current: snapshot as Snapshot | null,
       changes: recent.map(({ before, after }) => [before, after] as (Snapshot | null)[]),
@@ -93,7 +96,9 @@ export class GarbageSweep implements Sweep {
     for (const bot of due) {
       await this.link
         .call(bot, collectGarbage, null, SLOW_CALL_MS)
-        .catch((error: unknown) => this.log.warn('old snapshots were not removed', { botId: bot.botId, error }));
+        .catch((error: unknown) =>
+          this.log.warn('old snapshots were not removed', { botId: bot.botId, error }),
+        );
     }
   }
 }
@@ -112,7 +117,8 @@ export class StaleCopySweep implements Sweep {
   async sweep(): Promise<void> {
     for (const botId of await this.stale(await this.copies.botIds())) {
       await this.copies.inTurn(botId, async () => {
-        if (!this.leases.find(botId) && (await this.stale([botId])).length > 0) await this.copies.discard(botId);
+        if (!this.leases.find(botId) && (await this.stale([botId])).length > 0)
+          await this.copies.discard(botId);
       });
     }
   }

@@ -57,7 +57,14 @@ export class Engine implements OnModuleInit, OnApplicationShutdown {
     input: Parameters<Tasks[Name]>[2],
   ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
     const homePath = this.host.home(botId).path;
-    const { output, error } = await this.thread.run({ name, location: this.location, botId, key, homePath, input });
+    const { output, error } = await this.thread.run({
+      name,
+      location: this.location,
+      botId,
+      key,
+      homePath,
+      input,
+    });
     if (error) throw new RoostError(error);
     return output as Awaited<ReturnType<Tasks[Name]>>;
   }

@@ -83,7 +83,11 @@ export class HomeFiles {
   remember(bot: HeldBot, { name, text, revision }: MemoryChange): Promise<Memory> {
     return this.edits.apply(bot, 'Edited the memory', async ({ root }) => {
       if (revision && revision !== (await this.memory(bot, name)).revision) {
-        throw conflict('memory_changed', 'The bot changed this memory while you were editing it.', 'Copy your text, reload, and edit again.');
+        throw conflict(
+          'memory_changed',
+          'The bot changed this memory while you were editing it.',
+          'Copy your text, reload, and edit again.',
+        );
       }
       // Hermes finds its entries by their Unix line endings.
       await root.write(MEMORY_FILES[name].path, text.replace(/\r\n?/g, '\n').trim());
@@ -96,7 +100,11 @@ export class HomeFiles {
   }
 }
 
-async function readStart(root: ConfinedFolder, path: string, bytes: number): Promise<{ start: Buffer; size: number }> {
+async function readStart(
+  root: ConfinedFolder,
+  path: string,
+  bytes: number,
+): Promise<{ start: Buffer; size: number }> {
   await using file = await root.open(path);
   const { size } = await file.stat();
   return { size, start: await buffer(file.createReadStream({ end: bytes - 1, autoClose: false })) };

@@ -9,7 +9,10 @@ import { Engine } from './engine.ts';
 import { LocalCopies } from './local-copies.ts';
 import { OpenHome } from './open-home.ts';
 
-const keyContext = ({ workspaceId, botId }: BotRef): SecretContext => ({ workspaceId, record: `home:${botId}` });
+const keyContext = ({ workspaceId, botId }: BotRef): SecretContext => ({
+  workspaceId,
+  record: `home:${botId}`,
+});
 
 /** The homes of the bots that this worker holds. */
 @Injectable()
@@ -77,7 +80,9 @@ export class OpenHomes {
     }
     this.host.home(botId);
     await this.copies.label(botId, home);
-    await bot.fenced((tx) => tx.storedHome.update({ where: { botId }, data: { copyId }, select: { botId: true } }));
+    await bot.fenced((tx) =>
+      tx.storedHome.update({ where: { botId }, data: { copyId }, select: { botId: true } }),
+    );
   }
 
   private async rowOf(tx: Tx, bot: HeldBot): Promise<StoredHome | undefined> {

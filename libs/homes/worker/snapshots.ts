@@ -68,8 +68,11 @@ export class Snapshots {
       await this.knowledge.check(home);
       await this.capture(home, options);
     } catch (error) {
-      const problem = error instanceof RoostError ? error.message : "The bot's worker could not save its files.";
-      await home.bot.fenced((tx) => tx.storedHome.updateMany({ where: { botId: home.bot.botId }, data: { problem } }));
+      const problem =
+        error instanceof RoostError ? error.message : "The bot's worker could not save its files.";
+      await home.bot.fenced((tx) =>
+        tx.storedHome.updateMany({ where: { botId: home.bot.botId }, data: { problem } }),
+      );
       home.problem = problem;
       throw error;
     }
@@ -80,7 +83,11 @@ export class Snapshots {
     if ((await this.copies.labelOf(home.bot.botId))?.copyId === home.copyId) return;
     await this.copies.unlabel(home.bot.botId);
     home.abandon();
-    throw unavailable('home_lost', "This bot's worker lost its copy of the files.", 'Try again, and they are restored.');
+    throw unavailable(
+      'home_lost',
+      "This bot's worker lost its copy of the files.",
+      'Try again, and they are restored.',
+    );
   }
 
   private async capture(home: OpenHome, options: SaveOptions): Promise<void> {
@@ -110,10 +117,23 @@ export class Snapshots {
     }
     Object.assign(home, { usage, problem }, saved && { snapshot: saved.snapshot, generation });
     if (!problem) home.scannedAt = startedAt;
-    if (saved) this.log.info('a home was saved', { botId, bytes: usage.bytes, uploadedBytes: saved.uploadedBytes, ms: Date.now() - startedAt.getTime() });
+    if (saved?.databasesAsTheyLay)
+      this.log.warn('SQLite could not back up a database, so its files were copied', { botId });
+    if (saved)
+      this.log.info('a home was saved', {
+        botId,
+        bytes: usage.bytes,
+        uploadedBytes: saved.uploadedBytes,
+        ms: Date.now() - startedAt.getTime(),
+      });
   }
 
-  private async record(tx: Tx, home: OpenHome, saved: Saved, { summary, asRestore }: SaveOptions): Promise<void> {
+  private async record(
+    tx: Tx,
+    home: OpenHome,
+    saved: Saved,
+    { summary, asRestore }: SaveOptions,
+  ): Promise<void> {
     const { workspaceId, botId } = home.bot;
     const wait = saved.uploadedBytes > LARGE_UPLOAD_BYTES ? 0 : 3600;
     await tx.$executeRaw`

@@ -33,7 +33,10 @@ export class TimeTravel {
 
   async diff(bot: HeldBot, changeId: string): Promise<FileDiff[]> {
     const { area, ...snapshots } = await changeOf(bot, changeId);
-    return this.engine.run(this.homes.of(bot), 'showDiff', { ...snapshots, area: area === 'everything' ? undefined : area });
+    return this.engine.run(this.homes.of(bot), 'showDiff', {
+      ...snapshots,
+      area: area === 'everything' ? undefined : area,
+    });
   }
 
   async undo(bot: HeldBot, changeId: string, force: boolean): Promise<void> {
@@ -44,14 +47,23 @@ export class TimeTravel {
       await this.edits.apply(bot, `Undid a change to ${area}`, async () => {
         this.requireSaved(home);
         // Read again, now that the collector cannot remove it.
-        await this.engine.run(home, 'undo', { ...(await changeOf(bot, changeId)), area, current: home.snapshot, force });
+        await this.engine.run(home, 'undo', {
+          ...(await changeOf(bot, changeId)),
+          area,
+          current: home.snapshot,
+          force,
+        });
       });
     }
     await bot.fenced((tx) => tx.homeChange.updateMany({ where: { id: changeId }, data: { undone: true } }));
   }
 
   /** Stops the bot, and puts its whole home back as it was just before a change. New messages wait meanwhile. */
-  restoreBefore(bot: HeldBot, changeId: string, summary = 'Restored the bot to an earlier point'): Promise<void> {
+  restoreBefore(
+    bot: HeldBot,
+    changeId: string,
+    summary = 'Restored the bot to an earlier point',
+  ): Promise<void> {
     const home = this.homes.of(bot);
     const restoring = this.control.sleep(bot).then(() =>
       this.copies.inTurn(bot.botId, async () => {
@@ -86,7 +98,10 @@ export class TimeTravel {
 
 async function changeOf(bot: HeldBot, id: string): Promise<Change> {
   const change = await bot.fenced((tx) =>
-    tx.homeChange.findFirst({ where: { id, botId: bot.botId }, select: { area: true, before: true, after: true } }),
+    tx.homeChange.findFirst({
+      where: { id, botId: bot.botId },
+      select: { area: true, before: true, after: true },
+    }),
   );
   if (!change) throw notFound('change');
   return change as Change;

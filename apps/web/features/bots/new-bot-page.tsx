@@ -39,7 +39,11 @@ export function NewBotPage(): ReactNode {
       <PageHeader
         title="New bot"
         description="It gets its own memory and files, and stays private to you until you share it."
-        actions={<Button asChild><WorkspaceLink to="/import">Import from Hermes</WorkspaceLink></Button>}
+        actions={
+          <Button asChild>
+            <WorkspaceLink to="/import">Import from Hermes</WorkspaceLink>
+          </Button>
+        }
       />
       <Section title="What is it for?">
         <ChoiceCards label="Template" value={chosen} onChange={setChosen} options={OPTIONS} />

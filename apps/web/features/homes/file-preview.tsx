@@ -9,7 +9,11 @@ export function FilePreview({ file, onClose }: { file: string; onClose: () => vo
   const name = file.split('/').at(-1) ?? file;
   return (
     <Dialog wide title={name} onClose={onClose}>
-      {/\.(png|jpe?g|gif|webp)$/i.test(name) ? <img src={address} alt={name} className="mx-auto max-h-[60dvh] rounded-xl" /> : <Text file={file} />}
+      {/\.(png|jpe?g|gif|webp)$/i.test(name) ? (
+        <img src={address} alt={name} className="mx-auto max-h-[60dvh] rounded-xl" />
+      ) : (
+        <Text file={file} />
+      )}
       <Button asChild className="justify-self-end">
         <a href={address} download={name}>
           <Download />
@@ -22,7 +26,9 @@ export function FilePreview({ file, onClose }: { file: string; onClose: () => vo
 
 function Text({ file }: { file: string }): ReactNode {
   const path = useBotPath();
-  const preview = useWorkspaceQuery(['preview', path.botId, file], () => api.GET(`${BOT}/files/preview`, { params: { path, query: { path: file } } }));
+  const preview = useWorkspaceQuery(['preview', path.botId, file], () =>
+    api.GET(`${BOT}/files/preview`, { params: { path, query: { path: file } } }),
+  );
   return (
     <Loaded query={preview}>
       {({ text, size, complete }) =>
@@ -30,7 +36,10 @@ function Text({ file }: { file: string }): ReactNode {
           <Notice>This file of {formatBytes(size)} is not text. Download it to open it.</Notice>
         ) : (
           <>
-            <pre tabIndex={0} className="max-h-[60dvh] overflow-auto rounded-xl bg-sunken p-4 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere">
+            <pre
+              tabIndex={0}
+              className="max-h-[60dvh] overflow-auto rounded-xl bg-sunken p-4 font-mono text-xs leading-5 whitespace-pre-wrap wrap-anywhere"
+            >
               {text}
             </pre>
             {!complete && <Notice>This is the start of a file of {formatBytes(size)}.</Notice>}

@@ -1,7 +1,20 @@
 import { File as FileIcon, Folder, FolderOpen, Link2, Trash2, Upload } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import type { HomeFile } from '#contracts/homes';
-import { Button, Confirm, EmptyState, ErrorNotice, formatBytes, IconButton, List, ListRow, Loaded, Notice, RelativeTime, Section } from '../../components/index.ts';
+import {
+  Button,
+  Confirm,
+  EmptyState,
+  ErrorNotice,
+  formatBytes,
+  IconButton,
+  List,
+  ListRow,
+  Loaded,
+  Notice,
+  RelativeTime,
+  Section,
+} from '../../components/index.ts';
 import { api, fileBody, useAction, useBotPath, useWorkspaceQuery } from '../../core/index.ts';
 import { FilePreview } from './file-preview.tsx';
 import { BOT } from './routes.ts';
@@ -13,7 +26,9 @@ export function FilesTab(): ReactNode {
   const path = useBotPath();
   const [folder, setFolder] = useState(['work']);
   const picker = useRef<HTMLInputElement>(null);
-  const storage = useWorkspaceQuery(['storage', path.botId], () => api.GET(`${BOT}/storage`, { params: { path } })).data;
+  const storage = useWorkspaceQuery(['storage', path.botId], () =>
+    api.GET(`${BOT}/storage`, { params: { path } }),
+  ).data;
   const upload = useAction(async (files: File[]) => {
     for (const file of files) {
       const query = { path: [...folder, file.name].join('/') };
@@ -41,16 +56,28 @@ export function FilesTab(): ReactNode {
           target.value = '';
         }}
       />
-      {storage?.problem && <Notice tone="warn" title="Its latest changes are not saved">{storage.problem}</Notice>}
+      {storage?.problem && (
+        <Notice tone="warn" title="Its latest changes are not saved">
+          {storage.problem}
+        </Notice>
+      )}
       {Boolean(storage?.unreadable) && (
-        <Notice tone="warn">Snapshots leave out {storage?.unreadable} entries that are closed to the bot itself, or have unusable names.</Notice>
+        <Notice tone="warn">
+          Snapshots leave out {storage?.unreadable} entries that are closed to the bot itself, or have
+          unusable names.
+        </Notice>
       )}
       <ErrorNotice error={upload.error} />
       <nav aria-label="Folder" className="flex flex-wrap items-center text-muted">
         {['Home', ...folder].map((name, depth) => (
           <span key={depth} className="flex items-center">
             {depth > 0 && '/'}
-            <Button size="sm" variant="ghost" aria-current={depth === folder.length ? 'location' : undefined} onClick={() => setFolder(folder.slice(0, depth))}>
+            <Button
+              size="sm"
+              variant="ghost"
+              aria-current={depth === folder.length ? 'location' : undefined}
+              onClick={() => setFolder(folder.slice(0, depth))}
+            >
               {name}
             </Button>
           </span>
@@ -66,24 +93,43 @@ function Contents({ folder, onEnter }: { folder: string[]; onEnter: (name: strin
   const [shown, setShown] = useState<string>();
   const [rows, setRows] = useState(ROWS_AT_ONCE);
   const pathOf = (name: string): string => [...folder, name].join('/');
-  const listing = useWorkspaceQuery(['files', path.botId, ...folder], () => api.GET(`${BOT}/files`, { params: { path, query: { path: folder.join('/') || '.' } } }));
-  const remove = (name: string): Promise<unknown> => api.DELETE(`${BOT}/files`, { params: { path, query: { path: pathOf(name) } } });
-  const open = ({ name, kind }: HomeFile): void => (kind === 'folder' ? onEnter(name) : setShown(pathOf(name)));
+  const listing = useWorkspaceQuery(['files', path.botId, ...folder], () =>
+    api.GET(`${BOT}/files`, { params: { path, query: { path: folder.join('/') || '.' } } }),
+  );
+  const remove = (name: string): Promise<unknown> =>
+    api.DELETE(`${BOT}/files`, { params: { path, query: { path: pathOf(name) } } });
+  const open = ({ name, kind }: HomeFile): void =>
+    kind === 'folder' ? onEnter(name) : setShown(pathOf(name));
   return (
     <Loaded query={listing}>
       {({ items, total }) => (
         <>
           {total === 0 ? (
-            <EmptyState icon={FolderOpen} title="Nothing here yet">Upload a file, or ask the bot to make one.</EmptyState>
+            <EmptyState icon={FolderOpen} title="Nothing here yet">
+              Upload a file, or ask the bot to make one.
+            </EmptyState>
           ) : (
             <List>
               {items.slice(0, rows).map((file) => (
-                <FileRow key={file.name} file={file} onOpen={() => open(file)} onRemove={() => remove(file.name)} />
+                <FileRow
+                  key={file.name}
+                  file={file}
+                  onOpen={() => open(file)}
+                  onRemove={() => remove(file.name)}
+                />
               ))}
             </List>
           )}
-          {rows < items.length && <Button className="justify-self-center" onClick={() => setRows(rows + ROWS_AT_ONCE)}>Show more</Button>}
-          {total > items.length && <Notice>This folder has {total} entries, of which the first {items.length} can be shown.</Notice>}
+          {rows < items.length && (
+            <Button className="justify-self-center" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
+              Show more
+            </Button>
+          )}
+          {total > items.length && (
+            <Notice>
+              This folder has {total} entries, of which the first {items.length} can be shown.
+            </Notice>
+          )}
           {shown && <FilePreview file={shown} onClose={() => setShown(undefined)} />}
         </>
       )}
@@ -91,14 +137,34 @@ function Contents({ folder, onEnter }: { folder: string[]; onEnter: (name: strin
   );
 }
 
-function FileRow({ file, onOpen, onRemove }: { file: HomeFile; onOpen: () => void; onRemove: () => Promise<unknown> }): ReactNode {
+function FileRow({
+  file,
+  onOpen,
+  onRemove,
+}: {
+  file: HomeFile;
+  onOpen: () => void;
+  onRemove: () => Promise<unknown>;
+}): ReactNode {
   const Icon = ICONS[file.kind];
   const detail = { file: formatBytes(file.size), folder: 'Folder', other: 'Link or special file' }[file.kind];
   return (
     <ListRow
       icon={<Icon className="text-muted" />}
-      title={file.kind === 'other' ? file.name : <button type="button" className="text-left hover:underline" onClick={onOpen}>{file.name}</button>}
-      description={<>{detail} · <RelativeTime time={file.modifiedAt} /></>}
+      title={
+        file.kind === 'other' ? (
+          file.name
+        ) : (
+          <button type="button" className="text-left hover:underline" onClick={onOpen}>
+            {file.name}
+          </button>
+        )
+      }
+      description={
+        <>
+          {detail} · <RelativeTime time={file.modifiedAt} />
+        </>
+      }
     >
       <Confirm
         title={`Delete ${file.name}?`}

@@ -2,7 +2,23 @@ import { Brain, Files, History, Sparkles, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Area, describeChange, type HomeChange } from '#contracts/homes';
 import { RoostError } from '#errors';
-import { Badge, Button, Confirm, Dialog, EmptyState, ErrorNotice, formatDateTime, IconTile, List, ListRow, Loaded, LoadMore, RelativeTime, Section, Segmented } from '../../components/index.ts';
+import {
+  Badge,
+  Button,
+  Confirm,
+  Dialog,
+  EmptyState,
+  ErrorNotice,
+  formatDateTime,
+  IconTile,
+  List,
+  ListRow,
+  Loaded,
+  LoadMore,
+  RelativeTime,
+  Section,
+  Segmented,
+} from '../../components/index.ts';
 import { api, toast, useAction, useBotPath, useWorkspacePages, WorkspaceLink } from '../../core/index.ts';
 import { ChangeDiff } from './change-diff.tsx';
 import { BOT } from './routes.ts';
@@ -19,7 +35,9 @@ export function HistoryTab(): ReactNode {
   const path = useBotPath();
   const [filter, setFilter] = useState<Area | 'all'>('all');
   const area = filter === 'all' ? undefined : filter;
-  const changes = useWorkspacePages(['changes', path.botId, filter], (_, cursor) => api.GET(`${BOT}/changes`, { params: { path, query: { cursor, area } } }));
+  const changes = useWorkspacePages(['changes', path.botId, filter], (_, cursor) =>
+    api.GET(`${BOT}/changes`, { params: { path, query: { cursor, area } } }),
+  );
   return (
     <Section
       title="History"
@@ -29,9 +47,15 @@ export function HistoryTab(): ReactNode {
       <Loaded query={changes}>
         {(items) =>
           items.length === 0 ? (
-            <EmptyState icon={History} title="No changes yet">What the bot learns and makes appears here, and you can take it back.</EmptyState>
+            <EmptyState icon={History} title="No changes yet">
+              What the bot learns and makes appears here, and you can take it back.
+            </EmptyState>
           ) : (
-            <List>{items.map((change) => <ChangeRow key={change.id} change={change} />)}</List>
+            <List>
+              {items.map((change) => (
+                <ChangeRow key={change.id} change={change} />
+              ))}
+            </List>
           )
         }
       </Loaded>
@@ -42,7 +66,10 @@ export function HistoryTab(): ReactNode {
 
 function ChangeRow({ change }: { change: HomeChange }): ReactNode {
   const params = { path: { ...useBotPath(), changeId: change.id } };
-  const undo = useAction((force: boolean) => api.POST(`${BOT}/changes/{changeId}/undo`, { params, body: { force } }), 'Undone');
+  const undo = useAction(
+    (force: boolean) => api.POST(`${BOT}/changes/{changeId}/undo`, { params, body: { force } }),
+    'Undone',
+  );
   const title = describeChange(change);
   const canForce = undo.error instanceof RoostError && undo.error.code === 'changed_since';
   async function restore(close: () => void): Promise<void> {
@@ -53,15 +80,39 @@ function ChangeRow({ change }: { change: HomeChange }): ReactNode {
   return (
     <ListRow
       icon={<IconTile icon={ICONS[change.area]} className="self-start" />}
-      title={<>{title}{change.undone && <Badge>Undone</Badge>}</>}
+      title={
+        <>
+          {title}
+          {change.undone && <Badge>Undone</Badge>}
+        </>
+      }
       description={
         <>
           <RelativeTime time={change.createdAt} /> · <Cause change={change} />
-          <ErrorNotice error={undo.error} className="mt-2" action={canForce && <Button size="sm" onClick={() => undo.mutate(true)}>Undo anyway</Button>} />
+          <ErrorNotice
+            error={undo.error}
+            className="mt-2"
+            action={
+              canForce && (
+                <Button size="sm" onClick={() => undo.mutate(true)}>
+                  Undo anyway
+                </Button>
+              )
+            }
+          />
         </>
       }
     >
-      <Dialog wide title={title} description={formatDateTime(change.createdAt)} trigger={<Button size="sm" variant="ghost">View</Button>}>
+      <Dialog
+        wide
+        title={title}
+        description={formatDateTime(change.createdAt)}
+        trigger={
+          <Button size="sm" variant="ghost">
+            View
+          </Button>
+        }
+      >
         {(close) => (
           <>
             <ChangeDiff change={change} />
@@ -71,12 +122,20 @@ function ChangeRow({ change }: { change: HomeChange }): ReactNode {
               action="Restore"
               variant="primary"
               onConfirm={() => restore(close)}
-              trigger={<Button icon={History} className="justify-self-end">Restore to before this</Button>}
+              trigger={
+                <Button icon={History} className="justify-self-end">
+                  Restore to before this
+                </Button>
+              }
             />
           </>
         )}
       </Dialog>
-      {!change.undone && <Button size="sm" icon={Undo2} busy={undo.isPending} onClick={() => undo.mutate(false)}>Undo</Button>}
+      {!change.undone && (
+        <Button size="sm" icon={Undo2} busy={undo.isPending} onClick={() => undo.mutate(false)}>
+          Undo
+        </Button>
+      )}
     </ListRow>
   );
 }

@@ -8,7 +8,10 @@ export function ExportSection(): ReactNode {
   return (
     <Section title="Take it with you">
       <List>
-        <ListRow title="Export for Hermes" description="An archive that Hermes runs on your own machine, with placeholders where keys were.">
+        <ListRow
+          title="Export for Hermes"
+          description="An archive that Hermes runs on your own machine, with placeholders where keys were."
+        >
           <Button asChild size="sm">
             <a href={`/api/workspaces/${workspaceId}/bots/${botId}/export`} download>
               <Download />

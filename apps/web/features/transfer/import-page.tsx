@@ -1,6 +1,21 @@
 import { type ReactNode, useState } from 'react';
 import { CHECKLIST_LABELS, type ImportReport } from '#contracts/transfer';
-import { Button, Card, Field, Form, type FormValues, Input, List, ListRow, Notice, Page, PageHeader, Section, Status, Submit } from '../../components/index.ts';
+import {
+  Button,
+  Card,
+  Field,
+  Form,
+  type FormValues,
+  Input,
+  List,
+  ListRow,
+  Notice,
+  Page,
+  PageHeader,
+  Section,
+  Status,
+  Submit,
+} from '../../components/index.ts';
 import { api, dataOf, fileBody, useWorkspace, WorkspaceLink } from '../../core/index.ts';
 
 type Result = ImportReport & { botId: string };
@@ -11,10 +26,20 @@ export function ImportPage(): ReactNode {
   const [result, setResult] = useState<Result>();
   async function send(form: FormValues): Promise<void> {
     if (!file) return;
-    const { id: botId } = await dataOf(api.POST('/api/workspaces/{workspaceId}/bots', { params: { path: { workspaceId } }, body: { name: form.text('name') } }));
+    const { id: botId } = await dataOf(
+      api.POST('/api/workspaces/{workspaceId}/bots', {
+        params: { path: { workspaceId } },
+        body: { name: form.text('name') },
+      }),
+    );
     const params = { path: { workspaceId, botId } };
     try {
-      setResult({ ...(await dataOf(api.POST('/api/workspaces/{workspaceId}/bots/{botId}/import', { params, ...fileBody(file) }))), botId });
+      setResult({
+        ...(await dataOf(
+          api.POST('/api/workspaces/{workspaceId}/bots/{botId}/import', { params, ...fileBody(file) }),
+        )),
+        botId,
+      });
     } catch (error) {
       await api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params }).catch(() => {});
       throw error;
@@ -34,8 +59,21 @@ export function ImportPage(): ReactNode {
             <Field label="Name">
               <Input name="name" maxLength={60} required />
             </Field>
-            <Field label="Archive" hint={<>The file that <code>hermes backup</code> or <code>hermes profile export</code> makes.</>}>
-              <Input type="file" accept=".zip,.gz,.tgz" required className="content-center file:mr-3 file:font-medium file:text-accent" onChange={({ target }) => setFile(target.files?.[0])} />
+            <Field
+              label="Archive"
+              hint={
+                <>
+                  The file that <code>hermes backup</code> or <code>hermes profile export</code> makes.
+                </>
+              }
+            >
+              <Input
+                type="file"
+                accept=".zip,.gz,.tgz"
+                required
+                className="content-center file:mr-3 file:font-medium file:text-accent"
+                onChange={({ target }) => setFile(target.files?.[0])}
+              />
             </Field>
             <Submit>Import</Submit>
           </Form>
@@ -47,15 +85,26 @@ export function ImportPage(): ReactNode {
 
 function Outcome({ botId, imported, checklist }: Result): ReactNode {
   const counts = Object.entries(imported).map(([things, count]) => `${things}: ${count}`);
-  const open = <Button asChild variant="primary"><WorkspaceLink to={`/bots/${botId}`}>Open the bot</WorkspaceLink></Button>;
+  const open = (
+    <Button asChild variant="primary">
+      <WorkspaceLink to={`/bots/${botId}`}>Open the bot</WorkspaceLink>
+    </Button>
+  );
   return (
     <>
-      <Notice tone="ok" title="Your bot has moved in" action={open}>{counts.join(' · ')}</Notice>
-      <Section title="Checklist" description="It is shown only this once, so copy what you want to come back to.">
+      <Notice tone="ok" title="Your bot has moved in" action={open}>
+        {counts.join(' · ')}
+      </Notice>
+      <Section
+        title="Checklist"
+        description="It is shown only this once, so copy what you want to come back to."
+      >
         <List>
           {checklist.map(({ kind, subject, message }) => (
             <ListRow key={subject + message} title={subject} description={message}>
-              <Status tone={kind === 'left_out' || kind === 'review' ? 'neutral' : 'warn'}>{CHECKLIST_LABELS[kind]}</Status>
+              <Status tone={kind === 'left_out' || kind === 'review' ? 'neutral' : 'warn'}>
+                {CHECKLIST_LABELS[kind]}
+              </Status>
             </ListRow>
           ))}
         </List>

@@ -32,7 +32,11 @@ export function GeneralTab(): ReactNode {
   const leave = (): Promise<void> => api.POST('/api/workspaces/{workspaceId}/leave', { params }).then(goAway);
   async function remove(form: FormValues): Promise<void> {
     if (form.text('name').trim() !== workspace.name) {
-      throw invalid('name_mismatch', "That is not this workspace's name.", `Type ${workspace.name} to delete it.`);
+      throw invalid(
+        'name_mismatch',
+        "That is not this workspace's name.",
+        `Type ${workspace.name} to delete it.`,
+      );
     }
     await api.DELETE('/api/workspaces/{workspaceId}', { params });
     await goAway();
@@ -70,13 +74,20 @@ export function GeneralTab(): ReactNode {
             />
           </ListRow>
           {workspace.role === 'admin' && (
-            <ListRow title="Delete this workspace" description="Erases every member's bots, files, snapshots and connections here.">
+            <ListRow
+              title="Delete this workspace"
+              description="Erases every member's bots, files, snapshots and connections here."
+            >
               <Confirm
                 title={`Delete ${workspace.name}?`}
                 description="Everything in it is erased, for every member. This cannot be undone, so export any bot that you want to keep."
                 action="Delete for good"
                 onConfirm={remove}
-                trigger={<Button size="sm" variant="danger">Delete workspace</Button>}
+                trigger={
+                  <Button size="sm" variant="danger">
+                    Delete workspace
+                  </Button>
+                }
               >
                 <Field label="Type the workspace's name">
                   <Input name="name" autoComplete="off" required />
