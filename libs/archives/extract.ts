@@ -114,7 +114,7 @@ async function* tarMembers(archive: string, limits: ArchiveLimits): AsyncGenerat
     () => {},
   );
   for await (const entry of tar) {
-    const { name: path, type, mode = 0, size = 0 } = entry.header;
+    const { name: path, type, mode, size } = entry.header;
     const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
     yield { path, kind, mode, size, content: () => entry as AsyncIterable<Buffer> };
     entry.resume();

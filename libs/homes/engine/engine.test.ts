@@ -42,7 +42,7 @@ function setUp() {
     packFolder: join(folder, 'objects/homes', botId),
     snapshot: null as Snapshot | null,
     at: (path: string) => join(home.path, path),
-    async save(more: Partial<CaptureRequest> = {}) {
+    save: async (more: Partial<CaptureRequest> = {}) => {
       const quota = { bytes: 2 ** 30, entries: 1000 };
       const captured = await capture(bench.vault, home, {
         previous: bench.snapshot,
@@ -55,7 +55,7 @@ function setUp() {
       bench.snapshot = captured.saved?.snapshot ?? bench.snapshot;
       return captured;
     },
-    async restored() {
+    restored: async () => {
       const copy = new BotHome(join(folder, `copy-${++count}`));
       await restore(bench.vault, copy, { from: null, to: bench.snapshot });
       return (path: string) => join(copy.path, path);
