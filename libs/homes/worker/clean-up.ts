@@ -25,6 +25,7 @@ const QUOTAS_OF_HISTORY = 3;
 @Extends(botCallHandlers)
 export class GarbageCollector implements BotCallHandler<null, null> {
   readonly call = collectGarbage;
+  readonly evenIfBarred = true;
 
   constructor(
     private readonly homes: OpenHomes,
