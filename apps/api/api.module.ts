@@ -5,6 +5,7 @@ import { AdminApiModule } from '#admin';
 import { ApprovalsApiModule } from '#approvals';
 import { BotsApiModule } from '#bots';
 import { CatalogApiModule } from '#catalog';
+import { ChannelsApiModule } from '#channels';
 import { ConnectionsApiModule } from '#connections';
 import { ConversationsApiModule } from '#conversations';
 import { DbModule } from '#db';
@@ -38,6 +39,7 @@ export class ApiModule {
         // Features
         AccountsApiModule,
         BotsApiModule,
+        ChannelsApiModule,
         ActivityApiModule,
         AdminApiModule,
         ApprovalsApiModule,

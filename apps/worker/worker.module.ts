@@ -5,6 +5,7 @@ import { ApprovalsWorkerModule } from '#approvals';
 import { AppConnectionsWorkerModule } from '#app-connections';
 import { BotsWorkerModule } from '#bots';
 import { CatalogWorkerModule } from '#catalog';
+import { ChannelsWorkerModule } from '#channels';
 import { ConnectionsWorkerModule } from '#connections';
 import { DbModule } from '#db';
 import { HomesWorkerModule } from '#homes';
@@ -42,6 +43,7 @@ export class WorkerModule {
         ApprovalsWorkerModule,
         NoticesWorkerModule,
         RunsWorkerModule,
+        ChannelsWorkerModule,
         ConnectionsWorkerModule,
         AppConnectionsWorkerModule,
         CatalogWorkerModule,

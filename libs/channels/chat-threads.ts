@@ -31,4 +31,10 @@ export class ChatThreads {
     await tx.chatThread.create({ data: { conversationId: id, workspaceId, chatId: chat.id, thread } });
     return id;
   }
+
+  /** The next message there starts a new conversation. */
+  async leave(tx: Tx, { chat, thread }: Destination): Promise<void> {
+    await lockChat(tx, chat.id);
+    await tx.chatThread.updateMany({ where: { chatId: chat.id, thread, current: true }, data: { current: false } });
+  }
 }

@@ -10,13 +10,15 @@ import { invalid, RoostError } from '#errors';
 import { LiveBus } from '#queue';
 import { type Destination, findDestination } from './chat-directory.ts';
 import { ChatThreads, lockChat } from './chat-threads.ts';
-import { workFor } from './signals.ts';
 
 /** Past this a text would flood the chat, so it goes as its start and a file. */
 export const MAX_CHAT_TEXT = 16_000;
 const EXCERPT_LENGTH = 1500;
 const MAX_WAITING = 500;
 const POLL_MS = 200;
+
+/** Carries the id of an account that has work, or null when accounts have changed. A sweep finds the same. */
+export const CHAT_WORK = 'chat-work';
 
 export type ChatFile = { name: string } & ({ content: Uint8Array<ArrayBuffer> } | { attachmentId: string });
 
@@ -111,8 +113,8 @@ export class ChatOutbox {
     return { deliveryId, dispatch: () => this.nudge(accountId) };
   }
 
-  nudge(accountId: string): void {
-    this.bus.publish(workFor(accountId), null);
+  nudge(accountId: string | null): void {
+    this.bus.publish(CHAT_WORK, accountId);
   }
 
   async read(tx: Tx, deliveryId: string): Promise<Delivery> {

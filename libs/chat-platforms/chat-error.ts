@@ -70,8 +70,7 @@ export function messageGone(platform: string): ChatError {
   );
 }
 
-/** Failures that come before the first byte of a request is written. */
-const BEFORE_SENDING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
+const NOT_CONNECTED = 'not connected: ';
 
 function systemCode(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
@@ -80,9 +79,15 @@ function systemCode(error: unknown): string | undefined {
   );
 }
 
+/** A failure before the first byte of a request. The mark is in the code, which the libraries pass on. */
+export function notConnected(error: unknown): Error {
+  const code = NOT_CONNECTED + (systemCode(error) ?? 'no answer');
+  return Object.assign(new Error(code), { code });
+}
+
 export function networkFailure(platform: string, error: unknown): ChatError {
   const code = systemCode(error) ?? 'no answer';
-  return BEFORE_SENDING.test(code) ? unreachable(platform, code) : unconfirmed(platform, code);
+  return code.startsWith(NOT_CONNECTED) ? unreachable(platform, code) : unconfirmed(platform, code);
 }
 
 export function httpFailure(platform: string, status: number): ChatError {

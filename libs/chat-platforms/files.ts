@@ -1,6 +1,7 @@
 import { RoostError } from '#errors';
 import { readLimited } from '#net';
 import { type ChatError, httpFailure, refused } from './chat-error.ts';
+import type { Transport } from './transport.ts';
 import type { IncomingFile, OutgoingFile } from './types.ts';
 
 export const MEGABYTE = 1024 * 1024;
@@ -37,14 +38,16 @@ interface Download {
   origin: string;
   headers?: Record<string, string>;
   maxBytes: number;
+  transport: Transport;
 }
 
-export async function downloadFile({ platform, url, origin, headers, maxBytes }: Download): Promise<Buffer> {
+export async function downloadFile(download: Download): Promise<Buffer> {
+  const { platform, url, origin, headers, maxBytes, transport } = download;
   if (URL.parse(url)?.origin !== new URL(origin).origin) {
     throw refused('chat_file_external', `The file is not stored on ${platform}.`, 'Upload the file itself.');
   }
   const signal = AbortSignal.timeout(TRANSFER_TIMEOUT_MS);
-  const response = await fetch(url, { headers, redirect: 'manual', signal });
+  const response = await transport.fetch(url, { headers, redirect: 'manual', signal });
   if (!response.ok) {
     await response.body?.cancel();
     if (response.status === 429 || response.status >= 500) throw httpFailure(platform, response.status);

@@ -7,5 +7,5 @@ export {
   type SetupGuide,
   setupGuide,
 } from './setup.ts';
-export { codeBlock, commandOf } from './text.ts';
+export { codeBlock, commandOf, literally, shorten } from './text.ts';
 export type * from './types.ts';

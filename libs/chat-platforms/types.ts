@@ -1,3 +1,4 @@
+import type { Guard } from '#net';
 import type { ChatError } from './chat-error.ts';
 
 export type PlatformName = 'telegram' | 'slack' | 'discord';
@@ -5,7 +6,11 @@ export type PlatformName = 'telegram' | 'slack' | 'discord';
 /** Keyed by the `key` of each field in the platform's set-up guide. */
 export type Credentials = Record<string, string>;
 
+export type Network = Pick<Guard, 'connect' | 'connectTls'>;
+
 export interface PlatformOptions {
+  /** Makes every connection, so that a company proxy and its authority apply. */
+  network?: Network;
   /** Replaces the platform's API address. The operator's or a test's choice, never a customer's. */
   apiBase?: string;
   /** The first wait after a failure while listening. Later waits grow to 60 times this. */
@@ -40,7 +45,7 @@ export interface IncomingFile {
 }
 
 interface EventBase extends SentMessage {
-  /** Unique within the account, and the same however often and by whichever way the event arrives. */
+  /** Unique within the account, and the same however often and by whichever way it arrives. A press's starts with `press:`. */
   id: string;
   sender: Sender;
   private: boolean;
@@ -48,6 +53,8 @@ interface EventBase extends SentMessage {
 
 export interface ChatMessage extends EventBase {
   type: 'message';
+  /** A group's name, where the platform gives one. */
+  chatName?: string;
   /** Written in private, or mentions the bot, or replies to it. */
   addressed: boolean;
   /** Without the mention of the bot. */

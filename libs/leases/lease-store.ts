@@ -8,6 +8,8 @@ import { WorkerIdentity } from './worker-identity.ts';
 
 const LeaseSettings = z.object({ ROOST_LEASE_SECONDS: z.coerce.number().min(2).default(30) });
 
+export const leaseSeconds = (settings: Settings): number => settings.read(LeaseSettings).ROOST_LEASE_SECONDS;
+
 // The rest is the margin in which sandboxes are ended, before another worker may take over.
 const TRUSTED_SHARE = 0.8;
 
@@ -27,7 +29,7 @@ export class LeaseStore {
     private readonly worker: WorkerIdentity,
     settings: Settings,
   ) {
-    this.seconds = settings.read(LeaseSettings).ROOST_LEASE_SECONDS;
+    this.seconds = leaseSeconds(settings);
   }
 
   async acquire(bot: BotRef): Promise<HeldBot> {

@@ -104,7 +104,7 @@ CREATE TABLE chat_outbox (
   attachment_id uuid,
   -- The run whose streamed draft this text replaces.
   run_id uuid,
-  -- What its buttons are about, such as an approval, until they are settled.
+  -- What its buttons are about, such as an approval.
   subject text,
   -- The row whose buttons this one replaces with its text.
   settles_id uuid,

@@ -5,6 +5,7 @@ import {
   RateLimitError,
   REST,
   RequestMethod,
+  type RESTOptions,
   type RouteLike,
 } from '@discordjs/rest';
 import {
@@ -18,6 +19,7 @@ import {
   rejected,
 } from '../chat-error.ts';
 import { fileTooLarge, MEGABYTE } from '../files.ts';
+import type { Transport } from '../transport.ts';
 
 export const MAX_UPLOAD_BYTES = 10 * MEGABYTE;
 
@@ -62,9 +64,10 @@ export type Request = <T>(
   data?: Omit<InternalRequest, 'method' | 'fullRoute'>,
 ) => Promise<T>;
 
-export function createRequest(token: string, api = 'https://discord.com/api'): Request {
+export function createRequest(token: string, transport: Transport, api = 'https://discord.com/api'): Request {
   const rest = new REST({
     api,
+    makeRequest: transport.fetch as unknown as RESTOptions['makeRequest'],
     retries: 0,
     rejectOnRateLimit: () => true,
     timeout: 60_000,

@@ -16,7 +16,7 @@ import { MAX_HISTORY, patiently, readPlaces } from '../history.ts';
 import type { ButtonPress, ChatMessage, Place, Sender } from '../types.ts';
 import { call, type Request } from './client.ts';
 
-type Location = Place & { private: boolean };
+type Location = Place & { private: boolean; chatName?: string };
 
 const DISCORD_EPOCH_MS = 1_420_070_400_000;
 const PAGE_SIZE = 100;
@@ -30,14 +30,16 @@ const senderOf = (user: APIUser): Sender => ({ id: user.id, name: user.global_na
 function locate({
   id,
   type,
+  name,
   parent_id: parent,
 }: {
   id: string;
   type: ChannelType;
+  name?: string | null;
   parent_id?: string | null;
 }): Location {
   if (parent && THREADS.includes(type)) return { chat: parent, thread: id, private: false };
-  return { chat: id, private: type === ChannelType.DM };
+  return { chat: id, private: type === ChannelType.DM, chatName: name ? `#${name}` : undefined };
 }
 
 export function toPress(interaction: APIInteraction): ButtonPress | undefined {

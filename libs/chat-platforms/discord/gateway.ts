@@ -14,9 +14,11 @@ import {
 } from 'discord-api-types/v10';
 import { type ChatError, rateLimited, refused } from '../chat-error.ts';
 import type { Listener } from '../listener.ts';
+import type { Transport } from '../transport.ts';
 import { badToken, call, missingIntent, type Request } from './client.ts';
 import { type DiscordReader, toPress } from './events.ts';
 import { acknowledge } from './presses.ts';
+import { relayTo } from './relay.ts';
 
 const intents =
   GatewayIntentBits.Guilds |
@@ -58,7 +60,7 @@ class Connection {
     private readonly listener: Listener,
   ) {
     const stored = listener.cursor.session;
-    this.session = stored ? { ...stored, shardId: 0, shardCount: 1 } : null;
+    this.session = stored ? { ...stored, resumeURL: gatewayInformation.url, shardId: 0, shardCount: 1 } : null;
     const timeouts = { handshakeTimeout: 10_000, helloTimeout: 20_000 };
     this.shard = new WebSocketShard(
       {
@@ -128,6 +130,7 @@ class Connection {
 
 export async function connect(
   token: string,
+  transport: Transport,
   request: Request,
   reader: DiscordReader,
   listener: Listener,
@@ -158,5 +161,13 @@ export async function connect(
   }
 
   const fillGap = (): Promise<void> => listener.fillGap((...query) => reader.catchUp(...query));
-  await new Connection(token, gateway, listener).run(receive, fillGap);
+  const { session } = listener.cursor;
+  const relay = await call
+    .repeatable(() => relayTo(session?.resumeURL ?? gateway.url, transport))
+    .catch(async (error: unknown) => {
+      // The session's own host may have gone for good.
+      if (session) await listener.advance({ session: undefined });
+      throw error;
+    });
+  await new Connection(token, { ...gateway, url: relay.url }, listener).run(receive, fillGap).finally(() => relay.close());
 }

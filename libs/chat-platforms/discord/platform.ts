@@ -16,6 +16,7 @@ import { checkedUpload, downloadFile } from '../files.ts';
 import { Listener } from '../listener.ts';
 import { renderChunks } from '../rendering/render.ts';
 import { discordInviteLink } from '../setup.ts';
+import { transportOf } from '../transport.ts';
 import type {
   BotIdentity,
   Button,
@@ -87,7 +88,8 @@ async function post(
 }
 
 export function openDiscord(token: string, options: PlatformOptions): ChatPlatform {
-  const request = createRequest(token, options.apiBase);
+  const transport = transportOf(options.network);
+  const request = createRequest(token, transport, options.apiBase);
   const reader = new DiscordReader(request);
   const origin = options.apiBase ?? 'https://cdn.discordapp.com';
   const routeOf = (message: SentMessage): `/${string}` =>
@@ -100,11 +102,11 @@ export function openDiscord(token: string, options: PlatformOptions): ChatPlatfo
     async listen(listenOptions) {
       const { connect } = await import('./gateway.ts');
       const listener = new Listener('Discord', listenOptions, options.retryDelayMs);
-      await listener.run(() => connect(token, request, reader, listener));
+      await listener.run(() => connect(token, transport, request, reader, listener));
     },
     catchUp: (chats, since, signal) => reader.catchUp(chats, since, signal),
     download: (file, maxBytes) =>
-      call.repeatable(() => downloadFile({ platform: 'Discord', url: file.ref, origin, maxBytes })),
+      call.repeatable(() => downloadFile({ platform: 'Discord', url: file.ref, origin, maxBytes, transport })),
     render: (markdown) => renderChunks(markdown, capacity),
     send: (chunk, to) => call.once(() => post(request, to, toContent(chunk, to.buttons))),
     async edit(message, chunk, buttons) {

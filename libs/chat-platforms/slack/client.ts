@@ -19,6 +19,8 @@ import {
   unconfirmed,
   unreachable,
 } from '../chat-error.ts';
+import { transportOf } from '../transport.ts';
+import type { PlatformOptions } from '../types.ts';
 
 const ignore = (): void => {};
 /** The SDK would write to the console what is already reported as an error or a status. */
@@ -32,8 +34,9 @@ const logger: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-export function clientOptions(apiBase: string | undefined): WebClientOptions {
+export function clientOptions({ apiBase, network }: PlatformOptions): WebClientOptions {
   return {
+    fetch: transportOf(network).fetch,
     slackApiUrl: apiBase ?? 'https://slack.com/api',
     // By default the SDK repeats a failed call for half an hour, which can post a message twice.
     retryConfig: { retries: 0 },

@@ -5,6 +5,7 @@ import { Listener } from '../listener.ts';
 import { renderChunks } from '../rendering/render.ts';
 import { SLACK_SCOPES } from '../setup.ts';
 import { shorten } from '../text.ts';
+import { type Transport, transportOf } from '../transport.ts';
 import type { BotIdentity, ChatPlatform, OutgoingFile, PlatformOptions } from '../types.ts';
 import { call, clientOptions, missingScope } from './client.ts';
 import { SlackReader } from './events.ts';
@@ -19,12 +20,12 @@ const limits = {
   maxUploadBytes: 100 * MEGABYTE,
 };
 
-async function check(web: WebClient, appToken: string, apiBase?: string): Promise<BotIdentity> {
+async function check(web: WebClient, appToken: string, options: PlatformOptions): Promise<BotIdentity> {
   const auth = await web.auth.test();
   const missing = SLACK_SCOPES.filter((scope) => !auth.response_metadata?.scopes?.includes(scope));
   if (missing.length > 0) throw missingScope(missing.join(', '));
   // Asks for an address and leaves it unused. A client of its own keeps the token in the header alone.
-  await new WebClient(appToken, clientOptions(apiBase)).apps.connections.open({});
+  await new WebClient(appToken, clientOptions(options)).apps.connections.open({});
   const app = (await web.bots.info({ bot: auth.bot_id })).bot?.app_id;
   const appOfToken = /^xapp-\d+-(A\w+)-/.exec(appToken)?.[1];
   if (app && appOfToken && app !== appOfToken) {
@@ -39,19 +40,21 @@ async function check(web: WebClient, appToken: string, apiBase?: string): Promis
 }
 
 /** Nobody sees the file until the upload is completed, so this part is harmless to repeat. */
-async function upload(web: WebClient, { name, data }: OutgoingFile): Promise<string> {
+async function upload(web: WebClient, transport: Transport, { name, data }: OutgoingFile): Promise<string> {
   const target = await web.files.getUploadURLExternal({ filename: name, length: data.length });
   const signal = AbortSignal.timeout(TRANSFER_TIMEOUT_MS);
-  const response = await fetch(target.upload_url ?? '', { method: 'POST', body: Buffer.from(data), signal });
+  const response = await transport.fetch(target.upload_url ?? '', { method: 'POST', body: Buffer.from(data), signal });
   await response.body?.cancel();
   if (!response.ok) throw httpFailure('Slack', response.status);
   return target.file_id ?? '';
 }
 
 export function openSlack(botToken: string, appToken: string, options: PlatformOptions): ChatPlatform {
-  const web = new WebClient(botToken, clientOptions(options.apiBase));
+  const web = new WebClient(botToken, clientOptions(options));
   const reader = new SlackReader(web);
+  const transport = transportOf(options.network);
   const fileStore = {
+    transport,
     origin: options.apiBase ?? 'https://files.slack.com',
     headers: { authorization: `Bearer ${botToken}` },
   };
@@ -59,10 +62,10 @@ export function openSlack(botToken: string, appToken: string, options: PlatformO
   return {
     name: 'slack',
     limits,
-    check: () => call.repeatable(() => check(web, appToken, options.apiBase)),
+    check: () => call.repeatable(() => check(web, appToken, options)),
     listen(listenOptions) {
       const listener = new Listener('Slack', listenOptions, options.retryDelayMs);
-      return listener.run(() => connect(appToken, clientOptions(options.apiBase), reader, listener));
+      return listener.run(() => connect(appToken, options, reader, listener));
     },
     catchUp: (chats, since, signal) => reader.catchUp(chats, since, signal),
     download: (file, maxBytes) =>
@@ -93,7 +96,7 @@ export function openSlack(botToken: string, appToken: string, options: PlatformO
         .catch(ignoreRefusal('chat_message_gone'));
     },
     async sendFile(file, { chat, thread }) {
-      const id = await call.repeatable(() => upload(web, checkedUpload(file, limits.maxUploadBytes)));
+      const id = await call.repeatable(() => upload(web, transport, checkedUpload(file, limits.maxUploadBytes)));
       const place = thread ? { channel_id: chat, thread_ts: thread } : { channel_id: chat };
       await call.once(() => web.files.completeUploadExternal({ files: [{ id }], ...place }));
       return { chat, thread, messageId: id };

@@ -1,10 +1,13 @@
+import type { Socket } from 'node:net';
 import { SocketModeClient } from '@slack/socket-mode';
-import type { WebClientOptions } from '@slack/web-api';
 import type { Listener } from '../listener.ts';
-import { call } from './client.ts';
+import { transportOf } from '../transport.ts';
+import type { PlatformOptions } from '../types.ts';
+import { call, clientOptions } from './client.ts';
 import { type BlockActions, type SlackMessage, type SlackReader, toPress } from './events.ts';
 
 const HELLO_TIMEOUT_MS = 45_000;
+const CLOSE_TIMEOUT_MS = 5000;
 
 interface Envelope {
   type: string;
@@ -15,16 +18,19 @@ interface Envelope {
 /** One Socket Mode connection. The SDK's own reconnecting is off: it gives up for good on a network error. */
 export async function connect(
   appToken: string,
-  clientOptions: WebClientOptions,
+  options: PlatformOptions,
   reader: SlackReader,
   listener: Listener,
 ): Promise<void> {
   const bot = await reader.botId(listener.signal);
   await listener.identify(bot);
+  const client = clientOptions(options);
+  let wire: Socket | undefined;
   const socket = new SocketModeClient({
     appToken,
-    clientOptions,
-    logger: clientOptions.logger,
+    clientOptions: client,
+    logger: client.logger,
+    dispatcher: transportOf(options.network).dispatcher((opened) => (wire = opened)),
     autoReconnectEnabled: false,
   });
   const ended = Promise.withResolvers<void>();
@@ -63,5 +69,7 @@ export async function connect(
     clearTimeout(helloTimer);
     socket.removeAllListeners('slack_event').removeAllListeners('connected');
     void socket.disconnect();
+    // A peer that has gone never answers the closing handshake.
+    setTimeout(() => wire?.destroy(), CLOSE_TIMEOUT_MS).unref();
   }
 }

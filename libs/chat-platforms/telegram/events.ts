@@ -86,6 +86,7 @@ export function toEvent({ message, callback_query: press }: Update, bot: User): 
     ...locate(message),
     sender: senderOf(message.from),
     private: isPrivate,
+    chatName: message.chat.title,
     addressed: isPrivate || mentioned || repliesToBot,
     text,
     files,

@@ -6,6 +6,7 @@ import { checkedUpload, downloadFile, MEGABYTE, TRANSFER_TIMEOUT_MS } from '../f
 import { Listener } from '../listener.ts';
 import { renderChunks } from '../rendering/render.ts';
 import { shorten } from '../text.ts';
+import { transportOf } from '../transport.ts';
 import type { Button, ChatPlatform, Place, PlatformOptions } from '../types.ts';
 import { call, webhookInTheWay } from './errors.ts';
 import { locate } from './events.ts';
@@ -33,8 +34,10 @@ function keyboard(buttons?: Button[]): InlineKeyboardMarkup | undefined {
 
 export function openTelegram(token: string, options: PlatformOptions): ChatPlatform {
   const apiRoot = options.apiBase ?? 'https://api.telegram.org';
-  const api = new Api(token, { apiRoot, timeoutSeconds: 45 });
-  const uploads = new Api(token, { apiRoot, timeoutSeconds: TRANSFER_TIMEOUT_MS / 1000 });
+  const transport = transportOf(options.network);
+  const client = { apiRoot, baseFetchConfig: { agent: transport.agent(apiRoot) } };
+  const api = new Api(token, { ...client, timeoutSeconds: 45 });
+  const uploads = new Api(token, { ...client, timeoutSeconds: TRANSFER_TIMEOUT_MS / 1000 });
 
   return {
     name: 'telegram',
@@ -53,7 +56,7 @@ export function openTelegram(token: string, options: PlatformOptions): ChatPlatf
     download: (file, maxBytes) =>
       call.repeatable(async () => {
         const url = `${apiRoot}/file/bot${token}/${(await api.getFile(file.ref)).file_path}`;
-        return downloadFile({ platform: 'Telegram', url, origin: apiRoot, maxBytes });
+        return downloadFile({ platform: 'Telegram', url, origin: apiRoot, maxBytes, transport });
       }),
     render: (markdown) => renderChunks(markdown, capacity),
     send: (chunk, to) =>

@@ -1,0 +1,101 @@
+import { Injectable } from '@nestjs/common';
+import { shorten } from '#chat-platforms';
+import {
+  type NewPairing,
+  type OutboxMessage,
+  type OutboxQuery,
+  type Pairing,
+  PAIRING_MINUTES,
+  PAIRING_WARNING,
+} from '#contracts/channels';
+import type { ErrorBody } from '#contracts/common';
+import { newestFirst, type Page, Prisma, TenantDb, toPage } from '#db';
+import { conflict, type RoostError } from '#errors';
+import type { Member } from '#http';
+import { UNDELIVERED } from './account.service.ts';
+import { ChatOutbox, shownState } from './outbox.ts';
+import { newCode } from './pairing.ts';
+
+export const MAX_CHATS = 100;
+const PREVIEW_LENGTH = 200;
+
+/** What an owner does about who may talk to an account, and about what it has sent. */
+@Injectable()
+export class ChatService {
+  constructor(
+    private readonly db: TenantDb,
+    private readonly outbox: ChatOutbox,
+  ) {}
+
+  /** An account has one code at a time: this replaces the last. */
+  pair({ workspaceId }: Member, accountId: string, { role }: NewPairing): Promise<Pairing> {
+    const { code, codeHash } = newCode(accountId);
+    const expiresAt = new Date(Date.now() + PAIRING_MINUTES * 60_000);
+    return this.db.run(workspaceId, async (tx) => {
+      if ((await tx.chat.count({ where: { accountId } })) >= MAX_CHATS) {
+        const message = `An account can have at most ${MAX_CHATS} people and groups.`;
+        throw conflict('too_many_chats', message, 'Remove one first.');
+      }
+      const fields = { codeHash, role, expiresAt, guessers: [] };
+      await tx.chatPairingCode.upsert({
+        where: { accountId },
+        create: { ...fields, accountId, workspaceId },
+        update: fields,
+      });
+      const account = await tx.chatAccount.findUniqueOrThrow({ where: { id: accountId } });
+      const link = account.platform === 'telegram' ? `${account.link}?start=${code}` : null;
+      return { code, link, expiresAt: expiresAt.toISOString(), warning: PAIRING_WARNING };
+    });
+  }
+
+  async approve({ workspaceId }: Member, id: string): Promise<void> {
+    await this.db.run(workspaceId, (tx) => tx.chat.updateMany({ where: { id }, data: { approved: true } }));
+  }
+
+  /** What waits in the outbox for it goes too. Its conversations stay in the workspace. */
+  async remove({ workspaceId }: Member, id: string): Promise<void> {
+    await this.db.run(workspaceId, (tx) => tx.chat.deleteMany({ where: { id } }));
+  }
+
+  listOutbox({ workspaceId }: Member, accountId: string, query: OutboxQuery): Promise<Page<OutboxMessage>> {
+    return this.db.run(workspaceId, async (tx) => {
+      const rows = await tx.outboxRow.findMany({
+        ...newestFirst(query, { accountId, ...(query.show === 'undelivered' && UNDELIVERED) }),
+        omit: { content: true },
+      });
+      const chats = await tx.chat.findMany({ where: { accountId } });
+      const messages = rows.map((row) => ({
+        id: row.id,
+        chatName: chats.find((chat) => chat.id === row.chatId)?.name ?? '',
+        conversationId: row.conversationId,
+        preview: shorten(row.fileName ?? row.text ?? '', PREVIEW_LENGTH),
+        state: shownState(row.state),
+        problem: row.problem as ErrorBody | null,
+        createdAt: row.createdAt.toISOString(),
+      }));
+      return toPage(query, messages);
+    });
+  }
+
+  /** Only a person can decide that a message is worth the risk of showing twice. */
+  async resend({ workspaceId }: Member, id: string): Promise<void> {
+    const again = { state: 'queued', attempts: 0, notBefore: null, finishedAt: null, createdAt: new Date() };
+    const [row] = await this.db.run(workspaceId, (tx) =>
+      tx.outboxRow.updateManyAndReturn({
+        where: { id, ...UNDELIVERED },
+        data: { ...again, problem: Prisma.DbNull },
+        select: { accountId: true },
+      }),
+    );
+    if (!row) throw notUndelivered();
+    this.outbox.nudge(row.accountId);
+  }
+}
+
+function notUndelivered(): RoostError {
+  return conflict(
+    'not_undelivered',
+    'That message has been sent, or is about to be.',
+    'Only one that failed or has an unknown outcome can be sent again.',
+  );
+}

@@ -1,0 +1,71 @@
+import { test } from 'vitest';
+import { dataOf } from '#api-client';
+import type { PlatformName } from '#chat-platforms';
+import { PLATFORM_TITLES } from '#contracts/channels';
+import { call, say } from '#test/scripted-model';
+import { exchange, on, stage } from './stage.ts';
+
+async function approvalAbout(words: string) {
+  const { api, workspaceId } = stage.owner;
+  const params = { path: { workspaceId }, query: { show: 'all' as const } };
+  const { items } = await dataOf(api.GET('/api/workspaces/{workspaceId}/approvals', { params }));
+  return items.find(({ subject }) => JSON.stringify(subject).includes(words))!;
+}
+
+export function approvalStories(platform: PlatformName) {
+  test('only the owner can allow a command, and the bot then carries on in that chat', async ({ expect }) => {
+    const { chat, channel, world } = on(platform);
+    const command = `rm -rf old-${platform} # **<b>@here</b>** [a](https://example.com)`;
+    chat.write({ text: exchange(call('terminal', { command })).text });
+    const card = structuredClone(await channel.says('wants to run a risky command'));
+    expect(card).toMatchObject({ codeBlocks: [command], pings: [], previews: [] });
+    await expect.poll(() => world.sql(`SELECT 1 FROM runs WHERE origin = $1 AND status = 'waiting'`, [platform])).toHaveLength(1);
+
+    await channel.pair('colleague', 'guest');
+    chat.press(card, 'Allow once', 'stranger');
+    chat.press({ ...card, ...chat.privateChat('colleague') }, 'Allow once', 'colleague');
+    await expect.poll(() => chat.pressAnswers).toEqual([expect.stringContaining("Only the bot's owner")]);
+    expect((await approvalAbout(`old-${platform}`)).status).toBe('pending');
+
+    world.model.when(`once: "rm -rf old-${platform}`, [call('terminal', { command }), say(`Removed on ${platform}`)]);
+    chat.press(card, 'Allow once');
+    await channel.says(`Removed on ${platform}`, chat.privateChat());
+    const from = PLATFORM_TITLES[platform];
+    expect(await approvalAbout(`old-${platform}`)).toMatchObject({ decidedFrom: from, outcome: 'used' });
+    expect(await channel.says(`from ${from}`)).toMatchObject({ messageId: card.messageId, buttons: [], codeBlocks: [command] });
+
+    chat.press(card, 'Deny');
+    await expect.poll(() => chat.pressAnswers.at(-1)).toContain('already allowed');
+  });
+}
+
+export function questionStories() {
+  const ask = (question: string) => exchange(call('mcp__roost__ask_owner', { question, choices: ['Red', 'Blue'] })).text;
+
+  test('a question is answered with a button', async ({ expect }) => {
+    const { chat, channel, world } = on('telegram');
+    world.model.when('answered: "Blue"', [say('Blue it is')]);
+    chat.write({ text: ask('Which paint?') });
+    chat.press(await channel.says('Which paint?'), '2. Blue');
+    await channel.says('Blue it is');
+    expect((await approvalAbout('Which paint?')).note).toBe('Blue');
+  });
+
+  test('or in words', async ({ expect }) => {
+    const { chat, channel } = on('discord');
+    chat.write({ text: ask('Which ink?') });
+    await channel.says('Which ink?');
+    chat.write({ text: '!answer Green, please' });
+    expect((await channel.says('Green, please')).buttons).toEqual([]);
+  });
+
+  test('buttons are settled when the workspace answers', async ({ expect }) => {
+    const { chat, channel, owner } = on('slack');
+    chat.write({ text: ask('Which tile?') });
+    const card = await channel.says('Which tile?');
+    const path = { workspaceId: owner.workspaceId, approvalId: (await approvalAbout('Which tile?')).id };
+    await owner.api.PUT('/api/workspaces/{workspaceId}/approvals/{approvalId}/decision', { params: { path }, body: { verdict: 'deny' } });
+    await expect.poll(() => card.buttons).toEqual([]);
+    expect(card.text).toContain('Denied by');
+  });
+}

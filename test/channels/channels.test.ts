@@ -1,0 +1,23 @@
+// One world for all of it. The stories of each part are in the files beside this one.
+import { afterAll, beforeAll, describe } from 'vitest';
+import { approvalStories, questionStories } from './approval-stories.ts';
+import { commandStories, conversationStories } from './conversation-stories.ts';
+import { pairingStories } from './pairing-stories.ts';
+import { recoveryStories } from './recovery-stories.ts';
+import { closeStage, openStage, PLATFORMS } from './stage.ts';
+
+beforeAll(openStage);
+afterAll(closeStage);
+
+describe('the three platforms', () => {
+  describe.concurrent.for(PLATFORMS)('%s', (platform) => {
+    describe('in turn', { concurrent: false }, () => {
+      conversationStories(platform);
+      approvalStories(platform);
+    });
+  });
+});
+describe.concurrent('commands and limits', commandStories);
+describe.concurrent('questions', questionStories);
+describe('who may talk', pairingStories);
+describe('recovery', recoveryStories);
