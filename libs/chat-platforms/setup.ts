@@ -126,7 +126,7 @@ const GUIDES: Record<PlatformName, (botName: string) => Omit<SetupGuide, 'platfo
       { text: 'On its Bot page, switch on Message Content Intent and save.' },
       { text: 'On the same page choose Reset Token, and paste the token here.' },
       {
-        text: 'Press Test, and follow its link to add the bot to a server of yours. You can then write to it privately too.',
+        text: 'When you pair, follow the link to add the bot to a server of yours. You can then write to it privately too.',
       },
     ],
     fields: [

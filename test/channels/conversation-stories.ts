@@ -22,11 +22,10 @@ export function conversationStories(platform: PlatformName) {
   });
 
   test('files go both ways, through a 429', async ({ expect }) => {
-    const { chat, channel, world } = on(platform);
+    const { chat, channel } = on(platform);
     const name = `${platform}.txt`;
     const data = Buffer.from(`Notes for ${platform}`);
-    const path = () => /\[Attached: (.+)\]/.exec(JSON.stringify(world.model.requestsFor(text)[0]).replaceAll('\\n', '\n').split(text).at(-1)!)![1];
-    const { text, answer } = exchange(call('mcp__roost__send_file', () => ({ path: path() })));
+    const { text, answer } = exchange(call('mcp__roost__send_file', ({ user }) => ({ path: /\[Attached: (.+)\]/.exec(user)![1] })));
     chat.failNextSend('rate_limit');
     chat.write({ text, file: { name, mimeType: 'text/plain', data } });
 
@@ -96,7 +95,7 @@ export function commandStories() {
 
   test("a failure is Roost's to tell, and what is typed in the workspace stays there", async ({ expect }) => {
     const { chat, channel, owner } = on('telegram');
-    const [failing, typed] = [exchange(fail(400)), exchange()];
+    const [failing, typed] = [exchange(fail(400, { times: Infinity })), exchange()];
     chat.write({ text: failing.text });
     expect((await channel.says('⚠️')).text).toMatch(/^⚠️ Roost: /);
 

@@ -48,12 +48,12 @@ export function recoveryStories() {
     await bot.sleep();
     expect((await bot.show()).awake).toBe(false);
     expect([await holders(), await fences()]).toEqual([[first], before]);
-    expect(PLATFORMS.map((platform) => on(platform).chat.listeners)).toEqual([1, 1, 1]);
+    await expect.poll(() => PLATFORMS.map((platform) => on(platform).chat.listeners)).toEqual([1, 1, 1]);
 
     await world.workers[0].stop();
     await answeredOnce(writeEverywhere());
     expect(await holders()).not.toContain(first);
-    expect(PLATFORMS.map((platform) => on(platform).chat.listeners)).toEqual([1, 1, 1]);
+    await expect.poll(() => PLATFORMS.map((platform) => on(platform).chat.listeners)).toEqual([1, 1, 1]);
   });
 
   test("a dead worker's accounts are taken over, and what it was sending is not sent again", async () => {

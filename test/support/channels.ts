@@ -1,10 +1,13 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { dataOf } from '#api-client';
 import type { Place } from '#chat-platforms';
 import type { NewChannel } from '#contracts/channels';
 import type { Person } from './accounts.ts';
 import type { TestBot } from './chat.ts';
 import { type ChatEmulator, type Person as Writer, startChatEmulator } from './chat-emulators.ts';
+
+/** Unlike `expect.poll`, it also works in `beforeAll`. */
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 45_000 });
 
 const CHANNEL = '/api/workspaces/{workspaceId}/channels/{channelId}';
 
@@ -48,24 +51,24 @@ export async function pairedChannel(owner: Person, bot: TestBot, emulator: ChatE
       const { items } = await dataOf(api.GET('/api/workspaces/{workspaceId}/bots/{botId}/channels', { params: bot.params }));
       return items.find((item) => item.id === id)!;
     },
-    connected: () => expect.poll(async () => (await channel.show()).status).toBe('connected'),
+    connected: () => eventually(async () => expect((await channel.show()).status).toBe('connected')),
     newCode: (role: 'owner' | 'guest') => dataOf(api.POST(`${CHANNEL}/pairings`, { params, body: { role } })),
     async pair(from: Writer, role: 'owner' | 'guest') {
       const { code } = await channel.newCode(role);
       const place = emulator.privateChat(from);
       const before = emulator.delivered(place).length;
       emulator.write({ from, text: code });
-      await expect.poll(() => emulator.delivered(place)[before]?.text).toContain('You are paired');
+      await eventually(() => expect(emulator.delivered(place)[before]?.text).toContain('You are paired'));
     },
     outbox: async (show: 'all' | 'undelivered' = 'all') =>
       (await dataOf(api.GET(`${CHANNEL}/outbox`, { params: { ...params, query: { show } } }))).items,
     /** Nothing waits to be sent. */
-    drained: () => expect.poll(async () => (await channel.outbox()).filter(({ state }) => state === 'queued')).toEqual([]),
+    drained: () => eventually(async () => expect((await channel.outbox()).map(({ state }) => state)).not.toContain('queued')),
     /** The bot's messages that contain these words. Drafts, which end in an ellipsis, do not count. */
     saying: (words: string, place?: Place) =>
       emulator.delivered(place).filter(({ text }) => text.includes(words) && !text.endsWith('…')),
     async says(words: string, place?: Place) {
-      await expect.poll(() => channel.saying(words, place).length, { message: `saying "${words}"` }).toBeGreaterThan(0);
+      await eventually(() => expect(channel.saying(words, place), `"${words}" after "${emulator.delivered().at(-1)?.text}"`).not.toEqual([]));
       return channel.saying(words, place).at(-1)!;
     },
     remove: () => api.DELETE(CHANNEL, { params }),

@@ -121,6 +121,11 @@ export abstract class ChatEmulator {
     socket.close();
   }
 
+  /** How many connections wait for events. */
+  get listeners() {
+    return this.sockets.clients.size;
+  }
+
   /** Oldest first; everywhere, or in one chat and its threads, or in one thread. */
   delivered(place?: Place): Delivered[] {
     return this.messages.filter(

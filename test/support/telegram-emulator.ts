@@ -71,6 +71,7 @@ export class TelegramEmulator extends ChatEmulator {
   private lastUpdate: any;
   private nextUpdateId = 500;
   private nextMessageId = 1;
+  private polls = 0;
   private wakePoll: ((conflict: boolean) => void) | undefined;
   private readonly topics = new Set<string>();
   private readonly files = new Map<string, Buffer>();
@@ -89,6 +90,10 @@ export class TelegramEmulator extends ChatEmulator {
     const thread = String(this.nextMessageId++);
     this.topics.add(thread);
     return { ...this.group, thread };
+  }
+
+  override get listeners() {
+    return this.polls;
   }
 
   get unacknowledged() {
@@ -196,7 +201,9 @@ export class TelegramEmulator extends ChatEmulator {
       const woken = Promise.withResolvers<boolean>();
       this.wakePoll = woken.resolve;
       const timer = setTimeout(() => woken.resolve(false), timeout * 1000);
+      this.polls++;
       const conflict = await Promise.race([woken.promise, call.closed]);
+      this.polls--;
       clearTimeout(timer);
       if (conflict) return failure(409, 'Conflict: terminated by other getUpdates request');
     }

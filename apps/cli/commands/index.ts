@@ -22,6 +22,7 @@ export const commandModules: Record<string, CommandModule> = {
   conversations: () => import('./conversations.ts'),
   schedules,
   triggers: schedules,
+  channels: () => import('./channels.ts'),
   models: () => import('./models.ts'),
   usage: () => import('./usage.ts'),
   files: () => import('./files.ts'),
