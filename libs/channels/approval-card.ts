@@ -44,7 +44,10 @@ export function cardFor(approval: Asked, setting: Setting): Card {
   const decline = button(subject.kind === 'question' ? 'Decline' : 'Deny', 'deny', 'danger');
   // Nobody should allow what they have seen only a part of.
   if (text.length > MAX_CHAT_TEXT)
-    return { text: `${heading}\n\nIt is too long to show here, so read and allow it there.`, buttons: [decline] };
+    return {
+      text: `${heading}\n\nIt is too long to show here, so read and allow it there.`,
+      buttons: [decline],
+    };
 
   const offered: Record<ApprovalSubject['kind'], Button[]> = {
     tool: [button('Allow once', 'allow', 'primary'), button('Always allow', 'always')],
@@ -75,10 +78,17 @@ function detailsOf(id: string, subject: ApprovalSubject, { botName, platform }: 
     case 'question': {
       const choices = subject.choices.map((choice, index) => `${index + 1}. ${choice}`);
       const command = `${setupGuide(platform).commandPrefix}answer ${handleOf(id)}`;
-      return [exactly([subject.question, ...choices].join('\n')), `To answer in your own words, begin with \`${command}\`.`];
+      return [
+        exactly([subject.question, ...choices].join('\n')),
+        `To answer in your own words, begin with \`${command}\`.`,
+      ];
     }
     case 'elicitation':
-      return [literally(`${subject.connection.name} asks:`), exactly(subject.message), 'Answer it in the workspace.'];
+      return [
+        literally(`${subject.connection.name} asks:`),
+        exactly(subject.message),
+        'Answer it in the workspace.',
+      ];
   }
 }
 

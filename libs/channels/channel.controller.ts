@@ -1,5 +1,15 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { Channel, ChannelChange, ChannelGuide, ChannelTest, NewChannel, NewPairing, OutboxMessage, OutboxQuery, Pairing } from '#contracts/channels';
+import {
+  Channel,
+  ChannelChange,
+  ChannelGuide,
+  ChannelTest,
+  NewChannel,
+  NewPairing,
+  OutboxMessage,
+  OutboxQuery,
+  Pairing,
+} from '#contracts/channels';
 import { listOf, pageOf } from '#contracts/common';
 import type { Page } from '#db';
 import { CurrentMember, type Member, Requires, Returns, ReturnsNothing } from '#http';
@@ -30,14 +40,22 @@ export class ChannelController {
   @Post('bots/:botId/channels')
   @Requires('channels:write', { owner: 'botId' })
   @Returns(Channel, 201)
-  add(@CurrentMember() member: Member, @Param('botId') botId: string, @Body({ schema: NewChannel }) channel: NewChannel): Promise<Channel> {
+  add(
+    @CurrentMember() member: Member,
+    @Param('botId') botId: string,
+    @Body({ schema: NewChannel }) channel: NewChannel,
+  ): Promise<Channel> {
     return this.accounts.add(member, botId, channel);
   }
 
   @Patch('channels/:channelId')
   @Requires('channels:write')
   @Returns(Channel)
-  change(@CurrentMember() member: Member, @Param('channelId') id: string, @Body({ schema: ChannelChange }) change: ChannelChange): Promise<Channel> {
+  change(
+    @CurrentMember() member: Member,
+    @Param('channelId') id: string,
+    @Body({ schema: ChannelChange }) change: ChannelChange,
+  ): Promise<Channel> {
     return this.accounts.change(member, id, change);
   }
 
@@ -58,7 +76,11 @@ export class ChannelController {
   @Post('channels/:channelId/pairings')
   @Requires('channels:pair')
   @Returns(Pairing, 201)
-  pair(@CurrentMember() member: Member, @Param('channelId') id: string, @Body({ schema: NewPairing }) pairing: NewPairing): Promise<Pairing> {
+  pair(
+    @CurrentMember() member: Member,
+    @Param('channelId') id: string,
+    @Body({ schema: NewPairing }) pairing: NewPairing,
+  ): Promise<Pairing> {
     return this.chats.pair(member, id, pairing);
   }
 
@@ -79,7 +101,11 @@ export class ChannelController {
   @Get('channels/:channelId/outbox')
   @Requires('conversations:read')
   @Returns(pageOf(OutboxMessage))
-  listOutbox(@CurrentMember() member: Member, @Param('channelId') id: string, @Query({ schema: OutboxQuery }) query: OutboxQuery): Promise<Page<OutboxMessage>> {
+  listOutbox(
+    @CurrentMember() member: Member,
+    @Param('channelId') id: string,
+    @Query({ schema: OutboxQuery }) query: OutboxQuery,
+  ): Promise<Page<OutboxMessage>> {
     return this.chats.listOutbox(member, id, query);
   }
 

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ApprovalsModule } from '#approvals';
 import { ConversationsModule } from '#conversations';
 import { NoticesModule } from '#notices';
+import { ToolsetsWorkerModule } from '#toolsets';
 import { AccountService } from './account.service.ts';
 import { ChannelAccess, ChatAccess, OutboxAccess } from './channel.access.ts';
 import { ChannelController } from './channel.controller.ts';
@@ -21,6 +22,7 @@ import { ChatOutbox } from './outbox.ts';
 import { Platforms } from './platforms.ts';
 import { Replies } from './replies.ts';
 import { ChatRetention } from './retention.ts';
+import { VoiceNotes } from './voice-notes.ts';
 
 const services = [ChatOutbox, ChatThreads, Platforms];
 
@@ -35,7 +37,21 @@ export class ChannelsModule {}
 export class ChannelsApiModule {}
 
 @Module({
-  imports: [ApprovalsModule, ChannelsModule, ConversationsModule, NoticesModule],
-  providers: [AccountLeases, AccountSessions, Admission, Answers, ChatNotices, ChatRetention, Courier, Inbox, Listeners, MessageHandler, Replies, Trouble],
+  imports: [ApprovalsModule, ChannelsModule, ConversationsModule, NoticesModule, ToolsetsWorkerModule],
+  providers: [
+    AccountLeases,
+    AccountSessions,
+    Admission,
+    Answers,
+    ChatNotices,
+    ChatRetention,
+    Courier,
+    Inbox,
+    Listeners,
+    MessageHandler,
+    Replies,
+    Trouble,
+    VoiceNotes,
+  ],
 })
 export class ChannelsWorkerModule {}

@@ -31,7 +31,8 @@ export class ChatNotices implements NoticeRoute {
       if (notice.kind === 'approval' && notice.ref) return this.ask(tx, notice.ref, places, url);
       const text = fromRoost(`${literally(notice.title)}\n\n${literally(notice.body)} [Open it](${url})`);
       const posted: Posted[] = [];
-      for (const to of places) posted.push(await this.outbox.put(tx, to, { key: `notice:${notice.id}`, text }));
+      for (const to of places)
+        posted.push(await this.outbox.put(tx, to, { key: `notice:${notice.id}`, text }));
       return posted;
     });
     for (const post of posts) post.dispatch();
@@ -43,14 +44,18 @@ export class ChatNotices implements NoticeRoute {
     const approval = await tx.approval.findFirst({ where: { id, status: 'pending' } });
     if (!approval) return [];
     const { name: botName } = await tx.bot.findUniqueOrThrow({ where: { id: approval.botId } });
-    const [source] = (await destinationsOf(tx, approval.conversationId ? [approval.conversationId] : [])).values();
+    const [source] = (
+      await destinationsOf(tx, approval.conversationId ? [approval.conversationId] : [])
+    ).values();
     const isOwn = places.some(({ chat }) => chat.id === source?.chat.id);
 
     const posted: Posted[] = [];
     for (const to of source && isOwn ? [source] : places) {
       const card = cardFor(approval, { botName, url, platform: to.chat.account.platform as PlatformName });
       const conversationId = approval.conversationId ?? undefined;
-      posted.push(await this.outbox.put(tx, to, { ...card, key: tagOf(id), subject: tagOf(id), conversationId }));
+      posted.push(
+        await this.outbox.put(tx, to, { ...card, key: tagOf(id), subject: tagOf(id), conversationId }),
+      );
     }
     return posted;
   }
@@ -76,7 +81,12 @@ export class ButtonSettlement implements ApprovalObserver {
       const [chat] = await findChats(tx, { id: card.chatId });
       if (!chat) continue;
       const conversationId = card.conversationId ?? undefined;
-      const ending = { key: `${subject}:settled`, text: endingOf(approval), settlesId: card.id, conversationId };
+      const ending = {
+        key: `${subject}:settled`,
+        text: endingOf(approval),
+        settlesId: card.id,
+        conversationId,
+      };
       const posted = await this.outbox.put(tx, { chat, thread: card.thread }, ending);
       // One that has not left yet goes without them.
       await tx.outboxRow.updateMany({ where: { id: card.id }, data: { buttons: Prisma.DbNull } });

@@ -35,6 +35,9 @@ export class ChatThreads {
   /** The next message there starts a new conversation. */
   async leave(tx: Tx, { chat, thread }: Destination): Promise<void> {
     await lockChat(tx, chat.id);
-    await tx.chatThread.updateMany({ where: { chatId: chat.id, thread, current: true }, data: { current: false } });
+    await tx.chatThread.updateMany({
+      where: { chatId: chat.id, thread, current: true },
+      data: { current: false },
+    });
   }
 }

@@ -26,7 +26,11 @@ export function codeIn(text: string): string | undefined {
 }
 
 /** Uses up the account's code if the message has it, and returns the role that it gives. */
-export async function redeemCode(tx: Tx, accountId: string, message: ChatMessage): Promise<string | undefined> {
+export async function redeemCode(
+  tx: Tx,
+  accountId: string,
+  message: ChatMessage,
+): Promise<string | undefined> {
   const code = codeIn(message.text);
   if (!code) return undefined;
   const open = await tx.chatPairingCode.findFirst({ where: { accountId, expiresAt: { gt: new Date() } } });
@@ -34,7 +38,9 @@ export async function redeemCode(tx: Tx, accountId: string, message: ChatMessage
   const guesser = digest(accountId, message.sender.id);
   if (open.guessers.filter((other) => other === guesser).length >= GUESSES_EACH) return undefined;
 
-  const used = await tx.chatPairingCode.deleteMany({ where: { accountId, codeHash: digest(accountId, code) } });
+  const used = await tx.chatPairingCode.deleteMany({
+    where: { accountId, codeHash: digest(accountId, code) },
+  });
   if (used.count > 0) return open.role;
   await tx.chatPairingCode.updateMany({ where: { accountId }, data: { guessers: { push: guesser } } });
   return undefined;

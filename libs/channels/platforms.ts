@@ -45,7 +45,10 @@ export class Platforms {
 
   open(platform: PlatformName, credentials: Credentials): Promise<ChatPlatform> {
     const apiBase = this.addresses[platform];
-    return openChatPlatform(platform, credentials, { apiBase, network: apiBase ? this.anywhere : this.guard });
+    return openChatPlatform(platform, credentials, {
+      apiBase,
+      network: apiBase ? this.anywhere : this.guard,
+    });
   }
 
   async openStored(account: ChatAccount): Promise<ChatPlatform> {

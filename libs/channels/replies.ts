@@ -29,11 +29,15 @@ export function answerOf(run: Run): string {
 
 /** What Roost has to add. */
 function afterword(run: Run, answered: boolean): string {
-  const lines = run.parts.flatMap((part) => (part.type === 'notice' ? [fromRoost(literally(part.text))] : []));
+  const lines = run.parts.flatMap((part) =>
+    part.type === 'notice' ? [fromRoost(literally(part.text))] : [],
+  );
   if (run.reason) lines.push(failure(run.reason));
   else if (!answered) {
     const waits = run.status === 'waiting';
-    lines.push(fromRoost(waits ? 'The bot waits for its owner to answer.' : 'The bot finished without a reply.'));
+    lines.push(
+      fromRoost(waits ? 'The bot waits for its owner to answer.' : 'The bot finished without a reply.'),
+    );
   }
   return lines.join('\n\n');
 }

@@ -18,6 +18,6 @@ export function welcome(platform: PlatformName, role: string): string {
   const reach =
     role === 'owner'
       ? "You are paired as this bot's owner. Whoever can write in this chat can use its memory and your connections, and answer its approvals."
-      : "You are paired with this bot. It has one memory: its owner can read this chat, and others who use the bot may learn what you tell it.";
+      : 'You are paired with this bot. It has one memory: its owner can read this chat, and others who use the bot may learn what you tell it.';
   return fromRoost(`${reach}\n\n${help(platform)}`);
 }

@@ -161,3 +161,16 @@ test.each(['slack', 'discord'] as const)(
     );
   },
 );
+
+test.each(['slack', 'discord'] as const)(
+  'catching up on %s finds a thread that it did not know',
+  async (name) => {
+    const { emulator, platform } = await openAccount(startChatEmulator(name));
+    const thread = emulator.startThread();
+    emulator.write({ text: 'old', in: thread });
+    const since = new Date(Date.now() + 2);
+    await expect.poll(() => Date.now()).toBeGreaterThan(since.getTime());
+    emulator.write({ text: 'missed', in: thread, mention: true });
+    expect(await platform.catchUp([emulator.group], since)).toMatchObject([{ text: 'missed', ...thread }]);
+  },
+);

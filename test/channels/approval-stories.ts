@@ -19,7 +19,9 @@ export function approvalStories(platform: PlatformName) {
     chat.write({ text: exchange(call('terminal', { command })).text });
     const card = structuredClone(await channel.says('wants to run a risky command'));
     expect(card).toMatchObject({ codeBlocks: [command], pings: [], previews: [] });
-    await expect.poll(() => world.sql(`SELECT 1 FROM runs WHERE origin = $1 AND status = 'waiting'`, [platform])).toHaveLength(1);
+    await expect
+      .poll(() => world.sql(`SELECT 1 FROM runs WHERE origin = $1 AND status = 'waiting'`, [platform]))
+      .toHaveLength(1);
 
     await channel.pair('colleague', 'guest');
     chat.press(card, 'Allow once', 'stranger');
@@ -27,12 +29,19 @@ export function approvalStories(platform: PlatformName) {
     await expect.poll(() => chat.pressAnswers).toEqual([expect.stringContaining("Only the bot's owner")]);
     expect((await approvalAbout(`old-${platform}`)).status).toBe('pending');
 
-    world.model.when(`once: "rm -rf old-${platform}`, [call('terminal', { command }), say(`Removed on ${platform}`)]);
+    world.model.when(`once: "rm -rf old-${platform}`, [
+      call('terminal', { command }),
+      say(`Removed on ${platform}`),
+    ]);
     chat.press(card, 'Allow once');
     await channel.says(`Removed on ${platform}`, chat.privateChat());
     const from = PLATFORM_TITLES[platform];
     expect(await approvalAbout(`old-${platform}`)).toMatchObject({ decidedFrom: from, outcome: 'used' });
-    expect(await channel.says(`from ${from}`)).toMatchObject({ messageId: card.messageId, buttons: [], codeBlocks: [command] });
+    expect(await channel.says(`from ${from}`)).toMatchObject({
+      messageId: card.messageId,
+      buttons: [],
+      codeBlocks: [command],
+    });
 
     chat.press(card, 'Deny');
     await expect.poll(() => chat.pressAnswers.at(-1)).toContain('already allowed');
@@ -40,7 +49,8 @@ export function approvalStories(platform: PlatformName) {
 }
 
 export function questionStories() {
-  const ask = (question: string) => exchange(call('mcp__roost__ask_owner', { question, choices: ['Red', 'Blue'] })).text;
+  const ask = (question: string) =>
+    exchange(call('mcp__roost__ask_owner', { question, choices: ['Red', 'Blue'] })).text;
 
   test('a question is answered with a button', async ({ expect }) => {
     const { chat, channel, world } = on('telegram');
@@ -64,7 +74,10 @@ export function questionStories() {
     chat.write({ text: ask('Which tile?') });
     const card = await channel.says('Which tile?');
     const path = { workspaceId: owner.workspaceId, approvalId: (await approvalAbout('Which tile?')).id };
-    await owner.api.PUT('/api/workspaces/{workspaceId}/approvals/{approvalId}/decision', { params: { path }, body: { verdict: 'deny' } });
+    await owner.api.PUT('/api/workspaces/{workspaceId}/approvals/{approvalId}/decision', {
+      params: { path },
+      body: { verdict: 'deny' },
+    });
     await expect.poll(() => card.buttons).toEqual([]);
     expect(card.text).toContain('Denied by');
   });

@@ -18,14 +18,18 @@ export function conversationStories(platform: PlatformName) {
     expect(reply).toMatchObject({ messageId: draft.messageId, pings: [] });
     expect(chat.typing.length > 0).toBe(platform !== 'slack');
     const [run] = await runsOf(text);
-    expect(await openChat(owner, run.conversation_id).runs()).toMatchObject([{ origin: platform, text, status: 'succeeded' }]);
+    expect(await openChat(owner, run.conversation_id).runs()).toMatchObject([
+      { origin: platform, text, status: 'succeeded' },
+    ]);
   });
 
   test('files go both ways, through a 429', async ({ expect }) => {
     const { chat, channel } = on(platform);
     const name = `${platform}.txt`;
     const data = Buffer.from(`Notes for ${platform}`);
-    const { text, answer } = exchange(call('mcp__roost__send_file', ({ user }) => ({ path: /\[Attached: (.+)\]/.exec(user)![1] })));
+    const { text, answer } = exchange(
+      call('mcp__roost__send_file', ({ user }) => ({ path: /\[Attached: (.+)\]/.exec(user)![1] })),
+    );
     chat.failNextSend('rate_limit');
     chat.write({ text, file: { name, mimeType: 'text/plain', data } });
 
@@ -43,14 +47,23 @@ export function conversationStories(platform: PlatformName) {
     await chat.outage();
     held.release();
     chat.write({ text: during.text });
-    await expect.poll(async () => (await channel.outbox())[0]).toMatchObject({ state: 'queued', problem: { code: 'chat_unreachable' } });
+    await expect
+      .poll(async () => (await channel.outbox())[0])
+      .toMatchObject({ state: 'queued', problem: { code: 'chat_unreachable' } });
 
     await chat.recover();
     await channel.says(during.answer);
-    expect(chat.delivered().slice(-2).map(({ text }) => text)).toEqual([`Written during the ${platform} outage`, during.answer]);
+    expect(
+      chat
+        .delivered()
+        .slice(-2)
+        .map(({ text }) => text),
+    ).toEqual([`Written during the ${platform} outage`, during.answer]);
   });
 
-  test('an unconfirmed message is shown as unknown, and only its owner sends it again', async ({ expect }) => {
+  test('an unconfirmed message is shown as unknown, and only its owner sends it again', async ({
+    expect,
+  }) => {
     const { chat, channel, owner } = on(platform);
     await channel.drained();
     chat.failNextSend('server_error');
@@ -62,7 +75,9 @@ export function conversationStories(platform: PlatformName) {
 
     const [{ id }] = await channel.outbox('undelivered');
     const path = { workspaceId: owner.workspaceId, outboxMessageId: id };
-    await owner.api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', { params: { path } });
+    await owner.api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', {
+      params: { path },
+    });
     await channel.says('Nothing is running');
   });
 }

@@ -18,7 +18,8 @@ async function caughtUp() {
 export function pairingStories() {
   test('a stranger costs nothing and learns nothing', async () => {
     const { chat, world } = on('telegram');
-    const stored = async () => (await world.sql('SELECT 1 FROM chat_events UNION ALL SELECT 1 FROM attachments')).length;
+    const stored = async () =>
+      (await world.sql('SELECT 1 FROM chat_events UNION ALL SELECT 1 FROM attachments')).length;
     const before = await stored();
     const file = { name: 'a.txt', mimeType: 'text/plain', data: Buffer.from('bait') };
     chat.write({ from: 'stranger', text: 'Let me in', file });
@@ -66,13 +67,17 @@ export function pairingStories() {
     await channel.says(asked.answer, thread);
     expect(chat.delivered(chat.group)).toHaveLength(1);
     for (const { text } of [early, unmentioned, strange]) expect(await runsOf(text)).toEqual([]);
-    expect(await runsOf(asked.text)).toMatchObject([{ author_id: null, author_name: 'colleague (guest) in a group' }]);
+    expect(await runsOf(asked.text)).toMatchObject([
+      { author_id: null, author_name: 'colleague (guest) in a group' },
+    ]);
   });
 
   test('someone who is unpaired is a stranger again', async () => {
     const { chat, channel, owner } = on('telegram');
     const guest = (await channel.show()).chats.find(({ role }) => role === 'guest')!;
-    await owner.api.DELETE('/api/workspaces/{workspaceId}/chats/{chatId}', { params: { path: { workspaceId: owner.workspaceId, chatId: guest.id } } });
+    await owner.api.DELETE('/api/workspaces/{workspaceId}/chats/{chatId}', {
+      params: { path: { workspaceId: owner.workspaceId, chatId: guest.id } },
+    });
     chat.write({ from: 'colleague', text: 'Still there?' });
     await caughtUp();
     expect(await runsOf('Still there?')).toEqual([]);
@@ -94,7 +99,11 @@ export function pairingStories() {
     await owner.api.PATCH(CHANNEL, { params: channel.params, body: { credentials } });
     await caughtUp();
     expect(await check()).toEqual({ ok: true, problem: null });
-    const seen = JSON.stringify([await channel.show(), await world.sql('SELECT * FROM chat_accounts'), world.log()]);
+    const seen = JSON.stringify([
+      await channel.show(),
+      await world.sql('SELECT * FROM chat_accounts'),
+      world.log(),
+    ]);
     expect(seen).not.toContain(chat.credentials.botToken);
   });
 }

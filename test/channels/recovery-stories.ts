@@ -3,10 +3,14 @@ import { expect, test } from 'vitest';
 import { exchange, on, PLATFORMS, runsOf, stage } from './stage.ts';
 
 const holders = async () =>
-  (await stage.world.sql('SELECT DISTINCT worker_id FROM chat_accounts WHERE leased_until > now()')).map((row) => row.worker_id);
+  (await stage.world.sql('SELECT DISTINCT worker_id FROM chat_accounts WHERE leased_until > now()')).map(
+    (row) => row.worker_id,
+  );
 
 /** Each of these was made one run, and got one answer. */
-async function answeredOnce(asked: ({ platform: (typeof PLATFORMS)[number] } & ReturnType<typeof exchange>)[]) {
+async function answeredOnce(
+  asked: ({ platform: (typeof PLATFORMS)[number] } & ReturnType<typeof exchange>)[],
+) {
   for (const { platform, answer } of asked) await on(platform).channel.says(answer);
   for (const { platform, text, answer } of asked) {
     expect(await runsOf(text)).toHaveLength(1);
@@ -62,7 +66,10 @@ export function recoveryStories() {
     await world.startWorker(0);
     await world.kill(world.workers[1]);
     const [last] = await channel.outbox();
-    await world.sql(`UPDATE chat_outbox SET state = 'sending', finished_at = NULL, message_ids = '{}' WHERE id = $1`, [last.id]);
+    await world.sql(
+      `UPDATE chat_outbox SET state = 'sending', finished_at = NULL, message_ids = '{}' WHERE id = $1`,
+      [last.id],
+    );
     const delivered = chat.delivered().length;
 
     chat.write({ text: '!new' });

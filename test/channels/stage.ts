@@ -32,7 +32,11 @@ export async function closeStage() {
   await stage.platforms?.close();
 }
 
-export const on = (name: PlatformName) => ({ ...stage, chat: stage.platforms[name], channel: stage.channels[name] });
+export const on = (name: PlatformName) => ({
+  ...stage,
+  chat: stage.platforms[name],
+  channel: stage.channels[name],
+});
 
 let count = 0;
 

@@ -33,9 +33,15 @@ export async function startChatPlatforms() {
 
 export type ChatPlatforms = Awaited<ReturnType<typeof startChatPlatforms>>;
 
-export function addChannel(owner: Person, bot: TestBot, { name, credentials }: Pick<ChatEmulator, 'name' | 'credentials'>) {
+export function addChannel(
+  owner: Person,
+  bot: TestBot,
+  { name, credentials }: Pick<ChatEmulator, 'name' | 'credentials'>,
+) {
   const body = { platform: name, credentials } as NewChannel;
-  return dataOf(owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/channels', { params: bot.params, body }));
+  return dataOf(
+    owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/channels', { params: bot.params, body }),
+  );
 }
 
 /** Puts the bot on the platform, and pairs the emulator's `owner` as its owner. */
@@ -48,7 +54,9 @@ export async function pairedChannel(owner: Person, bot: TestBot, emulator: ChatE
     params,
     target: `${emulator.name}:${emulator.privateChat().chat}`,
     async show() {
-      const { items } = await dataOf(api.GET('/api/workspaces/{workspaceId}/bots/{botId}/channels', { params: bot.params }));
+      const { items } = await dataOf(
+        api.GET('/api/workspaces/{workspaceId}/bots/{botId}/channels', { params: bot.params }),
+      );
       return items.find((item) => item.id === id)!;
     },
     connected: () => eventually(async () => expect((await channel.show()).status).toBe('connected')),
@@ -63,12 +71,20 @@ export async function pairedChannel(owner: Person, bot: TestBot, emulator: ChatE
     outbox: async (show: 'all' | 'undelivered' = 'all') =>
       (await dataOf(api.GET(`${CHANNEL}/outbox`, { params: { ...params, query: { show } } }))).items,
     /** Nothing waits to be sent. */
-    drained: () => eventually(async () => expect((await channel.outbox()).map(({ state }) => state)).not.toContain('queued')),
+    drained: () =>
+      eventually(async () =>
+        expect((await channel.outbox()).map(({ state }) => state)).not.toContain('queued'),
+      ),
     /** The bot's messages that contain these words. Drafts, which end in an ellipsis, do not count. */
     saying: (words: string, place?: Place) =>
       emulator.delivered(place).filter(({ text }) => text.includes(words) && !text.endsWith('…')),
     async says(words: string, place?: Place) {
-      await eventually(() => expect(channel.saying(words, place), `"${words}" after "${emulator.delivered().at(-1)?.text}"`).not.toEqual([]));
+      await eventually(() =>
+        expect(
+          channel.saying(words, place),
+          `"${words}" after "${emulator.delivered().at(-1)?.text}"`,
+        ).not.toEqual([]),
+      );
       return channel.saying(words, place).at(-1)!;
     },
     remove: () => api.DELETE(CHANNEL, { params }),

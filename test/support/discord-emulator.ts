@@ -184,6 +184,15 @@ export class DiscordEmulator extends ChatEmulator {
         };
         return { body: { url: this.socketBase, shards: 1, session_start_limit: limit } };
       }
+      case 'GET /v10/guilds/ID/threads/active': {
+        const latest = (thread: string) =>
+          this.history.findLast((message) => message.channel_id === thread)?.id;
+        const threads = [...this.threads].map((thread) => ({
+          ...this.channel(thread),
+          last_message_id: latest(thread),
+        }));
+        return { body: { threads, members: [] } };
+      }
       case 'GET /v10/channels/ID':
         return { body: this.channel(id) };
       case 'GET /v10/channels/ID/messages':

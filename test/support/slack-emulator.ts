@@ -263,8 +263,9 @@ export class SlackEmulator extends ChatEmulator {
     const end = Number(cursor) + Number(limit);
     const messages = found.slice(Number(cursor), end).map((stored) => {
       const message = { ...stored, channel: undefined };
-      const replies = all.filter((other) => other.thread_ts === message.ts).length;
-      return replies > 0 ? { ...message, thread_ts: message.ts, reply_count: replies } : message;
+      const replies = all.filter((other) => other.thread_ts === message.ts);
+      const thread = { thread_ts: message.ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts };
+      return replies.length > 0 ? { ...message, ...thread } : message;
     });
     return ok({
       messages,

@@ -1,6 +1,15 @@
 import { Argument, type Command } from 'commander';
 import { dataOf } from '#api-client';
-import { type Channel, type ChannelGuide, type Chat, GROUP_WARNING, type NewChannel, PAIRING_MINUTES, Platform, PLATFORM_TITLES } from '#contracts/channels';
+import {
+  type Channel,
+  type ChannelGuide,
+  type Chat,
+  GROUP_WARNING,
+  type NewChannel,
+  PAIRING_MINUTES,
+  Platform,
+  PLATFORM_TITLES,
+} from '#contracts/channels';
 import { invalid } from '#errors';
 import { findBot } from '../find-bot.ts';
 import { confirmed, readStandardInput } from '../input.ts';
@@ -12,7 +21,13 @@ const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
 const CHANNEL = '/api/workspaces/{workspaceId}/channels/{channelId}';
 const CHAT = '/api/workspaces/{workspaceId}/chats/{chatId}';
 
-type Options = JsonOption & { bot?: string; yes?: boolean; tokenStdin?: boolean; guest?: boolean; undelivered?: boolean };
+type Options = JsonOption & {
+  bot?: string;
+  yes?: boolean;
+  tokenStdin?: boolean;
+  guest?: boolean;
+  undelivered?: boolean;
+};
 
 export function register(program: Command): void {
   const channels = program.command('channels').description('Put a bot on Telegram, Slack or Discord');
@@ -23,25 +38,45 @@ export function register(program: Command): void {
   const json = ['--json', 'print JSON'] as const;
   const yes = ['-y, --yes', 'do not ask'] as const;
 
-  command('list', "List a bot's accounts").option(...json).action(list);
+  command('list', "List a bot's accounts")
+    .option(...json)
+    .action(list);
   onPlatform('add', 'Set up an account, or replace its token')
     .option('--token-stdin', 'read the token from standard input; for Slack, both, in any order')
     .option(...json)
     .action(add);
-  onPlatform('test', 'Check the token and the settings').option(...json).action(test);
-  onPlatform('pair', 'Make a one-time code that pairs you').option('--guest', 'for someone else, who cannot answer approvals').option(...json).action(pair);
-  command('chats', 'List paired people and groups').option(...json).action(chats);
-  command('approve <chat>', 'Let the bot answer in a group').option(...yes).action(approve);
-  command('unpair <chat>', 'Remove a person or a group').option(...yes).action(unpair);
-  onPlatform('outbox', 'List the last 50 messages').option('--undelivered', 'only failures and unknown outcomes').option(...json).action(outbox);
+  onPlatform('test', 'Check the token and the settings')
+    .option(...json)
+    .action(test);
+  onPlatform('pair', 'Make a one-time code that pairs you')
+    .option('--guest', 'for someone else, who cannot answer approvals')
+    .option(...json)
+    .action(pair);
+  command('chats', 'List paired people and groups')
+    .option(...json)
+    .action(chats);
+  command('approve <chat>', 'Let the bot answer in a group')
+    .option(...yes)
+    .action(approve);
+  command('unpair <chat>', 'Remove a person or a group')
+    .option(...yes)
+    .action(unpair);
+  onPlatform('outbox', 'List the last 50 messages')
+    .option('--undelivered', 'only failures and unknown outcomes')
+    .option(...json)
+    .action(outbox);
   channels.command('resend <id>').description('Send a failed or unconfirmed message again').action(resend);
-  onPlatform('remove', 'Remove an account, and unpair everyone').option(...yes).action(remove);
+  onPlatform('remove', 'Remove an account, and unpair everyone')
+    .option(...yes)
+    .action(remove);
 }
 
 async function open(options: Options): Promise<{ session: Session; botId: string; items: Channel[] }> {
   const session = await loadSession();
   const { id: botId } = await findBot(session, options.bot);
-  const { items } = await dataOf(session.api.GET(`${BOT}/channels`, { params: inWorkspace(session, { botId }) }));
+  const { items } = await dataOf(
+    session.api.GET(`${BOT}/channels`, { params: inWorkspace(session, { botId }) }),
+  );
   return { session, botId, items };
 }
 
@@ -49,14 +84,29 @@ type Opened = Pick<Session, 'api'> & { channel: Channel; path: { workspaceId: st
 
 async function openChannel(platform: Platform, options: Options): Promise<Opened> {
   const { session, items } = await open(options);
-  const channel = pickOne(items, platform, { noun: 'channel', command: 'roost channels list', nameOf: (item) => item.platform });
+  const channel = pickOne(items, platform, {
+    noun: 'channel',
+    command: 'roost channels list',
+    nameOf: (item) => item.platform,
+  });
   return { api: session.api, channel, ...inWorkspace(session, { channelId: channel.id }) };
 }
 
 async function openChat(typed: string, options: Options): Promise<{ session: Session; chat: Chat }> {
   const { session, items } = await open(options);
-  const kind = { noun: 'chat', command: 'roost channels chats', nameOf: (chat: Chat) => (chat.target === typed ? chat.target : chat.name) };
-  return { session, chat: pickOne(items.flatMap((channel) => channel.chats), typed, kind) };
+  const kind = {
+    noun: 'chat',
+    command: 'roost channels chats',
+    nameOf: (chat: Chat) => (chat.target === typed ? chat.target : chat.name),
+  };
+  return {
+    session,
+    chat: pickOne(
+      items.flatMap((channel) => channel.chats),
+      typed,
+      kind,
+    ),
+  };
 }
 
 async function list(options: Options): Promise<void> {
@@ -79,7 +129,10 @@ async function add(platform: Platform, options: Options): Promise<void> {
   const existing = items.find((item) => item.platform === platform);
   const channel = await dataOf(
     existing
-      ? session.api.PATCH(CHANNEL, { params: inWorkspace(session, { channelId: existing.id }), body: { credentials } })
+      ? session.api.PATCH(CHANNEL, {
+          params: inWorkspace(session, { channelId: existing.id }),
+          body: { credentials },
+        })
       : session.api.POST(`${BOT}/channels`, { params, body: { platform, credentials } }),
   );
   const next = existing ? 'The token is replaced.' : `Next, run \`roost channels pair ${platform}\`.`;
@@ -93,14 +146,20 @@ async function pipedTokens(): Promise<NewChannel['credentials']> {
 }
 
 async function askForTokens({ steps, fields }: ChannelGuide): Promise<NewChannel['credentials']> {
-  for (const [index, { text, link }] of steps.entries()) note(`${index + 1}. ${text}${link ? `\n   ${link}` : ''}`);
+  for (const [index, { text, link }] of steps.entries())
+    note(`${index + 1}. ${text}${link ? `\n   ${link}` : ''}`);
   if (!process.stdin.isTTY)
-    throw invalid('token_needed', 'There is no terminal to ask for the token.', 'Pipe it in, with --token-stdin.');
+    throw invalid(
+      'token_needed',
+      'There is no terminal to ask for the token.',
+      'Pipe it in, with --token-stdin.',
+    );
   const { password } = await import('@clack/prompts');
   const credentials = { botToken: '' };
   for (const { key, label } of fields) {
     const typed = await password({ message: label, output: process.stderr });
-    if (typeof typed !== 'string') throw invalid('cancelled', 'Nothing was set up.', 'Run it again when you have the token.');
+    if (typeof typed !== 'string')
+      throw invalid('cancelled', 'Nothing was set up.', 'Run it again when you have the token.');
     Object.assign(credentials, { [key]: typed });
   }
   return credentials;
@@ -110,7 +169,13 @@ async function test(platform: Platform, options: Options): Promise<void> {
   const { api, path } = await openChannel(platform, options);
   const result = await dataOf(api.POST(`${CHANNEL}/test`, { params: { path } }));
   const { problem } = result;
-  printResult(options, result, problem ? `${problem.message}\n${problem.fix}` : `${PLATFORM_TITLES[platform]} accepts the token, and its settings are right.`);
+  printResult(
+    options,
+    result,
+    problem
+      ? `${problem.message}\n${problem.fix}`
+      : `${PLATFORM_TITLES[platform]} accepts the token, and its settings are right.`,
+  );
   if (!result.ok) process.exitCode = 1;
 }
 
@@ -121,7 +186,9 @@ async function pair(platform: Platform, options: Options): Promise<void> {
   printResult(options, pairing, pairing.code);
   if (options.json) return;
   note(`Send it to ${channel.name} in a private chat: ${pairing.link ?? channel.link}`);
-  note(`It works once, for ${PAIRING_MINUTES} minutes${options.guest ? '' : ', and is for you alone'}. ${pairing.warning}`);
+  note(
+    `It works once, for ${PAIRING_MINUTES} minutes${options.guest ? '' : ', and is for you alone'}. ${pairing.warning}`,
+  );
 }
 
 async function chats(options: Options): Promise<void> {
@@ -154,7 +221,10 @@ async function outbox(platform: Platform, options: Options): Promise<void> {
   const show = options.undelivered ? 'undelivered' : 'all';
   printList(
     options,
-    await readPages((query) => api.GET(`${CHANNEL}/outbox`, { params: { path, query: { ...query, show } } }), 50),
+    await readPages(
+      (query) => api.GET(`${CHANNEL}/outbox`, { params: { path, query: { ...query, show } } }),
+      50,
+    ),
     {
       id: ({ id }) => id,
       time: ({ createdAt }) => formatTime(createdAt),

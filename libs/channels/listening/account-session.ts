@@ -55,7 +55,9 @@ export class AccountSessions {
         if (await this.admission.admit(account, event)) arrivals[event.type].poke();
       },
       async onCursor(cursor) {
-        await account.fenced((tx) => tx.chatAccount.updateMany({ where: { id: account.id }, data: { cursor } }));
+        await account.fenced((tx) =>
+          tx.chatAccount.updateMany({ where: { id: account.id }, data: { cursor } }),
+        );
       },
       onStatus: async (status) => {
         await account.fenced(async (tx) => {

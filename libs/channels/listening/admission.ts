@@ -31,13 +31,15 @@ export class Admission {
         await tx.chatEventRow.create({ data: { ...key, workspaceId: account.workspaceId, sealedEvent } });
         return true;
       };
-      if (event.type === 'message' && event.private && (await this.pair(tx, account, event))) return remember(null);
+      if (event.type === 'message' && event.private && (await this.pair(tx, account, event)))
+        return remember(null);
 
       const { person, chat } = await participants(tx, account.id, event);
       if (!person) return false;
       if (event.type === 'message' && new Date(event.sentAt) < person.since) return false;
       if (chat?.approved) return remember(this.secrets.seal(JSON.stringify(event), secretsOf(account)));
-      if (event.type === 'message' && !event.private && !chat) await this.proposeGroup(tx, account, event, person);
+      if (event.type === 'message' && !event.private && !chat)
+        await this.proposeGroup(tx, account, event, person);
       return remember(null);
     });
   }
@@ -50,15 +52,26 @@ export class Admission {
     const known = await tx.chat.findFirst({ where: { accountId: account.id, senderId } });
     const paired = known
       ? // An owner who tries a code that was meant for a guest stays the owner.
-        await tx.chat.update({ where: { id: known.id }, data: known.role === 'owner' ? { ...fields, role: 'owner' } : fields })
+        await tx.chat.update({
+          where: { id: known.id },
+          data: known.role === 'owner' ? { ...fields, role: 'owner' } : fields,
+        })
       : await tx.chat.create({ data: { ...newChat(account, message), ...fields, senderId, approved: true } });
     const to = { chat: { ...paired, account: account.row }, thread: message.thread ?? '' };
-    await this.outbox.put(tx, to, { key: `event:${message.id}`, text: welcome(account.platform.name, paired.role) });
+    await this.outbox.put(tx, to, {
+      key: `event:${message.id}`,
+      text: welcome(account.platform.name, paired.role),
+    });
     return true;
   }
 
   /** The group itself hears nothing until it is approved. */
-  private async proposeGroup(tx: Tx, account: HeldAccount, message: ChatMessage, person: KnownChat): Promise<void> {
+  private async proposeGroup(
+    tx: Tx,
+    account: HeldAccount,
+    message: ChatMessage,
+    person: KnownChat,
+  ): Promise<void> {
     if ((await tx.chat.count({ where: { accountId: account.id } })) >= MAX_CHATS) return;
     const name = shorten(message.chatName ?? `Group ${message.chat}`, MAX_NAME_LENGTH);
     await tx.chat.create({ data: { ...newChat(account, message), name, role: 'group', approved: false } });
@@ -67,7 +80,8 @@ export class Admission {
     const asked = `${literally(person.name)} mentioned the bot in "${literally(name)}".`;
     const owners = await findChats(tx, { accountId: account.id, role: 'owner' });
     for (const chat of person.role === 'owner' ? owners : [...owners, person]) {
-      const next = chat.role === 'owner' ? `you [approve that group](${link})` : 'its owner approves that group';
+      const next =
+        chat.role === 'owner' ? `you [approve that group](${link})` : 'its owner approves that group';
       const text = fromRoost(`${asked} It stays silent there until ${next}.`);
       await this.outbox.put(tx, { chat, thread: '' }, { key: `event:${message.id}`, text });
     }
@@ -80,7 +94,10 @@ export async function participants(
   accountId: string,
   event: ChatEvent,
 ): Promise<{ person?: KnownChat; chat?: KnownChat }> {
-  const chats = await findChats(tx, { accountId, OR: [{ senderId: event.sender.id }, { externalId: event.chat }] });
+  const chats = await findChats(tx, {
+    accountId,
+    OR: [{ senderId: event.sender.id }, { externalId: event.chat }],
+  });
   const person = chats.find(({ senderId }) => senderId === event.sender.id);
   const chat = chats.find(({ externalId }) => externalId === event.chat);
   return { person, chat: chat?.role === 'group' || chat === person ? chat : undefined };

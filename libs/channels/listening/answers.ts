@@ -31,7 +31,9 @@ export class Answers {
     requireOwner(arrival);
     const [, handle, words = ''] = /^(#[\da-f]{4}\b)?\s*(.*)$/is.exec(typed) ?? [];
     const open = await arrival.account.fenced(async (tx) => {
-      const questions = await tx.approval.findMany({ where: { kind: 'question', status: 'pending', deciderId: await ownerOf(tx, arrival) } });
+      const questions = await tx.approval.findMany({
+        where: { kind: 'question', status: 'pending', deciderId: await ownerOf(tx, arrival) },
+      });
       return askedHere(tx, arrival, questions);
     });
     const [question, other] = open.filter(({ id }) => !handle || handleOf(id) === handle.toLowerCase());
@@ -71,7 +73,8 @@ function requireOwner({ person, to }: Arrival): void {
 }
 
 async function ownerOf(tx: Tx, { account }: Arrival): Promise<string> {
-  return (await tx.bot.findUniqueOrThrow({ where: { id: account.botId }, select: { ownerId: true } })).ownerId;
+  return (await tx.bot.findUniqueOrThrow({ where: { id: account.botId }, select: { ownerId: true } }))
+    .ownerId;
 }
 
 async function askedHere(tx: Tx, { to }: Arrival, approvals: Approval[]): Promise<Approval[]> {

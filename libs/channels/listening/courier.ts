@@ -22,7 +22,10 @@ type Head = Pick<OutboxRow, 'id' | 'state' | 'notBefore'> & { code: string | nul
 /** Empties an account's outbox: each chat in order, and the chats in turn. */
 @Injectable()
 export class Courier {
-  constructor(private readonly trouble: Trouble, private readonly log: Log) {}
+  constructor(
+    private readonly trouble: Trouble,
+    private readonly log: Log,
+  ) {}
 
   /** Sends the first message of each chat, and returns how long to wait before the next call. */
   async deliver(account: HeldAccount): Promise<number> {

@@ -46,10 +46,13 @@ export class Inbox {
     if (!person || !chat) return commit(() => Promise.resolve(0));
 
     const to: Destination = { chat, thread: event.thread ?? '' };
-    const answer: Arrival['answer'] = (tx, text) => this.outbox.put(tx, to, { key: `event:${event.id}`, text });
+    const answer: Arrival['answer'] = (tx, text) =>
+      this.outbox.put(tx, to, { key: `event:${event.id}`, text });
     const arrival = { account, person, to, commit, answer };
     try {
-      await (event.type === 'message' ? this.messages.handle(arrival, event) : this.answers.press(arrival, event));
+      await (event.type === 'message'
+        ? this.messages.handle(arrival, event)
+        : this.answers.press(arrival, event));
     } catch (error) {
       account.signal.throwIfAborted();
       const waitMs = this.retryAfter(account, event.id, error);
@@ -67,7 +70,11 @@ export class Inbox {
   ): Promise<{ event: ChatEvent; person?: KnownChat; chat?: KnownChat } | undefined> {
     const isPress = { eventId: { startsWith: 'press:' } };
     const row = await tx.chatEventRow.findFirst({
-      where: { accountId: account.id, sealedEvent: { not: null }, ...(type === 'button' ? isPress : { NOT: isPress }) },
+      where: {
+        accountId: account.id,
+        sealedEvent: { not: null },
+        ...(type === 'button' ? isPress : { NOT: isPress }),
+      },
       orderBy: { position: 'asc' },
     });
     if (!row?.sealedEvent) return undefined;
@@ -83,7 +90,9 @@ export class Inbox {
     const since = this.trouble.get(account) ?? new Map<string, number>();
     const first = since.get(eventId) ?? performance.now();
     this.trouble.set(account, since.set(eventId, first));
-    return performance.now() - first < PATIENCE_MS ? (known?.retryAfterSeconds ?? RETRY_SECONDS) * 1000 : undefined;
+    return performance.now() - first < PATIENCE_MS
+      ? (known?.retryAfterSeconds ?? RETRY_SECONDS) * 1000
+      : undefined;
   }
 }
 

@@ -93,7 +93,11 @@ export class LiveReplies {
   }
 
   /** It is recorded first, so that one whose outcome is unknown is not posted again. */
-  private async startDraft(runId: string, to: Destination, send: () => Promise<{ messageId: string }>): Promise<void> {
+  private async startDraft(
+    runId: string,
+    to: Destination,
+    send: () => Promise<{ messageId: string }>,
+  ): Promise<void> {
     const { account } = this;
     const data = { runId, workspaceId: account.workspaceId, chatId: to.chat.id };
     await account.fenced((tx) => tx.chatDraft.create({ data }));

@@ -1,9 +1,11 @@
+import { extname } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { type ChatMessage, commandOf } from '#chat-platforms';
 import { MAX_ATTACHMENT_MEGABYTES, MAX_ATTACHMENTS } from '#contracts/conversations';
 import { AttachmentService, RunQueue } from '#conversations';
 import { tooLarge } from '#errors';
 import { ChatThreads } from '../chat-threads.ts';
+import { VOICE_NOTE } from '../voice-notes.ts';
 import { fromRoost, help } from '../wording.ts';
 import { Answers } from './answers.ts';
 import type { Arrival } from './arrival.ts';
@@ -29,7 +31,10 @@ export class MessageHandler {
     if (command?.name === 'stop') return this.stop(arrival);
     if (command?.name === 'answer') return this.answers.words(arrival, command.argument);
     if (command?.name === 'new') return this.startOver(arrival, message, command.argument);
-    if (['start', 'help', 'pair'].includes(command?.name ?? '') || (!message.text && message.files.length === 0)) {
+    if (
+      ['start', 'help', 'pair'].includes(command?.name ?? '') ||
+      (!message.text && message.files.length === 0)
+    ) {
       await commit((tx) => answer(tx, fromRoost(help(account.platform.name))));
       return;
     }
@@ -48,10 +53,19 @@ export class MessageHandler {
       for (const file of files)
         attachmentIds.push((await this.attachments.store(tx, { ...file, workspaceId, conversationId })).id);
       const { ownerId } = await tx.bot.findUniqueOrThrow({ where: { id: account.botId } });
-      const author = person.role === 'owner' ? { authorId: ownerId, authorName: person.name } : { authorName: `${person.name} (guest)` };
+      const author =
+        person.role === 'owner'
+          ? { authorId: ownerId, authorName: person.name }
+          : { authorName: `${person.name} (guest)` };
       // The bot should know that others will read its answer.
       if (to.chat.role === 'group') author.authorName += ' in a group';
-      return this.runs.submit(tx, { ...author, conversationId, origin: account.platform.name, text, attachmentIds });
+      return this.runs.submit(tx, {
+        ...author,
+        conversationId,
+        origin: account.platform.name,
+        text,
+        attachmentIds,
+      });
     });
     submitted.dispatch();
   }
@@ -82,11 +96,16 @@ export class MessageHandler {
 
 async function download({ account }: Arrival, { files }: ChatMessage): Promise<Downloaded[]> {
   if (files.length > MAX_ATTACHMENTS)
-    throw tooLarge('too_many_files', `A message can have at most ${MAX_ATTACHMENTS} files.`, 'Send them in parts.');
+    throw tooLarge(
+      'too_many_files',
+      `A message can have at most ${MAX_ATTACHMENTS} files.`,
+      'Send them in parts.',
+    );
   const downloaded: Downloaded[] = [];
   for (const file of files) {
     const content = await account.platform.download(file, MAX_ATTACHMENT_MEGABYTES * 2 ** 20);
-    downloaded.push({ name: file.name, content: new Uint8Array(content) });
+    const name = file.kind === 'voice' ? VOICE_NOTE + (extname(file.name) || '.ogg') : file.name;
+    downloaded.push({ name, content: new Uint8Array(content) });
   }
   return downloaded;
 }

@@ -35,7 +35,8 @@ export class Shipment {
       const last = index === chunks.length - 1;
       const buttons = last ? ((this.row.buttons ?? undefined) as Button[] | undefined) : undefined;
       const replaced = index === 0 ? await this.replaceDraft(chunk) : undefined;
-      const { messageId } = replaced ?? (await this.post((key) => platform.send(chunk, { ...this.place, buttons, key }), index));
+      const { messageId } =
+        replaced ?? (await this.post((key) => platform.send(chunk, { ...this.place, buttons, key }), index));
       await this.record([messageId], last);
       if (this.account.signal.aborted) return;
     }
@@ -43,10 +44,21 @@ export class Shipment {
 
   private async sendFile(name: string): Promise<void> {
     const { content, attachmentId } = this.row;
-    const stored = attachmentId && (await this.account.fenced((tx) => tx.attachment.findUnique({ where: { id: attachmentId } })));
+    const stored =
+      attachmentId &&
+      (await this.account.fenced((tx) => tx.attachment.findUnique({ where: { id: attachmentId } })));
     const data = stored ? stored.content : content;
-    if (!data) throw new ChatError('refused', 'chat_file_gone', 'The file has been deleted.', 'Ask the bot for it again.');
-    const sent = await this.post((key) => this.account.platform.sendFile({ name, data }, { ...this.place, key }), 0);
+    if (!data)
+      throw new ChatError(
+        'refused',
+        'chat_file_gone',
+        'The file has been deleted.',
+        'Ask the bot for it again.',
+      );
+    const sent = await this.post(
+      (key) => this.account.platform.sendFile({ name, data }, { ...this.place, key }),
+      0,
+    );
     await this.record([sent.messageId], true);
   }
 
@@ -55,7 +67,8 @@ export class Shipment {
     if (!this.draft?.messageId) return undefined;
     const { platform } = this.account;
     const message = { ...this.place, messageId: this.draft.messageId };
-    if (chunk.editable && !this.draft.overtaken && (await worked(platform.edit(message, chunk)))) return message;
+    if (chunk.editable && !this.draft.overtaken && (await worked(platform.edit(message, chunk))))
+      return message;
     await worked(platform.remove(message));
     return undefined;
   }
@@ -68,7 +81,8 @@ export class Shipment {
     const shown = platform.render(original?.text ?? '');
     const noted = platform.render(`${original?.text}\n\n${this.row.text}`);
     const chunk = (noted.length === shown.length ? noted : shown).at(-1);
-    if (messageId && chunk && original?.state === 'sent') await worked(platform.edit({ ...this.place, messageId }, chunk));
+    if (messageId && chunk && original?.state === 'sent')
+      await worked(platform.edit({ ...this.place, messageId }, chunk));
     await this.record([], true);
   }
 
@@ -77,7 +91,8 @@ export class Shipment {
     const { id, chatId } = this.row;
     await this.account.fenced(async (tx) => {
       const { count } = await tx.outboxRow.updateMany({ where: { id }, data: { state: 'sending' } });
-      if (count === 0) throw new ChatError('refused', 'chat_not_paired', 'The chat was removed.', 'Pair it again.');
+      if (count === 0)
+        throw new ChatError('refused', 'chat_not_paired', 'The chat was removed.', 'Pair it again.');
       await tx.chatDraft.updateMany({ where: { chatId }, data: { overtaken: true } });
     });
     return send(`${id}:${index}`);

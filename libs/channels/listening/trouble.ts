@@ -23,7 +23,13 @@ export class Trouble {
     return this.raise(tx, account, 'undelivered', 'has a message that was not confirmed by', problem);
   }
 
-  private async raise(tx: Tx, account: HeldAccount, key: string, what: string, problem: ErrorBody): Promise<void> {
+  private async raise(
+    tx: Tx,
+    account: HeldAccount,
+    key: string,
+    what: string,
+    problem: ErrorBody,
+  ): Promise<void> {
     const { workspaceId, botId } = account;
     const bot = await tx.bot.findUniqueOrThrow({ where: { id: botId } });
     await this.notices.raise(tx, {

@@ -2,6 +2,7 @@ import {
   type APIChannel,
   type APIInteraction,
   type APIMessage,
+  type APIThreadChannel,
   type APIUser,
   ChannelType,
   InteractionType,
@@ -106,11 +107,33 @@ export class DiscordReader {
     const bot = await this.botId(signal);
     // An id begins with the time of its creation.
     const oldest = BigInt(since.getTime() - DISCORD_EPOCH_MS) << 22n;
-    return readPlaces(chats, async (place) => {
+    const threads = await this.busyThreads(chats, oldest, signal);
+    return readPlaces([...chats, ...threads], async (place) => {
       const found = await this.history(channelOf(place), oldest, signal);
       const messages = await Promise.all(found.map((raw) => this.toMessage(raw, bot, signal)));
       return messages.filter((message) => message !== undefined);
     });
+  }
+
+  /** The threads in these chats that have had a message since `oldest`. Writing in an archived one makes it active. */
+  private async busyThreads(chats: Place[], oldest: bigint, signal?: AbortSignal): Promise<Place[]> {
+    const read = <T>(route: `/${string}`): Promise<T | undefined> =>
+      patiently(() => call.repeatable(() => this.request<T>('Get', route)), signal).catch(
+        ignoreRefusal('chat_no_access', 'chat_rejected'),
+      );
+    const ids = new Set(chats.map(({ chat }) => chat));
+    const guilds = new Set<string>();
+    for (const id of ids) {
+      const channel = await read<{ guild_id?: string }>(Routes.channel(id));
+      if (channel?.guild_id) guilds.add(channel.guild_id);
+    }
+    const places: Place[] = [];
+    for (const guild of guilds) {
+      const active = await read<{ threads: APIThreadChannel[] }>(Routes.guildActiveThreads(guild));
+      for (const { id, parent_id: chat, last_message_id: last } of active?.threads ?? [])
+        if (chat && ids.has(chat) && BigInt(last ?? 0) >= oldest) places.push({ chat, thread: id });
+    }
+    return places;
   }
 
   private async history(channel: string, oldest: bigint, signal?: AbortSignal): Promise<APIMessage[]> {

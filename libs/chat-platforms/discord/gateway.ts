@@ -60,7 +60,9 @@ class Connection {
     private readonly listener: Listener,
   ) {
     const stored = listener.cursor.session;
-    this.session = stored ? { ...stored, resumeURL: gatewayInformation.url, shardId: 0, shardCount: 1 } : null;
+    this.session = stored
+      ? { ...stored, resumeURL: gatewayInformation.url, shardId: 0, shardCount: 1 }
+      : null;
     const timeouts = { handshakeTimeout: 10_000, helloTimeout: 20_000 };
     this.shard = new WebSocketShard(
       {
@@ -169,5 +171,7 @@ export async function connect(
       if (session) await listener.advance({ session: undefined });
       throw error;
     });
-  await new Connection(token, { ...gateway, url: relay.url }, listener).run(receive, fillGap).finally(() => relay.close());
+  await new Connection(token, { ...gateway, url: relay.url }, listener)
+    .run(receive, fillGap)
+    .finally(() => relay.close());
 }

@@ -106,7 +106,9 @@ export function openDiscord(token: string, options: PlatformOptions): ChatPlatfo
     },
     catchUp: (chats, since, signal) => reader.catchUp(chats, since, signal),
     download: (file, maxBytes) =>
-      call.repeatable(() => downloadFile({ platform: 'Discord', url: file.ref, origin, maxBytes, transport })),
+      call.repeatable(() =>
+        downloadFile({ platform: 'Discord', url: file.ref, origin, maxBytes, transport }),
+      ),
     render: (markdown) => renderChunks(markdown, capacity),
     send: (chunk, to) => call.once(() => post(request, to, toContent(chunk, to.buttons))),
     async edit(message, chunk, buttons) {

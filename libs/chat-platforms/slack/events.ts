@@ -12,7 +12,7 @@ export interface SlackMessage {
   user?: string;
   bot_id?: string;
   parent_user_id?: string;
-  reply_count?: number;
+  latest_reply?: string;
   text?: string;
   files?: { name?: string; mimetype?: string; size?: number; subtype?: string; url_private?: string }[];
 }
@@ -26,6 +26,9 @@ export interface BlockActions {
 }
 
 const WRITTEN_BY_PEOPLE = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message']);
+
+/** A thread that began this long before a gap is found without being known. */
+const THREAD_AGE_SECONDS = 7 * 24 * 3600;
 
 const isPrivate = (chat: string): boolean => chat.startsWith('D');
 
@@ -107,13 +110,15 @@ export class SlackReader {
     if (chats.length === 0) return [];
     const bot = await this.botId(signal);
     const oldest = (since.getTime() / 1000).toFixed(6);
+    const threadsSince = (Number(oldest) - THREAD_AGE_SECONDS).toFixed(6);
     return readPlaces(chats, async ({ chat, thread }) => {
-      const found = await this.history({ chat, thread }, oldest, signal);
-      // A channel's history leaves out replies, also those in threads that began during the gap.
-      for (const parent of thread ? [] : found.filter((raw) => raw.reply_count)) {
+      const found = await this.history({ chat, thread }, thread ? oldest : threadsSince, signal);
+      // A channel's history leaves out replies, but says which of its messages have new ones.
+      for (const parent of thread ? [] : found.filter((raw) => Number(raw.latest_reply) > Number(oldest))) {
         found.push(...(await this.history({ chat, thread: parent.ts }, oldest, signal)));
       }
-      const messages = await Promise.all(found.map((raw) => this.toMessage(raw, chat, bot)));
+      const missed = found.filter((raw) => Number(raw.ts) > Number(oldest));
+      const messages = await Promise.all(missed.map((raw) => this.toMessage(raw, chat, bot)));
       return messages.filter((message) => message !== undefined);
     });
   }

@@ -43,7 +43,11 @@ async function check(web: WebClient, appToken: string, options: PlatformOptions)
 async function upload(web: WebClient, transport: Transport, { name, data }: OutgoingFile): Promise<string> {
   const target = await web.files.getUploadURLExternal({ filename: name, length: data.length });
   const signal = AbortSignal.timeout(TRANSFER_TIMEOUT_MS);
-  const response = await transport.fetch(target.upload_url ?? '', { method: 'POST', body: Buffer.from(data), signal });
+  const response = await transport.fetch(target.upload_url ?? '', {
+    method: 'POST',
+    body: Buffer.from(data),
+    signal,
+  });
   await response.body?.cancel();
   if (!response.ok) throw httpFailure('Slack', response.status);
   return target.file_id ?? '';
@@ -96,7 +100,9 @@ export function openSlack(botToken: string, appToken: string, options: PlatformO
         .catch(ignoreRefusal('chat_message_gone'));
     },
     async sendFile(file, { chat, thread }) {
-      const id = await call.repeatable(() => upload(web, transport, checkedUpload(file, limits.maxUploadBytes)));
+      const id = await call.repeatable(() =>
+        upload(web, transport, checkedUpload(file, limits.maxUploadBytes)),
+      );
       const place = thread ? { channel_id: chat, thread_ts: thread } : { channel_id: chat };
       await call.once(() => web.files.completeUploadExternal({ files: [{ id }], ...place }));
       return { chat, thread, messageId: id };

@@ -2,7 +2,19 @@ import { Gamepad2, Hash, type LucideIcon, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Channel, ChannelGuide, Platform } from '#contracts/channels';
 import { dataOf } from '#api-client';
-import { Button, Confirm, ErrorNotice, IconTile, List, ListRow, Loaded, Notice, Section, Status, type Tone } from '../../components/index.ts';
+import {
+  Button,
+  Confirm,
+  ErrorNotice,
+  IconTile,
+  List,
+  ListRow,
+  Loaded,
+  Notice,
+  Section,
+  Status,
+  type Tone,
+} from '../../components/index.ts';
 import { api, useAction, useBot, useBotPath, useWorkspaceQuery } from '../../core/index.ts';
 import { Chats } from './chats.tsx';
 import { Outbox } from './outbox.tsx';
@@ -26,14 +38,17 @@ export function ChannelsTab(): ReactNode {
   );
   return (
     <Loaded query={guides}>
-      {({ items }) => <Loaded query={channels}>{(added) => <Platforms guides={items} channels={added.items} />}</Loaded>}
+      {({ items }) => (
+        <Loaded query={channels}>{(added) => <Platforms guides={items} channels={added.items} />}</Loaded>
+      )}
     </Loaded>
   );
 }
 
 function Platforms({ guides, channels }: { guides: ChannelGuide[]; channels: Channel[] }): ReactNode {
   const bot = useBot();
-  const channelOn = (guide: ChannelGuide): Channel | undefined => channels.find(({ platform }) => platform === guide.platform);
+  const channelOn = (guide: ChannelGuide): Channel | undefined =>
+    channels.find(({ platform }) => platform === guide.platform);
   const unused = guides.filter((guide) => !channelOn(guide));
   return (
     <>
@@ -48,7 +63,11 @@ function Platforms({ guides, channels }: { guides: ChannelGuide[]; channels: Cha
         >
           <List>
             {unused.map((guide) => (
-              <ListRow key={guide.platform} icon={<IconTile icon={ICONS[guide.platform]} />} title={guide.title}>
+              <ListRow
+                key={guide.platform}
+                icon={<IconTile icon={ICONS[guide.platform]} />}
+                title={guide.title}
+              >
                 <SetUp guide={guide} />
               </ListRow>
             ))}
@@ -85,7 +104,9 @@ function Account({ channel, guide }: { channel: Channel; guide: ChannelGuide }):
         </ListRow>
       </List>
       <ErrorNotice error={test.error ?? test.data?.problem ?? channel.problem} />
-      {test.data?.ok && !channel.problem && <Notice tone="ok" title={`${guide.title} accepts the token, and its settings are right.`} />}
+      {test.data?.ok && !channel.problem && (
+        <Notice tone="ok" title={`${guide.title} accepts the token, and its settings are right.`} />
+      )}
       <Chats channel={channel} />
     </Section>
   );

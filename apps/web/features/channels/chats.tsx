@@ -1,7 +1,16 @@
 import { Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Channel, type Chat, GROUP_WARNING } from '#contracts/channels';
-import { Badge, Button, Confirm, IconTile, List, ListRow, Notice, PersonAvatar } from '../../components/index.ts';
+import {
+  Badge,
+  Button,
+  Confirm,
+  IconTile,
+  List,
+  ListRow,
+  Notice,
+  PersonAvatar,
+} from '../../components/index.ts';
 import { api, useBotPath } from '../../core/index.ts';
 import { Pair } from './pair.tsx';
 import { CHAT } from './requests.ts';
@@ -47,7 +56,8 @@ function ChatRow({ chat }: { chat: Chat }): ReactNode {
       }
       description={
         <>
-          {chat.approved ? ROLES[chat.role] : 'A paired person mentioned the bot in this group.'} <code className="text-xs">{chat.target}</code>
+          {chat.approved ? ROLES[chat.role] : 'A paired person mentioned the bot in this group.'}{' '}
+          <code className="text-xs">{chat.target}</code>
         </>
       }
     >
@@ -57,7 +67,11 @@ function ChatRow({ chat }: { chat: Chat }): ReactNode {
           action="Approve the group"
           variant="primary"
           onConfirm={() => api.POST(`${CHAT}/approve`, { params })}
-          trigger={<Button size="sm" variant="primary">Approve</Button>}
+          trigger={
+            <Button size="sm" variant="primary">
+              Approve
+            </Button>
+          }
         >
           <Notice tone="warn">{GROUP_WARNING}</Notice>
         </Confirm>

@@ -1,7 +1,26 @@
 import { Send } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Channel, type DeliveryState, type OutboxMessage, type OutboxQuery, PLATFORM_TITLES } from '#contracts/channels';
-import { Badge, Button, Dialog, EmptyState, ErrorNotice, List, Loaded, LoadMore, RelativeTime, Segmented, Status, type Tone } from '../../components/index.ts';
+import {
+  type Channel,
+  type DeliveryState,
+  type OutboxMessage,
+  type OutboxQuery,
+  PLATFORM_TITLES,
+} from '#contracts/channels';
+import {
+  Badge,
+  Button,
+  Dialog,
+  EmptyState,
+  ErrorNotice,
+  List,
+  Loaded,
+  LoadMore,
+  RelativeTime,
+  Segmented,
+  Status,
+  type Tone,
+} from '../../components/index.ts';
 import { api, useAction, useBotPath, useWorkspacePages } from '../../core/index.ts';
 import { CHANNEL, useChannelPath, WATCHING } from './requests.ts';
 
@@ -20,10 +39,17 @@ const VIEWS = [
 export function Outbox({ channel }: { channel: Channel }): ReactNode {
   const title = PLATFORM_TITLES[channel.platform];
   const trigger = (
-    <Button size="sm">Outbox {channel.undelivered > 0 && <Badge tone="warn">{channel.undelivered} not confirmed</Badge>}</Button>
+    <Button size="sm">
+      Outbox {channel.undelivered > 0 && <Badge tone="warn">{channel.undelivered} not confirmed</Badge>}
+    </Button>
   );
   return (
-    <Dialog wide title={`${title} outbox`} description={`The last 30 days. A message counts as sent once ${title} has confirmed it.`} trigger={trigger}>
+    <Dialog
+      wide
+      title={`${title} outbox`}
+      description={`The last 30 days. A message counts as sent once ${title} has confirmed it.`}
+      trigger={trigger}
+    >
       <Messages channel={channel} />
     </Dialog>
   );
@@ -60,7 +86,10 @@ function Messages({ channel }: { channel: Channel }): ReactNode {
 
 function Message({ message }: { message: OutboxMessage }): ReactNode {
   const params = { path: { workspaceId: useBotPath().workspaceId, outboxMessageId: message.id } };
-  const resend = useAction(() => api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', { params }), 'Queued again');
+  const resend = useAction(
+    () => api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', { params }),
+    'Queued again',
+  );
   const [tone, state] = STATES[message.state];
   return (
     <li className="grid grid-cols-1 gap-1.5 px-4 py-3 text-sm">
@@ -73,7 +102,8 @@ function Message({ message }: { message: OutboxMessage }): ReactNode {
       <p className="line-clamp-2 wrap-anywhere">{message.preview}</p>
       {message.problem && (
         <p className="text-muted">
-          {message.problem.message} {message.state === 'queued' ? 'Roost will try again.' : message.problem.fix}
+          {message.problem.message}{' '}
+          {message.state === 'queued' ? 'Roost will try again.' : message.problem.fix}
         </p>
       )}
       {(message.state === 'failed' || message.state === 'unknown') && (

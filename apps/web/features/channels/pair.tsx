@@ -1,7 +1,24 @@
 import { type ReactNode, useState } from 'react';
 import { dataOf } from '#api-client';
-import { type Channel, type NewPairing, type Pairing, PAIRING_MINUTES, PAIRING_WARNING, PLATFORM_TITLES } from '#contracts/channels';
-import { Button, CancelButton, ChoiceCards, CopyField, Dialog, Form, Notice, Status, Submit } from '../../components/index.ts';
+import {
+  type Channel,
+  type NewPairing,
+  type Pairing,
+  PAIRING_MINUTES,
+  PAIRING_WARNING,
+  PLATFORM_TITLES,
+} from '#contracts/channels';
+import {
+  Button,
+  CancelButton,
+  ChoiceCards,
+  CopyField,
+  Dialog,
+  Form,
+  Notice,
+  Status,
+  Submit,
+} from '../../components/index.ts';
 import { api } from '../../core/index.ts';
 import { CHANNEL, useChannelPath } from './requests.ts';
 import { OutsideLink } from './set-up.tsx';
@@ -20,7 +37,11 @@ export function Pair(props: Props): ReactNode {
   return (
     <Dialog
       title={`Pair on ${PLATFORM_TITLES[props.channel.platform]}`}
-      trigger={<Button size="sm" variant={props.ownerPaired ? undefined : 'primary'}>Pair</Button>}
+      trigger={
+        <Button size="sm" variant={props.ownerPaired ? undefined : 'primary'}>
+          Pair
+        </Button>
+      }
     >
       <Steps {...props} />
     </Dialog>
@@ -37,7 +58,9 @@ function Steps({ channel, ownerPaired }: Props): ReactNode {
   );
   if (!pairing) {
     return (
-      <Form onSubmit={() => dataOf(api.POST(`${CHANNEL}/pairings`, { params, body: { role } })).then(setPairing)}>
+      <Form
+        onSubmit={() => dataOf(api.POST(`${CHANNEL}/pairings`, { params, body: { role } })).then(setPairing)}
+      >
         <ChoiceCards label="Who is it for?" value={role} onChange={setRole} options={ROLES} />
         <Notice tone="warn" title="A bot has one memory and one history.">
           {PAIRING_WARNING}
@@ -63,7 +86,9 @@ function Steps({ channel, ownerPaired }: Props): ReactNode {
       <div className="flex flex-wrap justify-between gap-3 text-sm">
         <Status tone="info">Waiting for the code</Status>
         <OutsideLink href={pairing.link ?? channel.link}>
-          {channel.platform === 'discord' ? 'Add the bot to a server first' : `Open ${PLATFORM_TITLES[channel.platform]}`}
+          {channel.platform === 'discord'
+            ? 'Add the bot to a server first'
+            : `Open ${PLATFORM_TITLES[channel.platform]}`}
         </OutsideLink>
       </div>
     </>

@@ -1,7 +1,16 @@
 import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Channel, ChannelGuide, NewChannel } from '#contracts/channels';
-import { Button, CancelButton, CopyButton, Dialog, Field, Form, Input, Submit } from '../../components/index.ts';
+import {
+  Button,
+  CancelButton,
+  CopyButton,
+  Dialog,
+  Field,
+  Form,
+  Input,
+  Submit,
+} from '../../components/index.ts';
 import { api, useBotPath } from '../../core/index.ts';
 import { CHANNEL, CHANNELS, useChannelPath } from './requests.ts';
 
@@ -25,7 +34,10 @@ export function SetUp({ guide }: { guide: ChannelGuide }): ReactNode {
           </li>
         ))}
       </ol>
-      <Tokens guide={guide} save={(credentials) => api.POST(CHANNELS, { params, body: { platform, credentials } })} />
+      <Tokens
+        guide={guide}
+        save={(credentials) => api.POST(CHANNELS, { params, body: { platform, credentials } })}
+      />
     </Dialog>
   );
 }
@@ -38,14 +50,29 @@ export function ReplaceToken({ channel, guide }: { channel: Channel; guide: Chan
       description={`Paste a new token of ${channel.name}. Everyone stays paired.`}
       trigger={<Button size="sm">Replace token</Button>}
     >
-      {(close) => <Tokens guide={guide} save={(credentials) => api.PATCH(CHANNEL, { params, body: { credentials } }).then(close)} />}
+      {(close) => (
+        <Tokens
+          guide={guide}
+          save={(credentials) => api.PATCH(CHANNEL, { params, body: { credentials } }).then(close)}
+        />
+      )}
     </Dialog>
   );
 }
 
-function Tokens({ guide, save }: { guide: ChannelGuide; save: (credentials: Credentials) => Promise<unknown> }): ReactNode {
+function Tokens({
+  guide,
+  save,
+}: {
+  guide: ChannelGuide;
+  save: (credentials: Credentials) => Promise<unknown>;
+}): ReactNode {
   return (
-    <Form onSubmit={(form) => save(Object.fromEntries(guide.fields.map(({ key }) => [key, form.text(key)])) as Credentials)}>
+    <Form
+      onSubmit={(form) =>
+        save(Object.fromEntries(guide.fields.map(({ key }) => [key, form.text(key)])) as Credentials)
+      }
+    >
       {guide.fields.map(({ key, label, hint }) => (
         <Field key={key} label={label} hint={`It is ${hint}. Roost never shows it again.`}>
           <Input name={key} type="password" autoComplete="off" required />
@@ -58,7 +85,12 @@ function Tokens({ guide, save }: { guide: ChannelGuide; save: (credentials: Cred
 
 export function OutsideLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
   return (
-    <a href={href} target="_blank" rel="noreferrer" className="inline-flex items-center gap-1 text-accent underline">
+    <a
+      href={href}
+      target="_blank"
+      rel="noreferrer"
+      className="inline-flex items-center gap-1 text-accent underline"
+    >
       {children}
       <ExternalLink aria-hidden className="size-3.5" />
     </a>
