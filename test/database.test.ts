@@ -19,6 +19,7 @@ const INSTALLATION_TABLES = [
   'directory_entries',
   'directory_mirror',
   'passwords',
+  'ssh_host_keys',
   'tool_providers',
   'users',
   'workers',

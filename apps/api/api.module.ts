@@ -21,6 +21,7 @@ import { SchedulesApiModule } from '#schedules';
 import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
 import { TransferApiModule } from '#transfer';
+import { SshApiModule } from '#ssh';
 import { HealthController } from './health.controller.ts';
 
 @Module({ controllers: [HealthController] })
@@ -53,6 +54,7 @@ export class ApiModule {
         SchedulesApiModule,
         UsageApiModule,
         ToolsetsApiModule,
+        SshApiModule,
       ],
     };
   }

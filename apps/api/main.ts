@@ -2,6 +2,7 @@ import { SignUpService } from '#accounts';
 import { migrate } from '#db';
 import { conflict } from '#errors';
 import { runProcess } from '#platform';
+import { SshServer } from '#ssh';
 import { createApp } from './app.ts';
 
 await runProcess(async (settings, log) => {
@@ -15,6 +16,7 @@ await runProcess(async (settings, log) => {
       'Choose another: npm start -- --port 4601',
     );
   });
+  await app.get(SshServer).listen();
   log.info('the API is ready', { url: settings.publicUrl });
   const setupUrl = await app.get(SignUpService).setupUrl();
   // A parent shows the link itself, which keeps it out of the log file.

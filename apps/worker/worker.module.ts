@@ -20,6 +20,7 @@ import { RunsWorkerModule } from '#runs';
 import { ToolsetsWorkerModule } from '#toolsets';
 import { SchedulesWorkerModule } from '#schedules';
 import { TransferWorkerModule } from '#transfer';
+import { SshWorkerModule } from '#ssh';
 
 @Module({})
 export class WorkerModule {
@@ -52,6 +53,7 @@ export class WorkerModule {
         ModelsWorkerModule,
         ToolsetsWorkerModule,
         SchedulesWorkerModule,
+        SshWorkerModule,
       ],
     };
   }

@@ -21,6 +21,7 @@ export const SCOPES = {
   'channels:pair': 'Pair chats, which can then talk to your bots and answer their approvals',
   'files:read': "Read bots' files, memory and skills",
   'files:write': "Change bots' files, memory and skills",
+  'ssh:write': 'Give SSH keys a shell on your bots',
   'usage:read': 'See spending',
   'activity:read': "See what your bots did, with their tools' arguments",
   admin: 'Run the installation, if you are an operator',

@@ -7,3 +7,4 @@ export { runInstaller } from './run-installer.ts';
 export { serviceUser, type ServiceUser } from './service-user.ts';
 export { ensureAgentBrowser, ensureChromium, findChromium } from './chromium.ts';
 export { type PackageSources, packageSources } from './package-sources.ts';
+export { ensureOpenSsh, ensureSkillLibrary } from './extras.ts';

@@ -1,7 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '#errors';
+import { ensureAgentBrowser } from './chromium.ts';
 import { ensureComponent, type Progress } from './component.ts';
 import { installCondaPackages } from './conda.ts';
+import { ensureOpenSsh, ensureSkillLibrary } from './extras.ts';
 import { cacheDir, packagePath } from './paths.ts';
 import { runInstaller } from './run-installer.ts';
 
@@ -67,5 +70,14 @@ export async function ensureAgentPrograms(progress: Progress): Promise<string> {
 }
 
 export async function ensureToolchain(progress: Progress): Promise<Toolchain> {
-  return { services: await ensureServicePrograms(progress), agent: await ensureAgentPrograms(progress) };
+  const services = await ensureServicePrograms(progress);
+  const agent = await ensureAgentPrograms(progress);
+  // Bots run without these, and each is tried again when it is first needed.
+  const extras = await Promise.allSettled([
+    ensureSkillLibrary(agent, progress),
+    ensureAgentBrowser(agent, progress),
+    ensureOpenSsh(progress),
+  ]);
+  for (const extra of extras) if (extra.status === 'rejected') progress(messageOf(extra.reason));
+  return { services, agent };
 }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { requireUnpaused } from '#approvals';
 import { type Caller, Helper } from '#helper';
-import { HermesHost, type HermesTools, type SandboxRequest } from '#hermes';
+import { type AgentSettings, HermesHost, type HermesTools, type SandboxRequest } from '#hermes';
 import { type HeldBot, Leases } from '#leases';
 import { AgentPlans } from '#runs';
 import type { Sandbox } from '#sandbox';
+
+export type Program = { command: string; args: string[] } & Pick<AgentSettings, 'env' | 'files' | 'mounts'>;
 
 export interface OpenTools {
   tools: HermesTools;
@@ -34,8 +36,17 @@ export class BotSandboxes {
     return { tools: started, ...rest };
   }
 
-  async spawn(bot: HeldBot, command: string, args: string[]): Promise<Sandbox> {
-    const spawn = (request: SandboxRequest): Promise<Sandbox> => this.host.spawn(request, command, args);
+  /** Any program, with the bot's home, variables and helper. */
+  async spawn(bot: HeldBot, { command, args, env, files, mounts = [] }: Program): Promise<Sandbox> {
+    const spawn = ({ settings: own, ...request }: SandboxRequest): Promise<Sandbox> => {
+      const settings = {
+        ...own,
+        env: { ...own.env, ...env },
+        files: { ...own.files, ...files },
+        mounts: [...(own.mounts ?? []), ...mounts],
+      };
+      return this.host.spawn({ ...request, settings }, command, args);
+    };
     return (await this.start(bot, spawn, (sandbox) => sandbox.kill())).started;
   }
 

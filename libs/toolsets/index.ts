@@ -1,4 +1,4 @@
-export { BotSandboxes, type OpenTools } from './bot-sandboxes.ts';
+export { BotSandboxes, type OpenTools, type Program } from './bot-sandboxes.ts';
 export { SpeechToText } from './speech-to-text.ts';
 export { ToolsetsApiModule, ToolsetsModule, ToolsetsWorkerModule } from './toolsets.module.ts';
 export { VariableService } from './variable.service.ts';

@@ -39,6 +39,7 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
     ROOST_ATTEMPTS_PER_ADDRESS: '100000',
     ROOST_REGISTRY_URL: 'off',
     ROOST_CHROMIUM: 'none',
+    ROOST_SSH_PORT: '0',
     ...extraEnv,
   };
 
