@@ -13,6 +13,8 @@ import { Snapshots } from './snapshots.ts';
 /** The one way in which a person's edits change a home. It runs on the bot's worker. */
 @Injectable()
 export class HomeEdits {
+  private readonly uploads = new WeakMap<HeldBot, number>();
+
   constructor(
     private readonly host: HermesHost,
     private readonly homes: OpenHomes,
@@ -57,12 +59,22 @@ export class HomeEdits {
     }
   }
 
-  /** Passes an upload on, and fails it once it is more than the bot has room for. */
+  /** Passes an upload on, and fails it once the bot's uploads together are more than it has room for. */
   async *fitting(bot: HeldBot, upload: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    const receiving = (more: number): number => {
+      const total = (this.uploads.get(bot) ?? 0) + more;
+      this.uploads.set(bot, total);
+      return total;
+    };
     let bytes = 0;
-    for await (const piece of upload) {
-      this.requireRoom(bot, (bytes += piece.length));
-      yield piece;
+    try {
+      for await (const piece of upload) {
+        bytes += piece.length;
+        this.requireRoom(bot, receiving(piece.length));
+        yield piece;
+      }
+    } finally {
+      receiving(-bytes);
     }
   }
 }

@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
@@ -45,7 +47,6 @@ export class LocalCopies {
     const text = await readFile(join(this.folder, botId), 'utf8').catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'ENOENT') throw error;
     });
-    // A power cut can leave it empty, and then the copy beside it is not to be trusted either.
     return text ? Label.safeParse(JSON.parse(text)).data : undefined;
   }
 
@@ -55,12 +56,19 @@ export class LocalCopies {
     await rename(`${path}.new`, path);
   }
 
+  /** After a restore. Otherwise a power cut could leave a label on files that never reached the disk. */
+  async flush(botId: string): Promise<void> {
+    await promisify(execFile)('sync', ['--file-system', this.host.home(botId).path]);
+  }
+
+  /** An empty label stays, so that a sweep still finds what is left of the copy. */
   unlabel(botId: string): Promise<void> {
-    return rm(join(this.folder, botId), { force: true });
+    return writeFile(join(this.folder, botId), '');
   }
 
   async discard(botId: string): Promise<void> {
     await this.unlabel(botId);
     await this.host.removeHome(botId);
+    await rm(join(this.folder, botId), { force: true });
   }
 }

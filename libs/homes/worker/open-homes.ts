@@ -70,12 +70,14 @@ export class OpenHomes {
     if (snapshot) {
       // Even an old copy is worth keeping while the store does not answer.
       await this.engine.run(home, 'packsOf', snapshot);
-      await this.copies.discard(botId);
+      await this.copies.unlabel(botId);
+      await this.host.removeHome(botId);
       await this.engine.run(home, 'restore', { from: null, to: snapshot }).catch(async (error: unknown) => {
         this.log.warn('a home could not be restored', { botId, error });
         await this.copies.discard(botId);
         throw error;
       });
+      await this.copies.flush(botId);
       this.log.info('a home was restored', { botId });
     }
     this.host.home(botId);

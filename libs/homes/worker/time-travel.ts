@@ -86,6 +86,7 @@ export class TimeTravel {
       home.abandon();
       throw error;
     });
+    await this.copies.flush(bot.botId);
     await this.copies.label(bot.botId, home);
   }
 
