@@ -75,7 +75,7 @@ export class ConfinedFolder {
   async write(
     path: string,
     content: string | Uint8Array | AsyncIterable<string | Uint8Array>,
-    { mode = 0o644, modifiedAt }: { mode?: number; modifiedAt?: Date } = {},
+    { mode = 0o644, modifiedAt, flush }: { mode?: number; modifiedAt?: Date; flush?: boolean } = {},
   ): Promise<void> {
     this.#refusePinned(path);
     await this.#atEntry(path, true, async (entry, folder) => {
@@ -85,6 +85,7 @@ export class ConfinedFolder {
         await giveToSandboxUser(file);
         await fs.writeFile(file, content);
         if (modifiedAt) await file.utimes(modifiedAt, modifiedAt);
+        if (flush) await file.sync();
         await fs.rename(draft, entry);
       } catch (error) {
         await fs.unlink(draft).catch(ignoring('ENOENT'));

@@ -24,7 +24,12 @@ test('the owner edits the memory, sees what the bot made of it, and undoes that'
   await page.getByText('The bot has it from').waitFor();
   await checkScreen(page, 'memory');
 
-  await homeOf(world, owner, bot).use('memory', { action: 'replace', target: 'memory', old_text: 'tea', content: 'The owner drinks mud.' });
+  await homeOf(world, owner, bot).use('memory', {
+    action: 'replace',
+    target: 'memory',
+    old_text: 'tea',
+    content: 'The owner drinks mud.',
+  });
   await link(page, 'History').click();
   await button(page, 'View').first().click();
   await page.getByText('+The owner drinks mud.').waitFor();
@@ -41,24 +46,37 @@ test('an uploaded page is shown as text, and opening its address only downloads 
   const bot = await createBot(owner);
   const page = await browser.signedIn(owner, `/bots/${bot.id}/files`);
   const html = "<script>localStorage.ran = 'yes'</script>";
-  await page.locator('input[type=file]').setInputFiles({ name: 'page.html', mimeType: 'text/html', buffer: Buffer.from(html) });
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'page.html', mimeType: 'text/html', buffer: Buffer.from(html) });
   await button(page, 'page.html').waitFor();
   await checkScreen(page, 'files');
   await button(page, 'page.html').click();
   await page.getByText(html).waitFor();
   const address = await link(page, 'Download').getAttribute('href');
-  const [download] = await Promise.all([page.waitForEvent('download'), page.evaluate(`location.href = '${address}'`)]);
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.evaluate(`location.href = '${address}'`),
+  ]);
   expect(download.suggestedFilename()).toBe('page.html');
   expect(await page.evaluate('localStorage.ran')).toBeUndefined();
 });
 
 test('an import ends with its checklist, and deleting the workspace takes the bot with it', async () => {
-  const files = { 'memories/MEMORY.md': 'Likes ferns.', '.env': 'SOME_KEY=value', 'plugins/extra/plugin.yaml': 'name: extra' };
-  const archive = await buffer(writeZip(Object.entries(files).map(([path, text]) => ({ path, content: () => [Buffer.from(text)] }))));
+  const files = {
+    'memories/MEMORY.md': 'Likes ferns.',
+    '.env': 'SOME_KEY=value',
+    'plugins/extra/plugin.yaml': 'name: extra',
+  };
+  const archive = await buffer(
+    writeZip(Object.entries(files).map(([path, text]) => ({ path, content: () => [Buffer.from(text)] }))),
+  );
   const admin = await world.signUp('admin');
   const page = await browser.signedIn(admin, '/bots/new');
   await link(page, 'Import from Hermes').click();
-  await page.getByLabel('Archive').setInputFiles({ name: 'backup.zip', mimeType: 'application/zip', buffer: archive });
+  await page
+    .getByLabel('Archive')
+    .setInputFiles({ name: 'backup.zip', mimeType: 'application/zip', buffer: archive });
   await page.getByLabel('Name').fill('Moved');
   await button(page, 'Import').click();
   await page.getByText('SOME_KEY').waitFor();

@@ -64,10 +64,15 @@ async function apply(vault: Vault, home: BotHome, steps: Difference[]): Promise<
   for (const { path, kind, mode } of wanted)
     if (kind === 'folder') await home.root.mkdir(path, { mode: mode | 0o700 });
 
+  // Flushed, or a power cut could leave empty files in a copy that is labelled as whole.
   const write = async ({ path, kind, target, chunks, mode, modifiedMs = 0 }: Entry): Promise<void> => {
     if (target) await home.root.link(path, target);
     if (kind === 'file')
-      await home.root.write(path, vault.readAll(chunks), { mode, modifiedAt: new Date(modifiedMs) });
+      await home.root.write(path, vault.readAll(chunks), {
+        mode,
+        modifiedAt: new Date(modifiedMs),
+        flush: true,
+      });
   };
   // Settled, so that nothing is still being written when a failure is reported.
   const limit = pLimit({ concurrency: 4, rejectOnClear: true });

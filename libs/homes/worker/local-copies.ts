@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
@@ -54,11 +52,6 @@ export class LocalCopies {
     const path = join(this.folder, botId);
     await writeFile(`${path}.new`, JSON.stringify({ version: 1, copyId, generation }));
     await rename(`${path}.new`, path);
-  }
-
-  /** After a restore. Otherwise a power cut could leave a label on files that never reached the disk. */
-  async flush(botId: string): Promise<void> {
-    await promisify(execFile)('sync', ['--file-system', this.host.home(botId).path]);
   }
 
   /** An empty label stays, so that a sweep still finds what is left of the copy. */

@@ -77,7 +77,6 @@ export class OpenHomes {
         await this.copies.discard(botId);
         throw error;
       });
-      await this.copies.flush(botId);
       this.log.info('a home was restored', { botId });
     }
     this.host.home(botId);

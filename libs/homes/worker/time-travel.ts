@@ -86,7 +86,6 @@ export class TimeTravel {
       home.abandon();
       throw error;
     });
-    await this.copies.flush(bot.botId);
     await this.copies.label(bot.botId, home);
   }
 
