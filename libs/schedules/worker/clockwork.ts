@@ -12,6 +12,7 @@ import { MailWatch } from '../triggers/mail-watch.ts';
 const BATCH = 5000;
 /** A crowd of schedules at 8:00 must leave database connections for leases and people's messages. */
 const FIRED_AT_ONCE = 4;
+const RESTARTED_AT_ONCE = 200;
 
 type Due = PayloadOf<typeof scheduleDue>;
 
@@ -89,11 +90,13 @@ export class ScheduleSweep implements Sweep {
         SELECT DISTINCT s.id, s.workspace_id AS "workspaceId" FROM firings f JOIN schedules s ON s.id = f.schedule_id
         WHERE f.state = 'pending' AND (s.state <> 'paused' OR f.cause = 'manual')
           AND NOT EXISTS (SELECT FROM firings WHERE schedule_id = s.id AND state = 'running')
-          AND ${haltCode(Prisma.sql`s.bot_id`)} IS NULL`,
+          AND ${haltCode(Prisma.sql`s.bot_id`)} IS NULL
+        LIMIT ${RESTARTED_AT_ONCE}`,
     }));
     for (const schedule of due) this.alarms.set(schedule);
-    for (const schedule of stalled)
-      this.log.background('restarting a schedule', this.restart(schedule), { scheduleId: schedule.id });
+    for (const schedule of stalled) {
+      await this.restart(schedule).catch((error: unknown) => this.log.error('a schedule was not restarted', { scheduleId: schedule.id, error }));
+    }
   }
 
   private async restart({ workspaceId, id }: ScheduleRef): Promise<void> {

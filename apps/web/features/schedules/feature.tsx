@@ -10,7 +10,7 @@ export default {
       component: lazy(() => import('./schedules-tab.tsx'), 'SchedulesTab'),
       routes: [
         {
-          path: 'schedules/$scheduleId',
+          path: '$scheduleId',
           component: lazy(() => import('./schedule-page.tsx'), 'SchedulePage'),
         },
       ],
