@@ -89,7 +89,10 @@ db = SessionDB()
 db.create_session('garden', 'cli', model='a-model-at-home')
 db.append_message('garden', 'user', [{'type': 'text', 'text': 'When do the tulips flower?'}])
 db.append_message('garden', 'assistant', 'In April.')
-db.close()`;
+db.close()
+from cron.jobs import create_job
+create_job('Water the ferns', '0 8 * * 1-5', name='Ferns', skills=['watering'], deliver='telegram')
+create_job('Look at the pond', 'every 2h', name='Pond', repeat=3)`;
   await runStock(stock, 'python', '-c', talk);
   await runStock(stock, 'hermes', 'backup', '-o', inWorld('backup.zip'));
   report = await cli.json(['import', inWorld('backup.zip'), '--bot', 'Archivist']);
@@ -118,7 +121,7 @@ test('the checklist says what is missing, and no key reaches the home', async ()
     ['tracker', '.env'],
     ['bank'],
   ]);
-  expect(itemsOf('left_out')).toEqual(['mcp-tokens']);
+  expect(itemsOf('left_out')).toEqual(['auth.json', 'mcp-tokens']);
   expect(JSON.stringify(report)).not.toMatch(/key-of-the/);
   const reply = await imported(report).shell(`grep -rlE 'key-of-th[e]|oauth-toke[n]' ~ || echo none`);
   expect(reply).toContain('none');
@@ -135,10 +138,27 @@ test('an imported conversation goes on where it stopped', async () => {
   );
 });
 
+test('its jobs arrive as paused schedules', async () => {
+  expect(await cli.json(['schedules', 'list', 'Archivist'])).toMatchObject([
+    { name: 'Pond', state: 'paused', description: 'Every 2 hours', repeat: 3 },
+    {
+      name: 'Ferns',
+      state: 'paused',
+      when: '0 8 * * 1-5',
+      timeZone: 'Europe/Paris',
+      deliver: 'workspace',
+      prompt: expect.stringContaining('watering'),
+    },
+  ]);
+});
+
 test('its export runs in stock Hermes, with placeholders for secrets', async () => {
   await cli.json(['export', 'Archivist', '-o', inWorld('export.zip')]);
   const home = inWorld('moved-out');
   await runStock(home, 'hermes', 'import', inWorld('export.zip'));
+  expect(await runStock(home, 'hermes', 'cron', 'list', '--all')).toMatch(
+    /Ferns[^]*08:00[^]*Pond[^]*2 hours/,
+  );
   const config = readFileSync(join(home, 'config.yaml'), 'utf8');
   expect(config).toContain('${MCP_NOTES_AUTHORIZATION}');
   for (const entry of readdirSync(home, { recursive: true, withFileTypes: true }).filter((found) =>

@@ -14,3 +14,4 @@ export * from './toolsets.ts';
 export * from './home-contents.ts';
 export * from './moving/folder.ts';
 export * from './moving/history.ts';
+export * from './moving/jobs.ts';

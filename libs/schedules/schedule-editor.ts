@@ -94,11 +94,14 @@ export class ScheduleEditor {
     });
   }
 
-  /** A run in progress goes on. Events that have already arrived wait for the schedule to be resumed. */
-  async pause(tx: Tx, row: ScheduleRow): Promise<ScheduleRow> {
+  /** A run in progress goes on, and events in line wait. Mail that comes meanwhile is passed over, unless it is kept. */
+  async pause(tx: Tx, row: ScheduleRow, { keepMail = false } = {}): Promise<ScheduleRow> {
     if (row.state !== 'active') return row;
     await tx.firing.deleteMany({ where: { scheduleId: row.id, state: 'pending', cause: 'time' } });
-    return tx.schedule.update({ where: { id: row.id }, data: { state: 'paused', nextAt: null } });
+    return tx.schedule.update({
+      where: { id: row.id },
+      data: { state: 'paused', nextAt: null, mailCursor: keepMail ? undefined : null },
+    });
   }
 
   async resume(tx: Tx, row: ScheduleRow): Promise<ScheduleRow> {
@@ -106,11 +109,9 @@ export class ScheduleEditor {
     if (row.state === 'done') throw noTimeLeft();
     await this.notices.withdraw(tx, row, 'paused');
     const afresh = { failures: 0, problem: Prisma.DbNull, needs: [] };
-    // Mail that came during a failure is still to be handled. Mail that came during a chosen pause is not.
-    const mailCursor = row.failures > 0 ? row.mailCursor : null;
     return tx.schedule.update({
       where: { id: row.id },
-      data: { ...afresh, mailCursor, ...this.activated(ruleOf(row), row.timeZone) },
+      data: { ...afresh, ...this.activated(ruleOf(row), row.timeZone) },
     });
   }
 

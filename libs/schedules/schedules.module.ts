@@ -21,6 +21,7 @@ import { CronjobTool } from './worker/cronjob.tool.ts';
 import { FollowUp } from './worker/follow-up.ts';
 import { Preflight } from './worker/preflight.ts';
 import { ResultPost } from './worker/result-post.ts';
+import { SchedulesPart } from './worker/schedules.part.ts';
 
 const services = [Alarms, Firings, ScheduleEditor, ScheduleNotices];
 
@@ -47,6 +48,15 @@ export class SchedulesApiModule {}
     RunsWorkerModule,
     SchedulesModule,
   ],
-  providers: [CronjobTool, DueHandler, FollowUp, MailWatch, Preflight, ResultPost, ScheduleSweep],
+  providers: [
+    CronjobTool,
+    DueHandler,
+    FollowUp,
+    MailWatch,
+    Preflight,
+    ResultPost,
+    SchedulesPart,
+    ScheduleSweep,
+  ],
 })
 export class SchedulesWorkerModule {}

@@ -95,7 +95,9 @@ export class ScheduleSweep implements Sweep {
     }));
     for (const schedule of due) this.alarms.set(schedule);
     for (const schedule of stalled) {
-      await this.restart(schedule).catch((error: unknown) => this.log.error('a schedule was not restarted', { scheduleId: schedule.id, error }));
+      await this.restart(schedule).catch((error: unknown) =>
+        this.log.error('a schedule was not restarted', { scheduleId: schedule.id, error }),
+      );
     }
   }
 

@@ -2,13 +2,12 @@ import { z } from 'zod';
 import { formatInZone, MAX_NAME_LENGTH, MAX_PROMPT_LENGTH, type ScheduleChange } from '#contracts/schedules';
 import { storableText } from '#db';
 import { invalid } from '#errors';
+import { extrasOf } from '#hermes';
 import { promptWithSkills } from '../run-text.ts';
 import { type ScheduleRow, toSchedule } from '../schedule-row.ts';
 import { minutesIn } from '../timing/phrases.ts';
 
 const PROMPT_PREVIEW = 300;
-/** Hermes has these. Ignoring one would make a job that does something else than was asked. */
-const UNSUPPORTED = ['script', 'no_agent', 'context_from', 'workdir', 'model', 'enabled_toolsets'];
 
 /** Models fill the parameters that they do not mean to use with null or with nothing. */
 const text = (most: number, description: string): z.ZodType<string | undefined> =>
@@ -43,9 +42,8 @@ export const CronjobInput = z.looseObject({
 type CronjobInput = z.output<typeof CronjobInput>;
 
 export function changeOf(input: CronjobInput): ScheduleChange {
-  const unsupported = UNSUPPORTED.find(
-    (name) => input[name] && !['[]', '{}'].includes(JSON.stringify(input[name])),
-  );
+  // Ignoring one would make a job that does something other than what was asked.
+  const [unsupported] = extrasOf(input);
   if (unsupported)
     throw invalid(
       'invalid_arguments',

@@ -1,5 +1,6 @@
 import { v7 as newId } from 'uuid';
 import type { z } from 'zod';
+import { firstRunOf } from '#approvals';
 import { chatsOfConversations, listChats } from '#channels';
 import { Id } from '#contracts/common';
 import { type ScheduleChange, WORKSPACE } from '#contracts/schedules';
@@ -82,15 +83,12 @@ export class CronjobTool implements RoostTool<Input> {
 
   private async apply(tx: Tx, { bot }: Caller, run: CurrentRun, input: Input): Promise<Done> {
     const { conversationId } = run.info;
-    if (
-      !run.info.authorId &&
-      (await tx.conversation.count({ where: { id: conversationId, source: SCHEDULED } }))
-    ) {
+    const { origin, originRef } = await firstRunOf(tx, run.info);
+    if (origin === SCHEDULED) {
       // A job may end itself once its work is done. Anything more would let it multiply with nobody there.
-      const own =
-        run.info.origin === SCHEDULED && (input.job_id ?? run.info.originRef) === run.info.originRef;
+      const own = (input.job_id ?? originRef) === originRef;
       if (!own || !['pause', 'remove'].includes(input.action)) throw unattended();
-      const row = await lock(tx, run.info.originRef ?? '');
+      const row = await lock(tx, originRef ?? '');
       if (!row.madeByBot) throw unattended();
       return { row: await this.editor.pause(tx, row), verb: 'paused' };
     }

@@ -1,3 +1,4 @@
+import { firstRunOf } from '#approvals';
 import { Prisma, storableJson, storableText, type Tx } from '#db';
 import type { HeldBot } from '#leases';
 import { Extends } from '#platform';
@@ -32,7 +33,7 @@ export class FollowUp implements RunObserver {
       select: { id: true, scheduleId: true },
     });
     if (!firing) return;
-    if (run.origin === 'chat') {
+    if ((await firstRunOf(tx, run)).origin !== SCHEDULED) {
       // The owner has taken the conversation over, so it is listed and kept like their others.
       await tx.conversation.updateMany({
         where: { id: conversationId, source: SCHEDULED },
@@ -96,7 +97,7 @@ export class FollowUp implements RunObserver {
     if (failed.failures < FAILURES_BEFORE_PAUSE || row.state !== 'active') return failed;
     const title = `“${row.name}” failed ${failed.failures} times in a row and is paused`;
     await this.notices.tell(tx, row, 'paused', title, 'Its history says why. Resume it when that is mended.');
-    return this.editor.pause(tx, failed);
+    return this.editor.pause(tx, failed, { keepMail: true });
   }
 }
 
