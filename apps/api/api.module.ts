@@ -13,8 +13,10 @@ import { HomesApiModule } from '#homes';
 import { LeasesModule } from '#leases';
 import { MetricsApiModule } from '#metrics';
 import { ModelsApiModule } from '#models';
+import { NetworkRulesApiModule } from '#network-rules';
 import { NoticesApiModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
+import { PoliciesApiModule } from '#policies';
 import { QueueModule } from '#queue';
 import { QuotasApiModule } from '#quotas';
 import { SchedulesApiModule } from '#schedules';
@@ -41,6 +43,8 @@ export class ApiModule {
         AccountsApiModule,
         BotsApiModule,
         ChannelsApiModule,
+        NetworkRulesApiModule,
+        PoliciesApiModule,
         ActivityApiModule,
         AdminApiModule,
         ApprovalsApiModule,

@@ -12,8 +12,10 @@ import { HomesWorkerModule } from '#homes';
 import { LeasesModule, LeasesWorkerModule, type WorkerIdentity } from '#leases';
 import { MetricsModule } from '#metrics';
 import { ModelsWorkerModule } from '#models';
+import { NetworkRulesWorkerModule } from '#network-rules';
 import { NoticesWorkerModule } from '#notices';
 import { type Log, PlatformModule, type Settings } from '#platform';
+import { PoliciesWorkerModule } from '#policies';
 import { QueueModule, QueueWorkerModule } from '#queue';
 import { QuotasModule } from '#quotas';
 import { RunsWorkerModule } from '#runs';
@@ -39,6 +41,8 @@ export class WorkerModule {
         QuotasModule,
         // Features
         BotsWorkerModule,
+        NetworkRulesWorkerModule,
+        PoliciesWorkerModule,
         ActivityWorkerModule,
         AdminModule,
         ApprovalsWorkerModule,

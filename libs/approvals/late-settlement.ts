@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { type NewRun, RunQueue, type Submitted } from '#conversations';
+import type { Run } from '#contracts/conversations';
+import { ConversationFeed, loadRuns, type NewRun, RunQueue, type Submitted } from '#conversations';
 import { type Approval, SystemDb, TenantDb, type Tx } from '#db';
 import { RoostError } from '#errors';
 import {
@@ -40,6 +41,7 @@ export class LateSettlement {
   constructor(
     private readonly desk: ApprovalDesk,
     private readonly queue: RunQueue,
+    private readonly feed: ConversationFeed,
     private readonly leases: Leases,
     private readonly presence: WorkerPresence,
     private readonly extensions: Extensions,
@@ -74,10 +76,12 @@ export class LateSettlement {
     // Only a tool call has an effect that must not be repeated.
     const cutOff = abandoned?.kind === 'tool' && abandoned.status === 'allowed';
     const result = cutOff ? CUT_OFF : await this.execute(bot, approval);
-    const submitted = await bot.fenced(async (tx) => {
+    const { submitted, waited } = await bot.fenced(async (tx) => {
       const closed = await this.desk.close(tx, id, result?.outcome ?? null);
-      return closed && result ? this.carryOn(tx, approval, result) : undefined;
+      if (!closed || !result) return {};
+      return { submitted: await this.carryOn(tx, approval, result), waited: await settleRow(tx, approval, result) };
     });
+    if (waited?.finishedAt) this.feed.publish(waited.conversationId, { type: 'run.finished', run: waited });
     submitted?.dispatch();
   }
 
@@ -111,6 +115,15 @@ export class LateSettlement {
       return this.queue.record(tx, message, error.message);
     });
   }
+}
+
+/** Gives the call's row its last state, and returns the run that holds it. */
+async function settleRow(tx: Tx, { rowId, runId, status }: Approval, { outcome }: LateResult): Promise<Run | undefined> {
+  if (!rowId || !runId) return undefined;
+  const unsent = status === 'denied' ? 'denied' : 'cancelled';
+  const state = outcome && outcome !== 'not_run' ? outcome : unsent;
+  await tx.$executeRaw`UPDATE run_parts SET body = body || jsonb_build_object('state', ${state}::text) WHERE id = ${rowId}::uuid`;
+  return (await loadRuns(tx, { id: runId }))[0];
 }
 
 @Extends(botCallHandlers)

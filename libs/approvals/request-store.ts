@@ -21,6 +21,8 @@ export interface ApprovalRequest {
   /** For an observer's `objection`: the state of things that the request depends on. */
   basis?: string;
   lifetimeMs?: number;
+  /** The transcript's row that waits for it. */
+  rowId?: string | undefined;
   /** It shows in the workspace at once, and is sent elsewhere only if it is still open after this long. */
   quietSeconds?: number;
 }
@@ -65,6 +67,7 @@ export class RequestStore {
         conversationId: caller.conversationId,
         runId: run?.id,
         firstRunId: run && (await firstRunOf(tx, run)).id,
+        rowId: request.rowId,
         clientId: caller.clientId,
         deciderId: request.deciderId ?? bot.ownerId,
         kind: subject.kind,

@@ -4,6 +4,7 @@ export {
   type ConnectionInfo,
   type ConnectionRef,
   infoOf,
+  lockConnection,
   MCP_KIND,
 } from './connection-info.ts';
 export { ConnectionNetwork } from './connection-network.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { notFound, RoostError, STATUS_OF_KIND, unavailable } from '#errors';
-import { createForwardProxy, Guard } from '#net';
+import { createForwardProxy, Guard, type Tunnel } from '#net';
 import { extensionPoint, Extensions, Log } from '#platform';
 import type { Caller } from './caller.ts';
 import { sendJson } from './json.ts';
@@ -17,7 +17,7 @@ export interface HelperRoute {
 
 /** Throws a RoostError to keep a sandbox from a host. Private addresses are refused whatever it says. */
 export interface NetworkGate {
-  check(caller: Caller, host: string, port: number): Promise<void>;
+  check(caller: Caller, host: string, port: number, tunnel: Tunnel): Promise<void>;
 }
 
 export const helperRoutes = extensionPoint<HelperRoute>();
@@ -42,7 +42,7 @@ export class Helper {
   socketFor(caller: Caller): HelperSocket {
     const proxy = createForwardProxy({
       guard: this.guard,
-      authorize: (host, port) => this.authorize(caller, host, port),
+      authorize: (host, port, tunnel) => this.authorize(caller, host, port, tunnel),
     });
     const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
       if (request.url?.startsWith('/')) void this.route(caller, request, response);
@@ -58,10 +58,10 @@ export class Helper {
     };
   }
 
-  private async authorize(caller: Caller, host: string, port: number): Promise<void> {
+  private async authorize(caller: Caller, host: string, port: number, tunnel: Tunnel): Promise<void> {
     caller.bot.requireActive();
     this.log.debug('a sandbox asks for a host', { botId: caller.bot.botId, host, port });
-    for (const gate of this.extensions.of(networkGates)) await gate.check(caller, host, port);
+    for (const gate of this.extensions.of(networkGates)) await gate.check(caller, host, port, tunnel);
   }
 
   private async route(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {

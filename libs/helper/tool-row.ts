@@ -33,6 +33,10 @@ export class ToolRow {
     return this.part?.state;
   }
 
+  get id(): string | undefined {
+    return this.part?.id;
+  }
+
   update(state: ToolPart['state'], output?: string, errorCode?: string): void {
     if (!this.part) return;
     this.part = { ...this.part, state, output: output && clip(output), errorCode };

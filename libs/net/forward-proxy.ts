@@ -12,11 +12,17 @@ import { canonicalHost, parseAuthority, portOf } from './addresses.ts';
 import type { Guard } from './guard.ts';
 import { describeNetworkError } from './network-error.ts';
 
+/** One client's way to one host, from before it is opened. */
+export interface Tunnel {
+  closed: AbortSignal;
+  cut(): void;
+}
+
 export interface ForwardProxyOptions {
   /** Its allowances apply: give a bot's shell `guard.with({})`, which has none. */
   guard: Guard;
   /** Throws a RoostError to refuse. It runs before DNS is asked, because a look-up can carry data out. */
-  authorize(host: string, port: number): Promise<void>;
+  authorize(host: string, port: number, tunnel: Tunnel): Promise<void>;
 }
 
 export interface ForwardProxy {
@@ -41,8 +47,9 @@ const HOP_BY_HOP = [
 
 /** An HTTP proxy's two handlers, to mount on a server's `request` and `connect` events. */
 export function createForwardProxy(options: ForwardProxyOptions): ForwardProxy {
-  async function open(host: string, port: number, signal: AbortSignal): Promise<Socket> {
-    await options.authorize(host, port);
+  async function open(host: string, port: number, client: Duplex | ServerResponse): Promise<Socket> {
+    const signal = closing(client);
+    await options.authorize(host, port, { closed: signal, cut: () => client.destroy() });
     const upstream = await options.guard.connect(host, port, signal);
     if (signal.aborted) upstream.destroy();
     signal.throwIfAborted();
@@ -55,7 +62,7 @@ export function createForwardProxy(options: ForwardProxyOptions): ForwardProxy {
     if (url?.protocol !== 'http:') {
       throw invalid('invalid_url', 'The proxy needs a full http:// address.', 'Use CONNECT for HTTPS.');
     }
-    const upstream = await open(canonicalHost(url.hostname), portOf(url), closing(res));
+    const upstream = await open(canonicalHost(url.hostname), portOf(url), res);
     const headers = { ...endToEnd(req), host: url.host, connection: 'close' };
     const framing = req.headers['transfer-encoding'] ? { 'transfer-encoding': 'chunked' } : {};
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -76,7 +83,7 @@ export function createForwardProxy(options: ForwardProxyOptions): ForwardProxy {
 
   async function splice(req: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     const { host, port } = parseAuthority(req.url ?? '');
-    const upstream = await open(host, port, closing(client));
+    const upstream = await open(host, port, client);
     client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     upstream.write(head);
     client.pipe(upstream).pipe(client);

@@ -6,6 +6,8 @@ CREATE TABLE approvals (
   -- The run that asked, and the one that began its chain of continuations.
   run_id uuid,
   first_run_id uuid,
+  -- The transcript's row of the call, which is given its outcome afterwards.
+  row_id uuid,
   -- The MCP client on whose behalf it was asked, which may not answer it.
   client_id text,
   decider_id uuid NOT NULL,

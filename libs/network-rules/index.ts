@@ -1,0 +1,2 @@
+export { NetworkAccess } from './network-access.ts';
+export { NetworkRulesApiModule, NetworkRulesWorkerModule } from './network-rules.module.ts';
