@@ -99,3 +99,24 @@ export type Pause = z.infer<typeof Pause>;
 export function rememberedScope(botName: string, { tool, connection }: SubjectOf<'tool'>): string {
   return `${botName} may use ${tool} on ${connection.name} with any arguments, until you withdraw it.`;
 }
+
+/** Spells out characters that would hide or reorder text, so that what is read is what is approved. */
+export function visible(text: string): string {
+  return text.replace(/[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}
+
+/** All that is asked, as plain text. */
+export function describeSubject(subject: ApprovalSubject): string {
+  switch (subject.kind) {
+    case 'tool':
+      return visible(JSON.stringify(JSON.parse(subject.arguments), null, 2));
+    case 'command':
+      return visible(subject.command);
+    case 'hosts':
+      return subject.hosts.join('\n');
+    case 'question':
+      return visible(subject.question);
+    case 'elicitation':
+      return visible([subject.message, subject.url ?? ''].join('\n').trim());
+  }
+}

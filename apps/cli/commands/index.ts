@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 
 type CommandModule = () => Promise<{ register(program: Command): void }>;
 
+const pause: CommandModule = () => import('./pause.ts');
 const login: CommandModule = () => import('./login.ts');
 const schedules: CommandModule = () => import('./schedules/index.ts');
 const transfer: CommandModule = () => import('./transfer.ts');
@@ -23,6 +24,13 @@ export const commandModules: Record<string, CommandModule> = {
   schedules,
   triggers: schedules,
   channels: () => import('./channels.ts'),
+  approvals: () => import('./approvals.ts'),
+  policy: () => import('./policy.ts'),
+  network: () => import('./network.ts'),
+  pause,
+  resume: pause,
+  activity: () => import('./activity.ts'),
+  notices: () => import('./notices.ts'),
   models: () => import('./models.ts'),
   usage: () => import('./usage.ts'),
   files: () => import('./files.ts'),

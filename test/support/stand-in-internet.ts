@@ -1,0 +1,20 @@
+import { text } from 'node:stream/consumers';
+import { listen } from './mcp-servers.ts';
+
+/** One loopback server that answers for every host of a world started with its `env`. The world logs each look-up. */
+export async function startStandInInternet() {
+  const requests: { host: string; body: string }[] = [];
+  const server = await listen(async (request, response) => {
+    requests.push({ host: request.headers.host!, body: await text(request) });
+    response.write(`Hello from ${request.headers.host}`);
+    if (request.url !== '/endless') response.end();
+  });
+  return {
+    ...server,
+    requests,
+    env: {
+      NODE_OPTIONS: `--import=${new URL('stand-in-internet-preload.mjs', import.meta.url).href}`,
+      STAND_IN_INTERNET_PORT: String(server.port),
+    },
+  };
+}
