@@ -65,11 +65,10 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
   }
 
   /** They count until the bot sleeps. */
-  noteSearchResults({ bot }: Caller, addresses: string[]): Promise<void> {
+  noteSearchResults({ bot }: Caller, addresses: string[]): void {
     for (const url of addresses.map((address) => URL.parse(address))) {
       if (url) this.vouchedFor(bot).set(withoutFragment(url), true);
     }
-    return Promise.resolve();
   }
 
   /** A tunnel that was opened while the internet was open must be gone before a credential is used. */
@@ -113,7 +112,7 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
   private async allows({ mode, hosts, hadCredential }: NetworkRules, host: string): Promise<boolean> {
     if (mode === 'open' || mode === 'none') return mode === 'open';
     if (isListed(hosts, host)) return true;
-    return mode === 'guarded' && (!hadCredential || isListed(await this.packageHosts.list(), host));
+    return mode === 'guarded' && (!hadCredential || (await this.packageHosts.includes(host)));
   }
 
   private async isVouched({ bot, conversationId }: Caller, url: URL): Promise<boolean> {

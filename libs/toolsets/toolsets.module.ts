@@ -3,6 +3,7 @@ import { BotsModule } from '#bots';
 import { ConnectionsModule } from '#connections';
 import { HelperModule } from '#helper';
 import { ModelsModule } from '#models';
+import { NetworkRulesWorkerModule } from '#network-rules';
 import { RunsWorkerModule } from '#runs';
 import { UsageWorkerModule } from '#usage';
 import { BotSandboxes } from './bot-sandboxes.ts';
@@ -34,7 +35,7 @@ export class ToolsetsModule {}
 export class ToolsetsApiModule {}
 
 @Module({
-  imports: [HelperModule, RunsWorkerModule, ToolsetsModule, UsageWorkerModule],
+  imports: [HelperModule, NetworkRulesWorkerModule, RunsWorkerModule, ToolsetsModule, UsageWorkerModule],
   providers: [
     BotSandboxes,
     ExtractRoute,

@@ -42,7 +42,7 @@ export class ExtractRoute implements HelperRoute {
 
   private async read(caller: Caller, url: string): Promise<object> {
     try {
-      const { title, text } = await readPage(this.guard, url, (next) => this.access.check(caller, next));
+      const { title, text } = await readPage(this.guard, url, this.access.checkerFor(caller));
       return { url, title, raw_content: text };
     } catch (error) {
       const { message, fix } = explainToBot(error, caller, this.log);

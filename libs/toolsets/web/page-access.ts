@@ -1,19 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import { type Caller, networkGates } from '#helper';
-import { Extensions } from '#platform';
+import type { Caller } from '#helper';
+import { NetworkAccess } from '#network-rules';
 import type { SearchResult } from '../providers/search.ts';
 
 /** The bot's network rules, as they bear on searching and on reading pages. */
 @Injectable()
 export class PageAccess {
-  constructor(private readonly extensions: Extensions) {}
+  constructor(private readonly network: NetworkAccess) {}
 
-  searching(_: Caller, search: () => Promise<SearchResult[]>): Promise<SearchResult[]> {
-    return search();
+  async searching(caller: Caller, search: () => Promise<SearchResult[]>): Promise<SearchResult[]> {
+    await this.network.checkSearch(caller);
+    const results = await search();
+    this.network.noteSearchResults(caller, results.map(({ url }) => url));
+    return results;
   }
 
-  async check(caller: Caller, url: URL): Promise<void> {
-    const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
-    for (const gate of this.extensions.of(networkGates)) await gate.check(caller, url.hostname, port);
+  /** The check for one page, and for each redirect on the way to it. */
+  checkerFor(caller: Caller): (url: URL) => Promise<void> {
+    let previous: URL | undefined;
+    return async (url) => {
+      await this.network.checkAddress(caller, url, previous);
+      previous = url;
+    };
   }
 }
