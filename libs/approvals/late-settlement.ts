@@ -79,7 +79,10 @@ export class LateSettlement {
     const { submitted, waited } = await bot.fenced(async (tx) => {
       const closed = await this.desk.close(tx, id, result?.outcome ?? null);
       if (!closed || !result) return {};
-      return { submitted: await this.carryOn(tx, approval, result), waited: await settleRow(tx, approval, result) };
+      return {
+        submitted: await this.carryOn(tx, approval, result),
+        waited: await settleRow(tx, approval, result),
+      };
     });
     if (waited?.finishedAt) this.feed.publish(waited.conversationId, { type: 'run.finished', run: waited });
     submitted?.dispatch();
@@ -118,7 +121,11 @@ export class LateSettlement {
 }
 
 /** Gives the call's row its last state, and returns the run that holds it. */
-async function settleRow(tx: Tx, { rowId, runId, status }: Approval, { outcome }: LateResult): Promise<Run | undefined> {
+async function settleRow(
+  tx: Tx,
+  { rowId, runId, status }: Approval,
+  { outcome }: LateResult,
+): Promise<Run | undefined> {
   if (!rowId || !runId) return undefined;
   const unsent = status === 'denied' ? 'denied' : 'cancelled';
   const state = outcome && outcome !== 'not_run' ? outcome : unsent;

@@ -102,7 +102,10 @@ export function rememberedScope(botName: string, { tool, connection }: SubjectOf
 
 /** Spells out characters that would hide or reorder text, so that what is read is what is approved. */
 export function visible(text: string): string {
-  return text.replace(/[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return text.replace(
+    /[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
 }
 
 /** All that is asked, as plain text. */

@@ -44,10 +44,17 @@ export const ToolPolicy = z
     policy: Policy.describe('What applies when no rule does.'),
     isDefault: z.boolean(),
     rules: z.array(Rule),
-    knownRecipients: z.boolean().nullable().describe('Allowed to people written to before. Null if it has no recipients.'),
+    knownRecipients: z
+      .boolean()
+      .nullable()
+      .describe('Allowed to people written to before. Null if it has no recipients.'),
     rememberedFor: z.array(z.object({ id: Id, name: z.string() })).describe('Bots that may use it unasked.'),
     held: z
-      .object({ fingerprint: z.string(), before: z.string().nullable().describe('Null for a new tool.'), after: z.string() })
+      .object({
+        fingerprint: z.string(),
+        before: z.string().nullable().describe('Null for a new tool.'),
+        after: z.string(),
+      })
       .nullable()
       .describe('Its definition waits for review, and no bot can use it.'),
   })
@@ -58,7 +65,9 @@ const ToolName = z.string().min(1).max(500);
 
 export const PolicyChange = z.strictObject({
   tools: z.array(ToolName).min(1).max(2000),
-  policy: Policy.nullable().optional().describe('Null for the default. Setting it withdraws remembered choices.'),
+  policy: Policy.nullable()
+    .optional()
+    .describe('Null for the default. Setting it withdraws remembered choices.'),
   rules: z.array(Rule).max(20).optional(),
   knownRecipients: z.boolean().optional(),
   forget: Id.optional().describe('The bot whose remembered choice to withdraw.'),
@@ -66,6 +75,9 @@ export const PolicyChange = z.strictObject({
 export type PolicyChange = z.infer<typeof PolicyChange>;
 
 export const ToolReview = z.strictObject({
-  tools: z.array(z.strictObject({ name: ToolName, fingerprint: z.string().max(100) })).min(1).max(2000),
+  tools: z
+    .array(z.strictObject({ name: ToolName, fingerprint: z.string().max(100) }))
+    .min(1)
+    .max(2000),
 });
 export type ToolReview = z.infer<typeof ToolReview>;

@@ -1,7 +1,19 @@
-export { canonicalHost, isPrivateLiteral, isPublicAddress, parseAuthority, portOf, privateAddress } from './addresses.ts';
+export {
+  canonicalHost,
+  isPrivateLiteral,
+  isPublicAddress,
+  parseAuthority,
+  portOf,
+  privateAddress,
+} from './addresses.ts';
 export type { ProxySettings } from './company-proxy.ts';
 export { type Dial, type Resolve, systemDial } from './dial.ts';
-export { createForwardProxy, type ForwardProxy, type ForwardProxyOptions, type Tunnel } from './forward-proxy.ts';
+export {
+  createForwardProxy,
+  type ForwardProxy,
+  type ForwardProxyOptions,
+  type Tunnel,
+} from './forward-proxy.ts';
 export {
   type Allowances,
   Guard,

@@ -1,6 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { v7 as newId } from 'uuid';
-import { ApprovalDesk, Approvals, type LateExecutor, lateExecutors, type LateResult, subjectOf } from '#approvals';
+import {
+  ApprovalDesk,
+  Approvals,
+  type LateExecutor,
+  lateExecutors,
+  type LateResult,
+  subjectOf,
+} from '#approvals';
 import type { Approval } from '#db';
 import type { Caller } from '#helper';
 import type { HeldBot } from '#leases';
@@ -47,20 +54,30 @@ export class HostRequests implements LateExecutor {
       const { signal } = (batch.superseded = new AbortController());
       batch.round = batch.round.catch(() => {}).then(() => this.round(caller, batch, signal));
     }
-    for (let awaited: Promise<void> | undefined; awaited !== batch.round; ) await (awaited = batch.round);
+    for (let awaited: Promise<void> | undefined; awaited !== batch.round;) await (awaited = batch.round);
     return batch.open?.hosts.includes(host) ?? false;
   }
 
   execute(_: HeldBot, approval: Approval): Promise<LateResult> {
     const hosts = subjectOf(approval, 'hosts')?.hosts.join(', ');
-    return Promise.resolve({ outcome: null, report: `The owner has allowed ${hosts}. Try again and carry on.` });
+    return Promise.resolve({
+      outcome: null,
+      report: `The owner has allowed ${hosts}. Try again and carry on.`,
+    });
   }
 
   private batchOf(caller: Caller): Batch {
     const runId = caller.latestRun?.id;
     let batch = this.batches.get(caller);
     if (!batch || batch.runId !== runId) {
-      batch = { runId, seen: new Set(), unasked: [], denied: false, superseded: new AbortController(), round: Promise.resolve() };
+      batch = {
+        runId,
+        seen: new Set(),
+        unasked: [],
+        denied: false,
+        superseded: new AbortController(),
+        round: Promise.resolve(),
+      };
       this.batches.set(caller, batch);
     }
     return batch;

@@ -20,7 +20,11 @@ test('an entry covers no look-alike', () => {
 });
 
 test('addresses are found as people type them, and a mail address is not one', () => {
-  const found = addressesIn('See (https://example.com/a?b=1#top), [this](https://example.com/c) or example.org/d. Ask a@example.net');
-  expect(found).toEqual(expect.arrayContaining(['https://example.com/a?b=1', 'https://example.com/c', 'https://example.org/d']));
+  const found = addressesIn(
+    'See (https://example.com/a?b=1#top), [this](https://example.com/c) or example.org/d. Ask a@example.net',
+  );
+  expect(found).toEqual(
+    expect.arrayContaining(['https://example.com/a?b=1', 'https://example.com/c', 'https://example.org/d']),
+  );
   expect(found.join()).not.toContain('example.net');
 });

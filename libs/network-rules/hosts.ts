@@ -14,8 +14,13 @@ export function readListEntry(typed: string): string {
   const rest = typed.slice(wildcard.length);
   const host = isIP(rest) ? rest : URL.parse(rest.includes('://') ? rest : `https://${rest}`)?.hostname;
   const canonical = host && canonicalHost(host);
-  if (canonical && isHostName(canonical) && (!wildcard || canonical.includes('.'))) return wildcard + canonical;
-  throw invalid('invalid_host', `"${typed.slice(0, 100)}" is not a host.`, 'Write it like docs.example.com or *.example.com.');
+  if (canonical && isHostName(canonical) && (!wildcard || canonical.includes('.')))
+    return wildcard + canonical;
+  throw invalid(
+    'invalid_host',
+    `"${typed.slice(0, 100)}" is not a host.`,
+    'Write it like docs.example.com or *.example.com.',
+  );
 }
 
 export function isListed(entries: readonly string[], host: string): boolean {
@@ -32,7 +37,11 @@ export function addressesIn(text: string): string[] {
   const words = text.split(/[\s<>"`]+|\]\(/).filter((word) => word.includes('.') && word.length <= 4000);
   return words.flatMap((word) => {
     const start = word.replace(/^[(['*“‘]+/, '');
-    return [start, start.replace(/[.,;:!?'*”’]{1,5}$/, ''), start.replace(/[.,;:!?)\]'*”’]{1,5}$/, '')].flatMap((address) => {
+    return [
+      start,
+      start.replace(/[.,;:!?'*”’]{1,5}$/, ''),
+      start.replace(/[.,;:!?)\]'*”’]{1,5}$/, ''),
+    ].flatMap((address) => {
       const url = URL.parse(/^https?:\/\//i.test(address) ? address : `https://${address}`);
       return url && !url.username ? [withoutFragment(url)] : [];
     });

@@ -52,7 +52,8 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     if (!url) throw invalid('invalid_url', 'That is not a web address.', 'Write it in full, with https://.');
     const from = redirectedFrom && URL.parse(String(redirectedFrom));
     await this.admit(caller, canonicalHost(url.hostname), portOf(url), async () => {
-      if (!(await this.isVouched(caller, url)) && !(from && (await this.isVouched(caller, from)))) return false;
+      if (!(await this.isVouched(caller, url)) && !(from && (await this.isVouched(caller, from))))
+        return false;
       this.vouchedFor(caller.bot).set(withoutFragment(url), true);
       return true;
     });
@@ -82,7 +83,12 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     await Promise.allSettled([...this.tunnels.keys()].map((bot) => this.cutForbidden(bot)));
   }
 
-  private async admit(caller: Caller, host: string, port: number, isVouched: () => Promise<boolean>): Promise<void> {
+  private async admit(
+    caller: Caller,
+    host: string,
+    port: number,
+    isVouched: () => Promise<boolean>,
+  ): Promise<void> {
     const { bot, conversationId } = caller;
     let outcome = 'refused';
     try {
@@ -97,7 +103,15 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     } finally {
       const { workspaceId, botId } = bot;
       const name = port === 80 || port === 443 ? host : `${host} port ${port}`;
-      this.activity.note({ workspaceId, botId, conversationId, runId: caller.latestRun?.id, kind: 'host', name, outcome });
+      this.activity.note({
+        workspaceId,
+        botId,
+        conversationId,
+        runId: caller.latestRun?.id,
+        kind: 'host',
+        name,
+        outcome,
+      });
     }
   }
 
@@ -106,7 +120,11 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     if (await this.allows(await caller.bot.cached(loadRules), host)) return;
     if (!isPending) throw refusal(host);
     caller.run?.markWaiting();
-    throw forbidden('host_pending', `${host} is a new host, and waits for the owner's approval.`, 'Say so and end your turn. Roost will send you the answer.');
+    throw forbidden(
+      'host_pending',
+      `${host} is a new host, and waits for the owner's approval.`,
+      'Say so and end your turn. Roost will send you the answer.',
+    );
   }
 
   private async allows({ mode, hosts, hadCredential }: NetworkRules, host: string): Promise<boolean> {
@@ -154,5 +172,9 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
 }
 
 function refusal(what: string): RoostError {
-  return forbidden('host_refused', `This bot's network rules do not allow ${what.slice(0, 300)}.`, 'Its owner can change them in its settings.');
+  return forbidden(
+    'host_refused',
+    `This bot's network rules do not allow ${what.slice(0, 300)}.`,
+    'Its owner can change them in its settings.',
+  );
 }

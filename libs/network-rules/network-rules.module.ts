@@ -8,7 +8,11 @@ import { NetworkRuleController } from './network-rule.controller.ts';
 import { PackageHosts } from './package-hosts.ts';
 import { HostDecisions, NetworkRuleService } from './stored-rules.ts';
 
-@Module({ imports: [ApprovalsModule, BotsModule], controllers: [NetworkRuleController], providers: [HostDecisions, NetworkRuleService] })
+@Module({
+  imports: [ApprovalsModule, BotsModule],
+  controllers: [NetworkRuleController],
+  providers: [HostDecisions, NetworkRuleService],
+})
 export class NetworkRulesApiModule {}
 
 @Module({

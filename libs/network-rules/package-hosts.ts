@@ -17,6 +17,9 @@ export class PackageHosts {
   }
 
   async includes(host: string): Promise<boolean> {
-    return isListed(this.named, host) || (await packageSources()).hosts.some((index) => parseAuthority(index).host === host);
+    return (
+      isListed(this.named, host) ||
+      (await packageSources()).hosts.some((index) => parseAuthority(index).host === host)
+    );
   }
 }

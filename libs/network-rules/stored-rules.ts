@@ -16,19 +16,35 @@ export async function loadRules(tx: Tx, { workspaceId, botId }: BotRef): Promise
     const connections = await tx.connection.findMany({ where: { grants: { some: { botId } } } });
     if (connections.some((connection) => infoOf(connection).auth !== 'none')) {
       const update = { hadCredential: true };
-      row = await tx.networkRule.upsert({ where: { botId }, create: { workspaceId, botId, ...update }, update });
+      row = await tx.networkRule.upsert({
+        where: { botId },
+        create: { workspaceId, botId, ...update },
+        update,
+      });
     }
   }
-  return { mode: (row?.mode ?? 'guarded') as NetworkMode, hosts: row?.hosts ?? [], hadCredential: row?.hadCredential ?? false };
+  return {
+    mode: (row?.mode ?? 'guarded') as NetworkMode,
+    hosts: row?.hosts ?? [],
+    hadCredential: row?.hadCredential ?? false,
+  };
 }
 
-async function apply(tx: Tx, { workspaceId, botId }: BotRef, { mode, add = [], remove = [] }: NetworkChange): Promise<void> {
+async function apply(
+  tx: Tx,
+  { workspaceId, botId }: BotRef,
+  { mode, add = [], remove = [] }: NetworkChange,
+): Promise<void> {
   await tx.networkRule.createMany({ data: { workspaceId, botId }, skipDuplicates: true });
   // This locks the row, so that changes to the list take turns.
   const row = await tx.networkRule.update({ where: { botId }, data: { workspaceId, mode } });
   const hosts = [...new Set([...row.hosts, ...add]).difference(new Set(remove))].sort();
   if (hosts.length > MAX_HOSTS) {
-    throw conflict('too_many_hosts', `A bot's list can hold at most ${MAX_HOSTS} hosts.`, 'Remove some, or use *.example.com.');
+    throw conflict(
+      'too_many_hosts',
+      `A bot's list can hold at most ${MAX_HOSTS} hosts.`,
+      'Remove some, or use *.example.com.',
+    );
   }
   await tx.networkRule.update({ where: { botId }, data: { hosts } });
 }
@@ -48,7 +64,8 @@ export class NetworkRuleService {
   change(bot: BotRef, { mode, add, remove }: NetworkChange): Promise<NetworkRules> {
     const change = { mode, add: add?.map(readListEntry), remove: remove?.map(readListEntry) };
     return this.changes.commit(bot.workspaceId, async (tx, affects) => {
-      if (mode && mode !== 'guarded') await this.approvals.void(tx, { botId: bot.botId, kind: 'hosts' }, 'The network rules have changed.');
+      if (mode && mode !== 'guarded')
+        await this.approvals.void(tx, { botId: bot.botId, kind: 'hosts' }, 'The network rules have changed.');
       await apply(tx, bot, change);
       affects(bot.botId);
       return loadRules(tx, bot);

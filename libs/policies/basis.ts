@@ -8,11 +8,18 @@ import { type Sweep, sweeps } from '#queue';
 const CONNECTION_CHANGED = 'The connection was changed or taken away.';
 
 /** All that an approval of a call depends on. */
-export function basisOf(connection: ConnectionInfo, grantId: string, tool: McpTool, policyRevision = 0): string {
+export function basisOf(
+  connection: ConnectionInfo,
+  grantId: string,
+  tool: McpTool,
+  policyRevision = 0,
+): string {
   return [connection.revision, grantId, tool.fingerprint, policyRevision].join(' ');
 }
 
-type Standing = { objection: string } | { objection?: undefined; connection: ConnectionInfo; tool: McpTool; grantId: string };
+type Standing =
+  | { objection: string }
+  | { objection?: undefined; connection: ConnectionInfo; tool: McpTool; grantId: string };
 
 /** What an approval of a call refers to, or what has changed since it was asked for. */
 export async function standingOf(tx: Tx, approval: Approval): Promise<Standing> {
@@ -22,7 +29,8 @@ export async function standingOf(tx: Tx, approval: Approval): Promise<Standing> 
     where: { connectionId, botId: approval.botId, enabled: true },
     include: { connection: true },
   });
-  if (!grant || !approval.basis.startsWith(`${grant.connection.revision} ${grant.id} `)) return { objection: CONNECTION_CHANGED };
+  if (!grant || !approval.basis.startsWith(`${grant.connection.revision} ${grant.id} `))
+    return { objection: CONNECTION_CHANGED };
   const tool = (await savedTools(tx, grant.connection)).find((each) => each.name === name);
   if (!tool || !approval.basis.includes(tool.fingerprint)) return { objection: 'The tool has changed.' };
   const connection = infoOf(grant.connection);

@@ -27,10 +27,17 @@ export class LateCalls implements LateExecutor {
     const opened = await bot.fenced(async (tx) => {
       const standing = await standingOf(tx, approval);
       if (standing.objection !== undefined) return standing.objection;
-      const call = { ...standing, bot, input, conversationId: approval.conversationId, runId: approval.runId };
+      const call = {
+        ...standing,
+        bot,
+        input,
+        conversationId: approval.conversationId,
+        runId: approval.runId,
+      };
       return { call, write: await this.ledger.open(tx, call, { approved: true }) };
     });
-    if (typeof opened === 'string') return { outcome: 'not_run', report: `It was allowed, but the call was not made. ${opened}` };
+    if (typeof opened === 'string')
+      return { outcome: 'not_run', report: `It was allowed, but the call was not made. ${opened}` };
 
     const { call, write } = opened;
     const { connection, tool } = call;
@@ -47,11 +54,15 @@ export class LateCalls implements LateExecutor {
         }),
       );
       const outcome = result.isError ? 'failed' : 'succeeded';
-      return { outcome, report: `${made} It ${outcome}. Do not repeat it; carry on.\n${asData(resultText(result))}` };
+      return {
+        outcome,
+        report: `${made} It ${outcome}. Do not repeat it; carry on.\n${asData(resultText(result))}`,
+      };
     } catch (error) {
       if (!(error instanceof RoostError)) throw error;
       const outcome = outcomeOfError(call, error);
-      const ending = outcome === 'unknown' ? 'No answer came: outcome unknown. Check before you repeat it.' : 'It failed.';
+      const ending =
+        outcome === 'unknown' ? 'No answer came: outcome unknown. Check before you repeat it.' : 'It failed.';
       return { outcome, report: `${made} ${ending}\n${asData(error.message)}` };
     }
   }

@@ -9,7 +9,10 @@ export function definitionOf({ definition }: McpTool): string {
   return JSON.stringify(definition, null, 2);
 }
 
-export function reviewNotice({ workspaceId, id }: ConnectionInfo): { workspaceId: string; dedupeKey: string } {
+export function reviewNotice({ workspaceId, id }: ConnectionInfo): {
+  workspaceId: string;
+  dedupeKey: string;
+} {
   return { workspaceId, dedupeKey: `tools:${id}` };
 }
 
@@ -19,14 +22,25 @@ function acceptsChanges({ trusted, kind }: ConnectionInfo): boolean {
 }
 
 /** Those that are new, or differ from what the owner accepted. */
-export async function heldTools(tx: Tx, connection: ConnectionInfo, tools: readonly McpTool[]): Promise<McpTool[]> {
+export async function heldTools(
+  tx: Tx,
+  connection: ConnectionInfo,
+  tools: readonly McpTool[],
+): Promise<McpTool[]> {
   if (acceptsChanges(connection)) return [];
-  const pins = await tx.toolPin.findMany({ where: { connectionId: connection.id }, select: { tool: true, fingerprint: true } });
+  const pins = await tx.toolPin.findMany({
+    where: { connectionId: connection.id },
+    select: { tool: true, fingerprint: true },
+  });
   const pinned = new Map(pins.map(({ tool, fingerprint }) => [tool, fingerprint]));
   return tools.filter(({ name, fingerprint }) => pinned.get(name) !== fingerprint);
 }
 
-export async function pin(tx: Tx, { workspaceId, id: connectionId }: ConnectionInfo, tools: readonly McpTool[]): Promise<void> {
+export async function pin(
+  tx: Tx,
+  { workspaceId, id: connectionId }: ConnectionInfo,
+  tools: readonly McpTool[],
+): Promise<void> {
   const data = tools.map((tool) => ({
     workspaceId,
     connectionId,
@@ -45,14 +59,30 @@ export class ToolPinning implements ToolListObserver {
     private readonly approvals: Approvals,
   ) {}
 
-  async stored(tx: Tx, connection: ConnectionInfo, tools: readonly McpTool[], isFirst: boolean): Promise<void> {
+  async stored(
+    tx: Tx,
+    connection: ConnectionInfo,
+    tools: readonly McpTool[],
+    isFirst: boolean,
+  ): Promise<void> {
     const connectionId = connection.id;
     if (isFirst) await forgetEarlierServer(tx, connectionId);
     if (isFirst || acceptsChanges(connection)) await pin(tx, connection, tools);
-    const held = await heldTools(tx, connection, tools.filter(({ exposed }) => exposed));
+    const held = await heldTools(
+      tx,
+      connection,
+      tools.filter(({ exposed }) => exposed),
+    );
     if (held.length === 0) return this.notices.resolve(tx, reviewNotice(connection));
 
-    await this.approvals.void(tx, callsOf(connectionId, held.map(({ name }) => storableText(name))), 'The tool has changed.');
+    await this.approvals.void(
+      tx,
+      callsOf(
+        connectionId,
+        held.map(({ name }) => storableText(name)),
+      ),
+      'The tool has changed.',
+    );
     await this.notices.raise(tx, {
       ...reviewNotice(connection),
       userId: connection.ownerId,

@@ -28,19 +28,24 @@ interface Verdict {
 type Next = () => Promise<CallToolResult>;
 
 const ALLOWED: Verdict = { policy: 'allow', reason: '' };
-const IN_DOUBT = 'The same call was sent before, and its outcome is unknown. It may already have taken effect.';
+const IN_DOUBT =
+  'The same call was sent before, and its outcome is unknown. It may already have taken effect.';
 
 /** By connection. */
 async function loadPolicies(tx: Tx, { botId }: BotRef): Promise<Map<string, GrantPolicies>> {
   const grants = await tx.connectionGrant.findMany({ where: { botId } });
-  const policies = await tx.toolPolicy.findMany({ where: { connectionId: { in: grants.map((grant) => grant.connectionId) } } });
+  const policies = await tx.toolPolicy.findMany({
+    where: { connectionId: { in: grants.map((grant) => grant.connectionId) } },
+  });
   const choices = await tx.rememberedChoice.findMany({ where: { botId } });
   return new Map(
     grants.map(({ id: grantId, connectionId }) => [
       connectionId,
       {
         grantId,
-        byTool: new Map(policies.filter((row) => row.connectionId === connectionId).map((row) => [row.tool, row])),
+        byTool: new Map(
+          policies.filter((row) => row.connectionId === connectionId).map((row) => [row.tool, row]),
+        ),
         remembered: new Set(choices.filter((choice) => choice.grantId === grantId).map(({ tool }) => tool)),
       },
     ]),
@@ -72,7 +77,8 @@ export class PolicyGate implements ToolGate {
     if (!policies) return this.refuse(toolCall, call, 'The connection was taken away.');
 
     const { policy, reason } = await this.judge(call, policies);
-    if (policy === 'block') return this.refuse(toolCall, call, `Blocked. ${reason} Do not try it another way.`);
+    if (policy === 'block')
+      return this.refuse(toolCall, call, `Blocked. ${reason} Do not try it another way.`);
     if (policy === 'ask') return this.ask(toolCall, call, policies, reason, next);
     if (tool.readOnly) return this.read(call, next);
     const write = await bot.fenced(async (tx) =>
@@ -81,7 +87,10 @@ export class PolicyGate implements ToolGate {
     return write ? this.ledger.send(call, write, next) : this.ask(toolCall, call, policies, IN_DOUBT, next);
   }
 
-  private async judge({ connection, tool, input }: Call, { byTool, remembered }: GrantPolicies): Promise<Verdict> {
+  private async judge(
+    { connection, tool, input }: Call,
+    { byTool, remembered }: GrantPolicies,
+  ): Promise<Verdict> {
     const own = byTool.get(tool.name);
     const rule = own && matchRule(own.rules as Rule[], input);
     if (rule) return { policy: rule.policy, reason: `A rule says: ${describeRule(rule)}.` };
@@ -92,7 +101,9 @@ export class PolicyGate implements ToolGate {
 
     const strangers = await this.facts.strangersIn(connection, tool.name, input);
     if (!strangers) return { policy, reason: 'Roost could not tell whom it reaches.' };
-    return strangers.length === 0 ? ALLOWED : { policy, reason: `This account has not written to ${strangers.join(', ')} before.` };
+    return strangers.length === 0
+      ? ALLOWED
+      : { policy, reason: `This account has not written to ${strangers.join(', ')} before.` };
   }
 
   private async read(call: Call, next: Next): Promise<CallToolResult> {
@@ -106,7 +117,13 @@ export class PolicyGate implements ToolGate {
     }
   }
 
-  private async ask(toolCall: ToolCall, call: Call, policies: GrantPolicies, why: string, next: Next): Promise<CallToolResult> {
+  private async ask(
+    toolCall: ToolCall,
+    call: Call,
+    policies: GrantPolicies,
+    why: string,
+    next: Next,
+  ): Promise<CallToolResult> {
     const { caller, connection, tool, input, row, signal } = toolCall;
     const { id, name, account } = connection;
     const reason = (await call.bot.fenced((tx) => this.ledger.isInDoubt(tx, call))) ? IN_DOUBT : why;
@@ -115,7 +132,13 @@ export class PolicyGate implements ToolGate {
       caller,
       {
         title: `use ${tool.name} on ${name}`,
-        subject: { kind: 'tool', connection: { id, name, account }, tool: tool.name, arguments: JSON.stringify(input), reason },
+        subject: {
+          kind: 'tool',
+          connection: { id, name, account },
+          tool: tool.name,
+          arguments: JSON.stringify(input),
+          reason,
+        },
         deciderId: connection.ownerId,
         basis: basisOf(connection, policies.grantId, tool, policies.byTool.get(tool.name)?.revision),
         rowId: row.id,

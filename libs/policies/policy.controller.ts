@@ -11,7 +11,10 @@ export class PolicyController {
   @Get('policies')
   @Requires('connections:read')
   @Returns(listOf(ToolPolicy))
-  async list(@CurrentMember() { workspaceId }: Member, @Param('connectionId') id: string): Promise<{ items: ToolPolicy[] }> {
+  async list(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('connectionId') id: string,
+  ): Promise<{ items: ToolPolicy[] }> {
     return { items: await this.policies.list({ workspaceId, id }) };
   }
 

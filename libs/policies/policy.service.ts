@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '#approvals';
 import { BotChanges } from '#bots';
-import { botsGranted, type ConnectionInfo, type ConnectionRef, infoOf, lockConnection, savedTools } from '#connections';
+import {
+  botsGranted,
+  type ConnectionInfo,
+  type ConnectionRef,
+  infoOf,
+  lockConnection,
+  savedTools,
+} from '#connections';
 import type { Policy, PolicyChange, Rule, ToolPolicy, ToolReview } from '#contracts/policies';
 import { storableJson, TenantDb, type Tx } from '#db';
 import { conflict, invalid, notFound } from '#errors';
@@ -41,21 +48,31 @@ export class PolicyService {
           policy: (own?.policy as Policy | null | undefined) ?? this.facts.defaultFor(connection, tool),
           isDefault: !own?.policy,
           rules: (own?.rules ?? []) as Rule[],
-          knownRecipients: this.facts.namesRecipients(connection, name) ? (own?.knownRecipients ?? false) : null,
+          knownRecipients: this.facts.namesRecipients(connection, name)
+            ? (own?.knownRecipients ?? false)
+            : null,
           rememberedFor: choices.filter((choice) => choice.tool === name),
-          held: held.has(name) ? { fingerprint, before: pins.get(name)?.definition ?? null, after: definitionOf(tool) } : null,
+          held: held.has(name)
+            ? { fingerprint, before: pins.get(name)?.definition ?? null, after: definitionOf(tool) }
+            : null,
         };
       });
     });
   }
 
-  change({ workspaceId, id: connectionId }: ConnectionRef, { tools: names, forget, ...change }: PolicyChange): Promise<void> {
+  change(
+    { workspaceId, id: connectionId }: ConnectionRef,
+    { tools: names, forget, ...change }: PolicyChange,
+  ): Promise<void> {
     return this.changes.commit(workspaceId, async (tx, affects) => {
       const { connection, tools } = await load(tx, connectionId, { lock: true });
       for (const name of names) this.check(connection, named(tools, name), change);
       const where = { connectionId, tool: { in: names } };
       if (Object.keys(change).length > 0) {
-        await tx.toolPolicy.createMany({ data: names.map((tool) => ({ workspaceId, connectionId, tool })), skipDuplicates: true });
+        await tx.toolPolicy.createMany({
+          data: names.map((tool) => ({ workspaceId, connectionId, tool })),
+          skipDuplicates: true,
+        });
         const rules = change.rules && storableJson(change.rules);
         await tx.toolPolicy.updateMany({ where, data: { ...change, rules, revision: { increment: 1 } } });
         await this.approvals.void(tx, callsOf(connectionId, names), "The tool's policy has changed.");
@@ -76,25 +93,42 @@ export class PolicyService {
         throw conflict('tool_changed', `${name} has changed again since you looked.`, 'Review it anew.');
       });
       await pin(tx, connection, accepted);
-      if ((await heldTools(tx, connection, tools)).length === 0) await this.notices.resolve(tx, reviewNotice(connection));
+      if ((await heldTools(tx, connection, tools)).length === 0)
+        await this.notices.resolve(tx, reviewNotice(connection));
       affects(...(await botsGranted(tx, id)));
     });
   }
 
-  private check(connection: ConnectionInfo, tool: McpTool, { rules = [], knownRecipients }: Partial<PolicyChange>): void {
+  private check(
+    connection: ConnectionInfo,
+    tool: McpTool,
+    { rules = [], knownRecipients }: Partial<PolicyChange>,
+  ): void {
     if (knownRecipients && !this.facts.namesRecipients(connection, tool.name)) {
-      throw invalid('no_recipients', `Roost cannot tell whom ${tool.name} reaches.`, 'Use this rule for built-in mail and calendar tools.');
+      throw invalid(
+        'no_recipients',
+        `Roost cannot tell whom ${tool.name} reaches.`,
+        'Use this rule for built-in mail and calendar tools.',
+      );
     }
     // A rule about a misspelt argument would silently never apply.
     const known = argumentsOf(tool);
     for (const { argument } of rules.flatMap(({ when }) => when)) {
       if (known.length === 0 || known.includes(argument.split('.')[0] ?? '')) continue;
-      throw invalid('unknown_argument', `${tool.name} has no argument ${argument}.`, `It has ${known.join(', ')}.`);
+      throw invalid(
+        'unknown_argument',
+        `${tool.name} has no argument ${argument}.`,
+        `It has ${known.join(', ')}.`,
+      );
     }
   }
 }
 
-async function load(tx: Tx, id: string, { lock = false } = {}): Promise<{ connection: ConnectionInfo; tools: McpTool[] }> {
+async function load(
+  tx: Tx,
+  id: string,
+  { lock = false } = {},
+): Promise<{ connection: ConnectionInfo; tools: McpTool[] }> {
   const row = await (lock ? lockConnection(tx, id) : tx.connection.findUnique({ where: { id } }));
   if (!row) throw notFound('connection');
   return { connection: infoOf(row), tools: (await savedTools(tx, row)).filter(({ exposed }) => exposed) };

@@ -26,14 +26,18 @@ test.for([
 test('a prefix that allows cannot be climbed out of', () => {
   const rules = [rule('allow', 'path', 'starts_with', '/notes/')];
   expect(matchRule(rules, { path: '/notes/a.md' })).toBeDefined();
-  for (const path of ['/notes/../keys', '/notes/%2E%2e/keys', '/NOTES/a']) expect(matchRule(rules, { path })).toBeUndefined();
+  for (const path of ['/notes/../keys', '/notes/%2E%2e/keys', '/NOTES/a'])
+    expect(matchRule(rules, { path })).toBeUndefined();
 });
 
-test.for([101, '101', '1e3', ' 101 ', [1, 101], { value: 101 }])('a limit catches the amount %j', (amount) => {
-  const rules = [rule('block', 'order.amount', 'more_than', '100')];
-  expect(matchRule(rules, { order: { amount } })?.policy).toBe('block');
-  expect(matchRule(rules, { order: { amount: 100 } })).toBeUndefined();
-});
+test.for([101, '101', '1e3', ' 101 ', [1, 101], { value: 101 }])(
+  'a limit catches the amount %j',
+  (amount) => {
+    const rules = [rule('block', 'order.amount', 'more_than', '100')];
+    expect(matchRule(rules, { order: { amount } })?.policy).toBe('block');
+    expect(matchRule(rules, { order: { amount: 100 } })).toBeUndefined();
+  },
+);
 
 test('the strongest rule wins, in any order and any spelling', () => {
   const rules = [rule('allow', 'branch', 'contains', 'a'), rule('ask', 'branch', 'equals', 'main')];

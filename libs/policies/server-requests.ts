@@ -2,7 +2,14 @@ import { randomUUID } from 'node:crypto';
 import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
 import { Activity } from '#activity';
 import { ApprovalDesk, Approvals } from '#approvals';
-import { type ConnectionInfo, type Elicitor, elicitors, type StatusObserver, statusObservers, type ToolCall } from '#connections';
+import {
+  type ConnectionInfo,
+  type Elicitor,
+  elicitors,
+  type StatusObserver,
+  statusObservers,
+  type ToolCall,
+} from '#connections';
 import { FormSchema } from '#contracts/elicitation';
 import type { Tx } from '#db';
 import { Notices } from '#notices';
@@ -19,9 +26,16 @@ export class InboxElicitor implements Elicitor {
     private readonly approvals: Approvals,
   ) {}
 
-  async ask({ caller, connection, signal: callEnded }: ToolCall, request: ElicitRequestParams, signal: AbortSignal): Promise<ElicitResult> {
+  async ask(
+    { caller, connection, signal: callEnded }: ToolCall,
+    request: ElicitRequestParams,
+    signal: AbortSignal,
+  ): Promise<ElicitResult> {
     const asked = request.mode === 'url' ? { url: request.url } : { schema: request.requestedSchema };
-    const isUsable = asked.url === undefined ? FormSchema.safeParse(asked.schema).success : URL.parse(asked.url)?.protocol === 'https:';
+    const isUsable =
+      asked.url === undefined
+        ? FormSchema.safeParse(asked.schema).success
+        : URL.parse(asked.url)?.protocol === 'https:';
     if (!isUsable) return { action: 'cancel' };
 
     const { id, name, account, ownerId } = connection;
@@ -30,16 +44,24 @@ export class InboxElicitor implements Elicitor {
       caller,
       {
         title: `pass on a question from ${name}`,
-        subject: { kind: 'elicitation', connection: { id, name, account }, message: request.message, ...asked },
+        subject: {
+          kind: 'elicitation',
+          connection: { id, name, account },
+          message: request.message,
+          ...asked,
+        },
         deciderId: ownerId,
         basis,
         lifetimeMs: LONGEST_WAIT_MS,
       },
       { signal: AbortSignal.any([signal, callEnded]), holdMs: LONGEST_WAIT_MS },
     );
-    if (answer?.status === 'allowed') return { action: 'accept', content: (answer.answer ?? undefined) as ElicitResult['content'] };
+    if (answer?.status === 'allowed')
+      return { action: 'accept', content: (answer.answer ?? undefined) as ElicitResult['content'] };
     if (answer?.status === 'denied') return { action: 'decline' };
-    await caller.bot.fenced((tx) => this.approvals.withdraw(tx, { botId: caller.bot.botId, basis }, 'Its call has ended.'));
+    await caller.bot.fenced((tx) =>
+      this.approvals.withdraw(tx, { botId: caller.bot.botId, basis }, 'Its call has ended.'),
+    );
     return { action: 'cancel' };
   }
 }
@@ -57,7 +79,8 @@ export class SignInWatch implements StatusObserver {
     const entry = { workspaceId, userId, kind: 'sign_in', name } as const;
     if (status === 'connected') {
       await this.notices.resolve(tx, notice);
-      if (connection.auth !== 'none' && previous !== 'failed') await this.activity.record(tx, { ...entry, outcome: 'succeeded' });
+      if (connection.auth !== 'none' && previous !== 'failed')
+        await this.activity.record(tx, { ...entry, outcome: 'succeeded' });
     }
     const isRefused = status === 'needs_sign_in' || connection.problem?.code === 'credential_refused';
     // Whoever is setting a connection up sees its state already.

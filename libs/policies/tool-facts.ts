@@ -9,7 +9,11 @@ export interface ToolFactSource {
   isReversible(connection: ConnectionInfo, tool: string): boolean;
   namesRecipients(connection: ConnectionInfo, tool: string): boolean;
   /** The call's recipients whom the account has never written to, or undefined if that cannot be told. Worker only. */
-  strangersIn?(connection: ConnectionInfo, tool: string, input: Record<string, unknown>): Promise<string[] | undefined>;
+  strangersIn?(
+    connection: ConnectionInfo,
+    tool: string,
+    input: Record<string, unknown>,
+  ): Promise<string[] | undefined>;
 }
 
 export const toolFactSources = extensionPoint<ToolFactSource>();
@@ -32,8 +36,14 @@ export class ToolFacts {
   }
 
   /** A failed look-up counts as not knowing. */
-  async strangersIn(connection: ConnectionInfo, tool: string, input: Record<string, unknown>): Promise<string[] | undefined> {
-    const source = this.sources.find((each) => each.strangersIn !== undefined && each.namesRecipients(connection, tool));
+  async strangersIn(
+    connection: ConnectionInfo,
+    tool: string,
+    input: Record<string, unknown>,
+  ): Promise<string[] | undefined> {
+    const source = this.sources.find(
+      (each) => each.strangersIn !== undefined && each.namesRecipients(connection, tool),
+    );
     return source?.strangersIn?.(connection, tool, input).catch(() => undefined);
   }
 

@@ -24,7 +24,10 @@ export interface Call {
 
 export type CallOutcome = 'succeeded' | 'failed' | 'unknown';
 
-export function entryOf({ bot, connection, tool, input, conversationId, runId }: Call, outcome: string): NewEntry {
+export function entryOf(
+  { bot, connection, tool, input, conversationId, runId }: Call,
+  outcome: string,
+): NewEntry {
   return {
     workspaceId: bot.workspaceId,
     botId: bot.botId,
@@ -39,7 +42,9 @@ export function entryOf({ bot, connection, tool, input, conversationId, runId }:
 }
 
 export function outcomeOfError({ tool }: Call, error: unknown): CallOutcome {
-  return error instanceof ConnectionError && error.outcome === 'unknown' && !tool.readOnly ? 'unknown' : 'failed';
+  return error instanceof ConnectionError && error.outcome === 'unknown' && !tool.readOnly
+    ? 'unknown'
+    : 'failed';
 }
 
 /** The same whatever the order of the arguments. */
@@ -78,12 +83,27 @@ export class WriteLedger {
     const detail = storableText(redact(input));
     // An approval reports its own interruption.
     return tx.openWrite.create({
-      data: { ...same, workspaceId, botId, fence, conversationId, runId, tool: tool.name, detail, told: approved },
+      data: {
+        ...same,
+        workspaceId,
+        botId,
+        fence,
+        conversationId,
+        runId,
+        tool: tool.name,
+        detail,
+        told: approved,
+      },
     });
   }
 
   /** `approvalId` is closed together with the write. */
-  async send(call: Call, write: OpenWrite, next: () => Promise<CallToolResult>, approvalId?: string): Promise<CallToolResult> {
+  async send(
+    call: Call,
+    write: OpenWrite,
+    next: () => Promise<CallToolResult>,
+    approvalId?: string,
+  ): Promise<CallToolResult> {
     let outcome: CallOutcome = 'failed';
     try {
       const result = await next();
@@ -96,17 +116,32 @@ export class WriteLedger {
       // The bot must get the result even so, or it would send the write again.
       await call.bot
         .fenced((tx) => this.close(tx, call, write, outcome, approvalId))
-        .catch((error: unknown) => this.log.warn("a write's outcome was not stored", { writeId: write.id, error }));
+        .catch((error: unknown) =>
+          this.log.warn("a write's outcome was not stored", { writeId: write.id, error }),
+        );
     }
   }
 
   async markUnknown(tx: Tx, id: string, told?: true): Promise<void> {
-    const [write] = await tx.openWrite.updateManyAndReturn({ where: { id, unknown: false }, data: { unknown: true, told } });
+    const [write] = await tx.openWrite.updateManyAndReturn({
+      where: { id, unknown: false },
+      data: { unknown: true, told },
+    });
     if (!write) return;
     const { workspaceId, botId, conversationId, runId, tool, detail } = write;
-    const { name, ownerId: userId } = await tx.connection.findUniqueOrThrow({ where: { id: write.connectionId } });
+    const { name, ownerId: userId } = await tx.connection.findUniqueOrThrow({
+      where: { id: write.connectionId },
+    });
     const about = { workspaceId, botId, userId };
-    await this.activity.record(tx, { ...about, conversationId, runId, kind: 'tool', name: `${name}: ${tool}`, outcome: 'unknown', detail });
+    await this.activity.record(tx, {
+      ...about,
+      conversationId,
+      runId,
+      kind: 'tool',
+      name: `${name}: ${tool}`,
+      outcome: 'unknown',
+      detail,
+    });
     await this.notices.raise(tx, {
       ...about,
       kind: 'outcome_unknown',
@@ -117,7 +152,13 @@ export class WriteLedger {
     });
   }
 
-  private async close(tx: Tx, call: Call, { id }: OpenWrite, outcome: CallOutcome, approvalId?: string): Promise<void> {
+  private async close(
+    tx: Tx,
+    call: Call,
+    { id }: OpenWrite,
+    outcome: CallOutcome,
+    approvalId?: string,
+  ): Promise<void> {
     if (approvalId) await this.desk.close(tx, approvalId, outcome);
     if (outcome === 'unknown') return this.markUnknown(tx, id, true);
     await tx.openWrite.deleteMany({ where: { id } });
@@ -144,11 +185,13 @@ export class CutOffWriteSweep implements Sweep {
           AND NOT EXISTS (SELECT FROM bot_leases WHERE bot_id = w.bot_id AND fence = w.fence AND expires_at > now())
         LIMIT 200`,
     );
-    for (const { id, workspaceId } of cutOff) await this.db.run(workspaceId, (tx) => this.ledger.markUnknown(tx, id));
+    for (const { id, workspaceId } of cutOff)
+      await this.db.run(workspaceId, (tx) => this.ledger.markUnknown(tx, id));
   }
 }
 
-const loadUntold = (tx: Tx, { botId }: BotRef): Promise<OpenWrite[]> => tx.openWrite.findMany({ where: { botId, told: false } });
+const loadUntold = (tx: Tx, { botId }: BotRef): Promise<OpenWrite[]> =>
+  tx.openWrite.findMany({ where: { botId, told: false } });
 
 /** Hermes's own history may not even hold such a call. */
 @Extends(turnHooks)
@@ -161,6 +204,9 @@ export class CutOffWriteNotes implements TurnHook {
     const writes = await bot.fenced((tx) =>
       tx.openWrite.updateManyAndReturn({ where: { id: { in: ids }, told: false }, data: { told: true } }),
     );
-    return writes.map(({ tool, detail }) => `Your call of ${quoted(tool)} with ${quoted(detail)} was cut off: outcome unknown. Check before you repeat it.`);
+    return writes.map(
+      ({ tool, detail }) =>
+        `Your call of ${quoted(tool)} with ${quoted(detail)} was cut off: outcome unknown. Check before you repeat it.`,
+    );
   }
 }

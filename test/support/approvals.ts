@@ -23,10 +23,12 @@ export function inboxOf({ api, workspaceId }: Person) {
       await expect.poll(inbox.pending).not.toEqual([]);
       return (await inbox.pending())[0]!;
     },
-    show: (approval: { id: string }) => dataOf(api.GET(`${IN}/approvals/{approvalId}`, { params: of(approval) })),
+    show: (approval: { id: string }) =>
+      dataOf(api.GET(`${IN}/approvals/{approvalId}`, { params: of(approval) })),
     decide: (approval: { id: string }, body: Decision) =>
       dataOf(api.PUT(`${IN}/approvals/{approvalId}/decision`, { params: of(approval), body })),
-    allow: (approval: { id: string }, more: Partial<Decision> = {}) => inbox.decide(approval, { verdict: 'allow', ...more }),
+    allow: (approval: { id: string }, more: Partial<Decision> = {}) =>
+      inbox.decide(approval, { verdict: 'allow', ...more }),
     deny: (approval: { id: string }, note?: string) => inbox.decide(approval, { verdict: 'deny', note }),
     notices: async () => (await dataOf(api.GET(`${IN}/notices`, { params: { path } }))).items,
     activity: async (query: ActivityFilter = {}) =>
@@ -36,7 +38,11 @@ export function inboxOf({ api, workspaceId }: Person) {
 }
 
 const inputSchema = { type: 'object', properties: { to: { type: 'string' }, body: { type: 'string' } } };
-export const readTool: TestTool = { name: 'read', annotations: { readOnlyHint: true }, run: () => 'The private mail' };
+export const readTool: TestTool = {
+  name: 'read',
+  annotations: { readOnlyHint: true },
+  run: () => 'The private mail',
+};
 export const sendTool: TestTool = { name: 'send', inputSchema, run: () => 'Sent' };
 export const OFFICE_TOKEN = 'planted-office-credential';
 
@@ -68,11 +74,14 @@ export async function setUpOffice(world: World, tools = [readTool, sendTool], { 
     inbox: inboxOf(owner),
     revoke: () => (revoked = true),
     sent: () => server.calls.filter(({ name }) => name === 'send').map((made) => made.arguments),
-    policies: async () => (await dataOf(owner.api.GET(`${IN}/connections/{connectionId}/policies`, { params }))).items,
-    setPolicy: (body: PolicyChange) => owner.api.PATCH(`${IN}/connections/{connectionId}/policies`, { params, body }),
-    setNetwork: (body: NetworkChange) => dataOf(owner.api.PATCH(`${IN}/bots/{botId}/network`, { params: bot.params, body })),
+    policies: async () =>
+      (await dataOf(owner.api.GET(`${IN}/connections/{connectionId}/policies`, { params }))).items,
+    setPolicy: (body: PolicyChange) =>
+      owner.api.PATCH(`${IN}/connections/{connectionId}/policies`, { params, body }),
+    setNetwork: (body: NetworkChange) =>
+      dataOf(owner.api.PATCH(`${IN}/bots/{botId}/network`, { params: bot.params, body })),
     /** The message that makes the model take these steps. It then repeats what its last tool told it. */
-    script(...steps: Step[]) {
+    script: (...steps: Step[]) => {
       const marker = `script-${++scripts}-`;
       world.model.when(marker, [...steps, say(({ results }) => results.at(-1) ?? '')]);
       return marker;

@@ -28,7 +28,12 @@ export function register(program: Command): void {
 async function search(words: string[], options: Options): Promise<void> {
   const session = await loadSession();
   const bot = options.bot && (await findBot(session, options.bot)).id;
-  const filter = { search: words.join(' '), kind: options.kind, bot, since: options.since && readTime(options.since) };
+  const filter = {
+    search: words.join(' '),
+    kind: options.kind,
+    bot,
+    since: options.since && readTime(options.since),
+  };
   if (options.csv) {
     const params = { ...inWorkspace(session), query: filter };
     const csv = await dataOf(session.api.GET(`${ACTIVITY}/export`, { params, parseAs: 'stream' }));
@@ -36,7 +41,11 @@ async function search(words: string[], options: Options): Promise<void> {
   }
   printList(
     options,
-    await readPages((page) => session.api.GET(ACTIVITY, { params: { ...inWorkspace(session), query: { ...filter, ...page } } }), SHOWN),
+    await readPages(
+      (page) =>
+        session.api.GET(ACTIVITY, { params: { ...inWorkspace(session), query: { ...filter, ...page } } }),
+      SHOWN,
+    ),
     {
       time: ({ createdAt }) => formatTime(createdAt),
       who: ({ actor, botName }) => actor || (botName ?? ''),

@@ -15,13 +15,16 @@ type AnswerOptions = JsonOption & { remember?: boolean; note?: string; field?: s
 
 export function register(program: Command): void {
   const approvals = program.command('approvals').description('Answer what your bots are waiting for');
-  const command = (usage: string, description: string): Command => approvals.command(usage).description(description).option('--json', 'print JSON');
+  const command = (usage: string, description: string): Command =>
+    approvals.command(usage).description(description).option('--json', 'print JSON');
   const answering = (verdict: Decision['verdict'], description: string): Command =>
     command(`${verdict} [ids...]`, description)
       .option('-m, --note <text>', 'a reason for the bot, or the answer to its question')
       .option('-y, --yes', 'without an id, do not ask before answering the only request')
       .action((ids: string[], options: AnswerOptions) => answer(verdict, ids, options));
-  command('list', 'List what waits for you').option('--all', `the latest ${SHOWN_OF_ALL}, answered or not`).action(list);
+  command('list', 'List what waits for you')
+    .option('--all', `the latest ${SHOWN_OF_ALL}, answered or not`)
+    .action(list);
   answering('allow', 'Allow requests')
     .option('--remember', 'let this bot use this tool from now on')
     .option('--field <name=value>', "a value for a server's form", collect);
@@ -44,7 +47,8 @@ async function list(options: JsonOption & { all?: boolean }): Promise<void> {
 }
 
 function describe({ id, title, subject, status, expiresAt }: Approval): string {
-  const account = 'connection' in subject && subject.connection.account ? `, as ${subject.connection.account}` : '';
+  const account =
+    'connection' in subject && subject.connection.account ? `, as ${subject.connection.account}` : '';
   const fields = subject.kind === 'elicitation' && subject.schema ? fieldsOf(subject.schema) : [];
   const details = [
     'reason' in subject ? subject.reason : '',
@@ -61,11 +65,14 @@ async function answer(verdict: Decision['verdict'], ids: string[], options: Answ
   const answered: Approval[] = [];
   for (const approvalId of ids.length > 0 ? ids : await theOnlyOne(session, verdict, options)) {
     const params = inWorkspace(session, { approvalId });
-    const form = options.field && formOf(await dataOf(session.api.GET(`${APPROVALS}/{approvalId}`, { params })), options.field);
+    const form =
+      options.field &&
+      formOf(await dataOf(session.api.GET(`${APPROVALS}/{approvalId}`, { params })), options.field);
     const body = { verdict, remember: options.remember, note: options.note, form };
     const approval = await dataOf(session.api.PUT(`${APPROVALS}/{approvalId}/decision`, { params, body }));
     answered.push(approval);
-    if (approval.remember && approval.subject.kind === 'tool') note(rememberedScope(approval.bot.name, approval.subject));
+    if (approval.remember && approval.subject.kind === 'tool')
+      note(rememberedScope(approval.bot.name, approval.subject));
   }
   const lines = answered.map(({ title }) => `${verdict === 'allow' ? 'Allowed' : 'Denied'}: ${title}`);
   printResult(options, ids.length > 1 ? answered : (answered[0] ?? null), lines.join('\n'));
@@ -74,7 +81,8 @@ async function answer(verdict: Decision['verdict'], ids: string[], options: Answ
 async function theOnlyOne(session: Session, verdict: string, options: AnswerOptions): Promise<string[]> {
   const [only, ...others] = await read(session);
   if (!only) throw invalid('nothing_waits', 'Nothing waits for you.', 'See `roost approvals list --all`.');
-  if (others.length > 0) throw invalid('id_needed', 'Several requests wait.', 'Name them by id: see `roost approvals list`.');
+  if (others.length > 0)
+    throw invalid('id_needed', 'Several requests wait.', 'Name them by id: see `roost approvals list`.');
   note(describe(only));
   // A program has no terminal to be asked on.
   return !process.stdin.isTTY || (await confirmed(`Really ${verdict} it?`, options)) ? [only.id] : [];
@@ -89,7 +97,10 @@ function formOf({ subject }: Approval, pairs: string[]): Decision['form'] {
       const type = fields.find((field) => field.name === name)?.type;
       if (type === 'array') return [name, text.split(',')];
       if (type === 'boolean' && /^(true|false)$/.test(text)) return [name, text === 'true'];
-      return [name, (type === 'number' || type === 'integer') && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text];
+      return [
+        name,
+        (type === 'number' || type === 'integer') && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text,
+      ];
     }),
   );
 }

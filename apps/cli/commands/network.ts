@@ -9,24 +9,33 @@ const NETWORK = '/api/workspaces/{workspaceId}/bots/{botId}/network';
 
 export function register(program: Command): void {
   const network = program.command('network').description('Choose which hosts a bot can reach');
-  const command = (usage: string, description: string): Command => network.command(usage).description(description).option('--json', 'print JSON');
-  command('show [bot]', "Show a bot's network rules").action((bot: string | undefined, options: JsonOption) => apply(bot, options));
+  const command = (usage: string, description: string): Command =>
+    network.command(usage).description(description).option('--json', 'print JSON');
+  command('show [bot]', "Show a bot's network rules").action((bot: string | undefined, options: JsonOption) =>
+    apply(bot, options),
+  );
   command('set <bot>', 'Set the mode')
     .addArgument(new Argument('<mode>').choices(NetworkMode.options))
     .action((bot: string, mode: NetworkMode, options: JsonOption) => apply(bot, options, { mode }));
   command('allow <bot> <hosts...>', 'Add hosts, such as docs.example.com or *.example.com').action(
     (bot: string, add: string[], options: JsonOption) => apply(bot, options, { add }),
   );
-  command('remove <bot> <hosts...>', 'Take hosts off the list').action((bot: string, remove: string[], options: JsonOption) =>
-    apply(bot, options, { remove }),
+  command('remove <bot> <hosts...>', 'Take hosts off the list').action(
+    (bot: string, remove: string[], options: JsonOption) => apply(bot, options, { remove }),
   );
 }
 
 async function apply(typed: string | undefined, options: JsonOption, body?: NetworkChange): Promise<void> {
   const session = await loadSession();
   const params = inWorkspace(session, { botId: (await findBot(session, typed)).id });
-  const rules = await dataOf(body ? session.api.PATCH(NETWORK, { params, body }) : session.api.GET(NETWORK, { params }));
+  const rules = await dataOf(
+    body ? session.api.PATCH(NETWORK, { params, body }) : session.api.GET(NETWORK, { params }),
+  );
   const { label, does, leaves } = NETWORK_MODES[rules.mode];
   const phase = rules.mode === 'guarded' ? ` (${rules.hadCredential ? 'asking' : 'still open'})` : '';
-  printResult(options, rules, `${label}${phase}: ${does}\n${leaves}\nHosts: ${rules.hosts.join(', ') || 'none'}`);
+  printResult(
+    options,
+    rules,
+    `${label}${phase}: ${does}\n${leaves}\nHosts: ${rules.hosts.join(', ') || 'none'}`,
+  );
 }

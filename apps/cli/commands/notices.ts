@@ -13,7 +13,9 @@ export function register(program: Command): void {
     notices.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
   command('list', 'List open notices', true).action(list);
   command('dismiss <id>', 'Dismiss a notice').action(dismiss);
-  command('mail', 'Switch notices by mail on or off').addArgument(new Argument('<state>').choices(['on', 'off'])).action(mail);
+  command('mail', 'Switch notices by mail on or off')
+    .addArgument(new Argument('<state>').choices(['on', 'off']))
+    .action(mail);
   command('webhook [url]', 'Show your webhook, or set it and print its signing secret')
     .option('--test', 'send it a test')
     .option('--remove', 'remove it')
@@ -41,10 +43,17 @@ async function mail(state: string, options: JsonOption): Promise<void> {
   const params = inWorkspace(session);
   await session.api.PATCH(SETTINGS, { params, body: { byMail: state === 'on' } });
   const settings = await dataOf(session.api.GET(SETTINGS, { params }));
-  printResult(options, settings, settings.mailAvailable ? `Notices by mail are ${state}.` : 'Saved, but this installation sends no mail.');
+  printResult(
+    options,
+    settings,
+    settings.mailAvailable ? `Notices by mail are ${state}.` : 'Saved, but this installation sends no mail.',
+  );
 }
 
-async function webhook(url: string | undefined, options: JsonOption & { test?: boolean; remove?: boolean }): Promise<void> {
+async function webhook(
+  url: string | undefined,
+  options: JsonOption & { test?: boolean; remove?: boolean },
+): Promise<void> {
   const session = await loadSession();
   const params = inWorkspace(session);
   if (url) {
@@ -56,5 +65,9 @@ async function webhook(url: string | undefined, options: JsonOption & { test?: b
   if (url) return;
   const settings = await dataOf(session.api.GET(SETTINGS, { params }));
   const state = options.test ? 'took the test' : 'gets your notices';
-  printResult(options, settings, settings.webhookOrigin ? `${settings.webhookOrigin} ${state}.` : 'You have no webhook.');
+  printResult(
+    options,
+    settings,
+    settings.webhookOrigin ? `${settings.webhookOrigin} ${state}.` : 'You have no webhook.',
+  );
 }

@@ -11,7 +11,10 @@ export class PageAccess {
   async searching(caller: Caller, search: () => Promise<SearchResult[]>): Promise<SearchResult[]> {
     await this.network.checkSearch(caller);
     const results = await search();
-    this.network.noteSearchResults(caller, results.map(({ url }) => url));
+    this.network.noteSearchResults(
+      caller,
+      results.map(({ url }) => url),
+    );
     return results;
   }
 

@@ -61,6 +61,16 @@ export const RunView = memo(function RunView(props: RunProps): ReactNode {
 
 function Message({ run }: { run: Run }): ReactNode {
   const ownName = useMe().user.name;
+  if (run.origin === 'approval') {
+    return (
+      <details className="text-[0.8125rem] text-muted">
+        <summary className="cursor-pointer text-center">
+          Roost told the bot the outcome of its request
+        </summary>
+        <p className="pt-2 wrap-anywhere whitespace-pre-wrap">{run.text}</p>
+      </details>
+    );
+  }
   const source = [run.authorName !== ownName && run.authorName, run.origin !== 'chat' && `via ${run.origin}`]
     .filter(Boolean)
     .join(' ');

@@ -1,0 +1,83 @@
+import { Bell, Hand } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import type { Notice } from '#contracts/notices';
+import {
+  Button,
+  ErrorNotice,
+  IconTile,
+  List,
+  ListRow,
+  RelativeTime,
+  Section,
+} from '../../components/index.ts';
+import { api, useAction, useWorkspace, WorkspaceLink } from '../../core/index.ts';
+import { NOTICES, useNotices } from './queries.ts';
+
+const ON_HOME = 5;
+
+/** All but approvals, which have cards of their own. Seeing them marks them as read. */
+export function NoticeList(): ReactNode {
+  const { data, error } = useNotices();
+  const path = { workspaceId: useWorkspace().id };
+  const { mutate: markRead } = useAction(() => api.POST(`${NOTICES}/read`, { params: { path } }));
+  useEffect(() => {
+    if (data?.unread) markRead();
+  }, [data?.unread, markRead]);
+  const notices = data?.items.filter(({ kind }) => kind !== 'approval') ?? [];
+  if (notices.length === 0) return <ErrorNotice error={error} />;
+  return (
+    <Section title="Notices">
+      <Rows notices={notices} />
+    </Section>
+  );
+}
+
+export function NeedsYou(): ReactNode {
+  const notices = useNotices().data?.items ?? [];
+  if (notices.length === 0) return null;
+  const inbox = (
+    <Button asChild size="sm">
+      <WorkspaceLink to="/approvals">See all {notices.length}</WorkspaceLink>
+    </Button>
+  );
+  return (
+    <Section title="What needs you" actions={notices.length > 1 && inbox}>
+      <Rows notices={notices.slice(0, ON_HOME)} />
+    </Section>
+  );
+}
+
+function Rows({ notices }: { notices: Notice[] }): ReactNode {
+  const workspaceId = useWorkspace().id;
+  const dismiss = useAction((noticeId: string) =>
+    api.DELETE(`${NOTICES}/{noticeId}`, { params: { path: { workspaceId, noticeId } } }),
+  );
+  return (
+    <>
+      <ErrorNotice error={dismiss.error} />
+      <List>
+        {notices.map(({ id, kind, title, body, link, failure, createdAt }) => (
+          <ListRow
+            key={id}
+            icon={<IconTile icon={kind === 'approval' ? Hand : Bell} />}
+            title={title}
+            description={
+              <>
+                {body} {failure && `Not delivered by ${failure}`} <RelativeTime time={createdAt} />
+              </>
+            }
+          >
+            <Button asChild size="sm">
+              <WorkspaceLink to={link}>{kind === 'approval' ? 'Review' : 'Open'}</WorkspaceLink>
+            </Button>
+            {kind !== 'approval' && (
+              <Button size="sm" variant="ghost" onClick={() => dismiss.mutate(id)}>
+                Dismiss
+              </Button>
+            )}
+          </ListRow>
+        ))}
+      </List>
+    </>
+  );
+}
