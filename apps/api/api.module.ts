@@ -24,6 +24,7 @@ import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
 import { TransferApiModule } from '#transfer';
 import { SshApiModule } from '#ssh';
+import { SkillsApiModule } from '#skills';
 import { HealthController } from './health.controller.ts';
 
 @Module({ controllers: [HealthController] })
@@ -59,6 +60,7 @@ export class ApiModule {
         UsageApiModule,
         ToolsetsApiModule,
         SshApiModule,
+        SkillsApiModule,
       ],
     };
   }

@@ -23,6 +23,7 @@ import { ToolsetsWorkerModule } from '#toolsets';
 import { SchedulesWorkerModule } from '#schedules';
 import { TransferWorkerModule } from '#transfer';
 import { SshWorkerModule } from '#ssh';
+import { SkillsWorkerModule } from '#skills';
 
 @Module({})
 export class WorkerModule {
@@ -58,6 +59,7 @@ export class WorkerModule {
         ToolsetsWorkerModule,
         SchedulesWorkerModule,
         SshWorkerModule,
+        SkillsWorkerModule,
       ],
     };
   }

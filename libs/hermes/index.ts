@@ -15,3 +15,4 @@ export * from './home-contents.ts';
 export * from './moving/folder.ts';
 export * from './moving/history.ts';
 export * from './moving/jobs.ts';
+export * from './skills.ts';

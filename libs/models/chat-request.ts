@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { invalid } from '#errors';
+import { defuse } from '#hermes';
 import type { Model } from './model.ts';
 import { providerWithId } from './providers.ts';
 
@@ -16,16 +17,28 @@ const ContentPart = z.discriminatedUnion('type', [
   }),
 ]);
 
-const Message = z.object({
-  role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
-  content: z.union([z.string(), z.array(ContentPart)]).nullish(),
-  name: z.string().optional(),
-  tool_call_id: z.string().optional(),
-  tool_calls: z.array(z.record(z.string(), z.unknown())).nullish(),
-  // Some providers want their model's reasoning back with the next step.
-  reasoning_content: z.string().nullish(),
-  reasoning_details: z.array(z.unknown()).nullish(),
-});
+const Message = z
+  .object({
+    role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
+    content: z.union([z.string(), z.array(ContentPart)]).nullish(),
+    name: z.string().optional(),
+    tool_call_id: z.string().optional(),
+    tool_calls: z.array(z.record(z.string(), z.unknown())).nullish(),
+    // Some providers want their model's reasoning back with the next step.
+    reasoning_content: z.string().nullish(),
+    reasoning_details: z.array(z.unknown()).nullish(),
+  })
+  .transform((message) =>
+    message.role === 'tool' ? { ...message, content: defused(message.content) } : message,
+  );
+
+type Content = string | z.infer<typeof ContentPart>[] | null | undefined;
+
+/** Pages in the browser, downloads and files reach the model without passing any other part of the helper. */
+function defused(content: Content): Content {
+  if (typeof content === 'string') return defuse(content);
+  return content?.map((part) => (part.type === 'text' ? { ...part, text: defuse(part.text) } : part));
+}
 
 const FunctionTool = z.object({
   type: z.literal('function'),

@@ -1,0 +1,16 @@
+import { type Feature, forBotOwner, lazy } from '../../core/index.ts';
+
+export default {
+  botTools: [
+    { order: 20, component: lazy(() => import('./toolsets.tsx'), 'Toolsets') },
+    { order: 70, when: forBotOwner, component: lazy(() => import('./variables.tsx'), 'Variables') },
+  ],
+  adminTabs: [
+    {
+      path: 'tools',
+      label: 'Tools',
+      order: 15,
+      component: lazy(() => import('./providers-tab.tsx'), 'ProvidersTab'),
+    },
+  ],
+} satisfies Feature;

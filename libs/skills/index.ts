@@ -1,0 +1,1 @@
+export { SkillsApiModule, SkillsWorkerModule } from './skills.module.ts';

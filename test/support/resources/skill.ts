@@ -1,0 +1,3 @@
+import type { Resource } from '../resource.ts';
+
+export const resource: Resource = { visibleTo: 'everyone', create: async () => 'counting' };
