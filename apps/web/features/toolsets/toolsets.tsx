@@ -64,7 +64,7 @@ function ToolsetRow({ name, title, about, enabled, needs }: Toolset): ReactNode 
       {needs && <Status tone="neutral">Not set up</Status>}
       {needs && mine && name === 'home-assistant' && <ConnectHomeAssistant />}
       {needs && isOperator && byOperator && (
-        <Button size="sm" aria-label={`Set up ${title}`} onClick={() => go('/admin/tools')}>
+        <Button size="sm" aria-label={`Set up ${title}`} onClick={() => void go('/admin/tools')}>
           Set up
         </Button>
       )}
@@ -90,7 +90,7 @@ function ConnectHomeAssistant(): ReactNode {
       onConfirm={async (form) => {
         const body = { url: form.text('url'), token: form.text('token') };
         const { connectionId } = await dataOf(api.POST(`${BOT}/home-assistant`, { params, body }));
-        go(`/connections/${connectionId}`);
+        await go(`/connections/${connectionId}`);
       }}
     >
       <Field label="Address" hint="For an address on a private network, the operator must allow it first.">
