@@ -3,13 +3,15 @@ import { OperatorClients } from '#app-connections';
 import {
   AllowList,
   CatalogAdmin,
+  DirectoryQuery,
   EntryQuery,
   Listing,
   NewClient,
   NewEntry,
   SkippedServers,
 } from '#contracts/catalog';
-import { listOf } from '#contracts/common';
+import { listOf, pageOf } from '#contracts/common';
+import type { Page } from '#db';
 import { Requires, Returns, ReturnsNothing } from '#http';
 import { CatalogAdminService } from './catalog-admin.service.ts';
 import { CatalogService } from './catalog.service.ts';
@@ -68,6 +70,13 @@ export class CatalogAdminController {
   @ReturnsNothing()
   removeEntry(@Query({ schema: EntryQuery }) { id }: EntryQuery): Promise<void> {
     return this.own.removeForOperator(id);
+  }
+
+  @Get('directory')
+  @ForOperators()
+  @Returns(pageOf(Listing))
+  search(@Query({ schema: DirectoryQuery }) query: DirectoryQuery): Promise<Page<Listing>> {
+    return this.catalog.searchAmong(null, query);
   }
 
   @Post('directory/sync')

@@ -32,10 +32,11 @@ export class CatalogService {
   }
 
   async search(query: DirectoryQuery): Promise<Page<Listing>> {
-    const { items, nextCursor } = await this.directory.search(
-      query,
-      await allowedEntries(this.db.installation),
-    );
+    return this.searchAmong(await allowedEntries(this.db.installation), query);
+  }
+
+  async searchAmong(allowed: string[] | null, query: DirectoryQuery): Promise<Page<Listing>> {
+    const { items, nextCursor } = await this.directory.search(query, allowed);
     return { items: await this.listings(items), nextCursor };
   }
 

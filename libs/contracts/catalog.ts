@@ -67,6 +67,12 @@ export const Listing = z
   .meta({ id: 'Listing' });
 export type Listing = z.infer<typeof Listing>;
 
+/** How the web workspace and the CLI search a `Catalog`'s items. */
+export function matchesSearch({ id, title, category, description }: Listing, query: string): boolean {
+  const text = [id, title, category, description].join(' ').toLowerCase();
+  return query.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+}
+
 export const DirectoryStatus = z
   .object({
     state: z.enum(['off', 'waiting', 'importing', 'ready', 'failing']),

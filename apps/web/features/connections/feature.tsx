@@ -1,5 +1,5 @@
 import { Plug } from 'lucide-react';
-import { type Feature, lazy, useBots } from '../../core/index.ts';
+import { type Feature, lazy } from '../../core/index.ts';
 import { useConnections } from './queries.ts';
 
 const list = (): Promise<typeof import('./connections-page.tsx')> => import('./connections-page.tsx');
@@ -41,22 +41,4 @@ export default {
   botTools: [{ order: 10, component: lazy(ofBot, 'BotConnections') }],
   composerControls: [{ order: 10, component: lazy(ofBot, 'ComposerApps') }],
   toolActions: { sign_in_required: lazy(() => import('./sign-in.tsx'), 'MendSignIn') },
-  onboardingSteps: [
-    {
-      order: 30,
-      title: 'Connect an app',
-      description: 'Give your bot an app or any MCP server to work with.',
-      action: 'Connect an app',
-      useProgress() {
-        const bot = useBots().data?.find(({ mine }) => mine);
-        const items = useConnections().data?.items;
-        return (
-          items && {
-            done: items.some(({ botIds }) => botIds.length > 0),
-            to: bot ? `/bots/${bot.id}/tools` : '/connections',
-          }
-        );
-      },
-    },
-  ],
 } satisfies Feature;

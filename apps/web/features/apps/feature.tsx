@@ -1,0 +1,27 @@
+import { LayoutGrid } from 'lucide-react';
+import { type Feature, forAdmins, lazy } from '../../core/index.ts';
+import { useConnections } from '../connections/queries.ts';
+
+const apps = (): Promise<typeof import('./apps-page.tsx')> => import('./apps-page.tsx');
+
+export default {
+  routes: [{ path: 'apps', component: lazy(apps, 'AppsPage') }],
+  soloRoutes: [{ path: 'directory', public: true, component: lazy(() => import('./public-page.tsx'), 'PublicDirectory') }],
+  sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', order: 15 }],
+  botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
+  connectionSources: [{ order: 10, component: lazy(apps, 'AppsHint') }],
+  workspaceTabs: [{ path: 'catalog', label: 'Catalog', order: 60, when: forAdmins, component: lazy(() => import('./own-entries.tsx'), 'WorkspaceEntries') }],
+  adminTabs: [{ path: 'apps', label: 'Apps', order: 20, component: lazy(() => import('./admin-tab.tsx'), 'AppsAdmin') }],
+  onboardingSteps: [
+    {
+      order: 30,
+      title: 'Connect an app',
+      description: 'Sign in to your mail, your calendar, Notion or another app, and your bot can use it.',
+      action: 'Connect an app',
+      useProgress() {
+        const items = useConnections().data?.items;
+        return items && { done: items.some(({ botIds }) => botIds.length > 0), to: '/apps' };
+      },
+    },
+  ],
+} satisfies Feature;
