@@ -125,7 +125,7 @@ test('a refusal, a closed window, a replay and another browser each say so, and 
   const owner = await world.signUp();
   const page = await browser.signedIn(owner, '/apps?app=google-drive');
   const refusing = await popUp(page);
-  await refusing.getByRole('link', { name: 'Cancel' }).click();
+  await refusing.getByRole('link', { name: 'Cancel' }).press('Enter');
   await sees(page, 'Access was not granted');
 
   const closing = await popUp(page);

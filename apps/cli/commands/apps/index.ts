@@ -1,0 +1,99 @@
+import type { Command } from 'commander';
+import { dataOf } from '#api-client';
+import { REQUIREMENT_WORDS } from '#contracts/catalog';
+import type { Connection } from '#contracts/connections';
+import { findBot } from '../../find-bot.ts';
+import { collect, confirmed } from '../../input.ts';
+import { pickOne } from '../../lookup.ts';
+import { type JsonOption, print, printList, printResult } from '../../output.ts';
+import { inWorkspace, loadSession, type Session } from '../../session.ts';
+import { ALL, HostedConnection } from '../mcp/hosted/hosted-connection.ts';
+import { type CommonOptions, shortened, Terminal } from '../mcp/terminal.ts';
+import { connectApp, type ConnectOptions } from './connect.ts';
+import { describeListing, findListing, searchListings, summaryOf } from './listings.ts';
+import { registerEntries } from './own-entries.ts';
+
+export function register(program: Command): void {
+  const apps = program.command('apps').description('Find apps, and connect your accounts');
+  apps.command('search [words...]').description('List the catalog, or search it and the directory').option('--json', 'print JSON').action(search);
+  apps.command('show <entry>').description('Show what an entry needs, and its manifest').option('--json', 'print JSON').action(show);
+  apps
+    .command('connect <entry>')
+    .description('Connect an account. Run it again for another')
+    .option('--bot <bot>', 'a bot that may use it (repeatable)', collect)
+    .option('--name <name>', 'what your bots call it')
+    .option('--set <pair>', 'NAME=VALUE for a value that the entry asks for (repeatable)', collect)
+    .option('--token-stdin', 'read its key or app password from standard input')
+    .option('--address <address>', 'mail: your address')
+    .option('--provider <id>', 'mail: a preset, if the address does not tell')
+    .option('--imap <host:port>', 'mail: the IMAP server')
+    .option('--smtp <host:port>', 'mail: the SMTP server')
+    .option('--trust', 'allow all its tools, and accept its changes')
+    .option('--no-browser', 'print the link for signing in, without opening it')
+    .option('-y, --yes', 'ask no questions')
+    .option('--json', 'print JSON')
+    .action(connect);
+  apps.command('list').description('List your connections').option('--json', 'print JSON').action(list);
+  apps.command('grant <name>').description('Let a bot use one').requiredOption('--bot <bot>', 'the bot').action(grant);
+  apps.command('disconnect <name>').description('Revoke its sign-in, and erase its credential').option('-y, --yes', 'do not ask').action(disconnect);
+  registerEntries(apps, 'workspace');
+}
+
+async function search(words: string[], options: JsonOption): Promise<void> {
+  printList(
+    options,
+    await searchListings(await loadSession(), words.join(' ')),
+    { id: ({ id }) => id, needs: ({ needs }) => REQUIREMENT_WORDS[needs], description: (listing) => shortened(summaryOf(listing), 90) },
+    'Nothing matches.',
+  );
+}
+
+async function show(typed: string, options: JsonOption): Promise<void> {
+  const listing = await findListing(await loadSession(), typed);
+  printResult(options, listing, describeListing(listing));
+}
+
+async function connect(typed: string, options: ConnectOptions & CommonOptions & { bot?: string[] }): Promise<void> {
+  const session = await loadSession();
+  const bots = await Promise.all((options.bot ?? []).map((name) => findBot(session, name)));
+  await connectApp(session, new Terminal(options), typed, bots.map(({ id }) => id), options);
+}
+
+async function connectionsOf(session: Session): Promise<Connection[]> {
+  return (await dataOf(session.api.GET(ALL, { params: inWorkspace(session) }))).items;
+}
+
+async function findConnection(session: Session, typed: string): Promise<Connection> {
+  return pickOne(await connectionsOf(session), typed, { noun: 'connection', command: 'roost apps list', nameOf: ({ name }) => name });
+}
+
+async function list(options: JsonOption): Promise<void> {
+  printList(
+    options,
+    await connectionsOf(await loadSession()),
+    {
+      name: ({ name }) => name,
+      account: ({ account, address }) => account ?? address,
+      status: ({ status }) => status.replaceAll('_', ' '),
+      bots: ({ botIds }) => String(botIds.length),
+      id: ({ id }) => id,
+    },
+    'Nothing is connected. See `roost apps search`.',
+  );
+}
+
+async function grant(typed: string, options: { bot: string }): Promise<void> {
+  const session = await loadSession();
+  const [connection, bot] = await Promise.all([findConnection(session, typed), findBot(session, options.bot)]);
+  const params = inWorkspace(session, { botId: bot.id, connectionId: connection.id });
+  await session.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}', { params, body: { enabled: true } });
+  print(`${bot.name} can use ${connection.name} from its next message.`);
+}
+
+async function disconnect(typed: string, options: { yes?: boolean }): Promise<void> {
+  const session = await loadSession();
+  const { id, name } = await findConnection(session, typed);
+  if (!(await confirmed(`Disconnect ${name} from all its bots?`, options))) return;
+  await new HostedConnection(session, id).remove();
+  print(`Disconnected ${name}.`);
+}
