@@ -3,6 +3,7 @@ import { dataOf } from '#api-client';
 import { GOOGLE_SCOPES } from '#apps';
 import type { Person } from '#test/accounts';
 import { connectGoogle, connectMail, install, startApps } from '#test/apps';
+import { cliFor } from '#test/cli';
 import { allowHosts, connect, signIn } from '#test/connections';
 import { listen, startMcpServer } from '#test/mcp-servers';
 import { call, say } from '#test/scripted-model';
@@ -180,7 +181,7 @@ test('the allow-list binds the catalog, custom addresses and what a running bot 
   await expect(allow(['mial'])).rejects.toMatchObject({ code: 'no_such_entry' });
   await allow(['mail']);
   onTestFinished(() => allow(null));
-  await expect(custom.call(bot, 'echo', { message: 'after' })).rejects.toThrow();
+  await expect(custom.call(bot, 'echo', { message: 'after' })).rejects.toThrow(/only listed apps/);
   expect(server.calls).toHaveLength(1);
   expect((await mail.call(bot, 'list_folders')).isError).toBeFalsy();
   expect(await custom.checked()).toMatchObject({ status: 'failed', problem: { code: 'not_allowed' } });
@@ -193,6 +194,43 @@ test('the allow-list binds the catalog, custom addresses and what a running bot 
   await allow(null);
   expect(await custom.checked()).toMatchObject({ status: 'connected' });
   await Promise.all([custom.remove(), mail.remove()]);
+});
+
+test('the terminal connects an app, and `roost mcp` uses the same catalog', async () => {
+  const roost = cliFor(world, owner);
+  const { imap, smtp } = apps.mail.settings('owner@example.com');
+  const servers = ['--imap', `${imap.host}:${imap.port}`, '--smtp', `${smtp.host}:${smtp.port}`];
+  const connectMailWith = (input: string) =>
+    roost.run(
+      [
+        'apps',
+        'connect',
+        'mail',
+        '--address',
+        'owner@example.com',
+        ...servers,
+        '--token-stdin',
+        '--bot',
+        bot.name,
+      ],
+      { input },
+    );
+  expect(await connectMailWith('wrong')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('was not connected'),
+  });
+  expect((await connectMailWith(apps.mail.password)).stdout).toContain('Connected Mail, with');
+  expect(await roost.json(['mcp', 'catalog', 'imap', '--bot', bot.name])).toMatchObject([
+    { name: 'mail', installed: true },
+  ]);
+
+  const gmail = await roost.json(['mcp', 'install', 'gmail', '--bot', bot.name]);
+  expect(gmail).toMatchObject({ catalogEntry: 'gmail', status: 'needs_sign_in', botIds: [bot.id] });
+  await roost.run(['apps', 'disconnect', 'gmail']);
+  expect(await roost.json(['apps', 'list'])).toMatchObject([{ name: 'Mail', account: 'owner@example.com' }]);
+  expect(await cliFor(world, operator).json(['admin', 'apps', 'show'])).toMatchObject({
+    directory: { state: 'off' },
+  });
 });
 
 test('a bot with 500 tools on 20 connections finds the right one, and its prompt holds none of their schemas', async () => {

@@ -54,12 +54,7 @@ export const SHIPPED_ENTRIES: readonly Entry[] = [
     'See your day, find free time and manage events.',
   ),
   builtIn('google-drive', 'Google Drive', 'files', 'Find and read documents, and upload files.'),
-  builtIn(
-    'mail',
-    'Mail',
-    'communication',
-    'Gmail, iCloud, Fastmail or any IMAP mailbox, with an app password.',
-  ),
+  builtIn('mail', 'Mail', 'communication', 'Gmail, iCloud, Fastmail or any other IMAP mailbox.'),
   ...[...reviewedApps(), ...reviewedTools(), ...reviewedServices()]
     .sort((a, b) => Number(b.featured) - Number(a.featured))
     .map((definition): Entry => ({ id: definition.id, origin: 'featured', definition })),

@@ -30,6 +30,7 @@ export class GrantService {
         ...grant,
         name: connection.name,
         account: connection.account,
+        catalogEntry: connection.catalogEntry,
         transport: infoOf(connection).transport,
         status: shownStatus(connection),
         toolCount: connection.toolCount,

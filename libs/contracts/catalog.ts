@@ -22,7 +22,7 @@ export type Requirement = z.infer<typeof Requirement>;
 
 export const REQUIREMENT_WORDS: Record<Requirement, string> = {
   nothing: 'No account needed',
-  'sign-in': 'Sign in',
+  'sign-in': 'Needs a sign-in',
   key: 'Needs a key',
   'operator-setup': 'Needs set-up by the operator',
   'vendor-approval': "Needs the vendor's approval",
@@ -68,9 +68,15 @@ export const Listing = z
 export type Listing = z.infer<typeof Listing>;
 
 /** How the web workspace and the CLI search a `Catalog`'s items. */
-export function matchesSearch({ id, title, category, description }: Listing, query: string): boolean {
+export function matchesSearch(
+  { id, title, category, description }: Pick<Listing, 'id' | 'title' | 'category' | 'description'>,
+  query: string,
+): boolean {
   const text = [id, title, category, description].join(' ').toLowerCase();
-  return query.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 export const DirectoryStatus = z
@@ -105,6 +111,11 @@ export const EntryQuery = z.object({ id: EntryId });
 export type EntryQuery = z.infer<typeof EntryQuery>;
 
 const MailServer = z.strictObject({ host: line(253), port: z.int(), security: z.enum(['tls', 'starttls']) });
+/** What a mail server on that port expects, by convention. */
+export function usualSecurity(port: number): 'tls' | 'starttls' {
+  return [25, 143, 587].includes(port) ? 'starttls' : 'tls';
+}
+
 export const MailDetails = z.strictObject({
   address: line(320),
   password: z.string().min(1).max(1000),

@@ -181,6 +181,7 @@ export const Grant = z
     connectionId: Id,
     name: z.string(),
     account: z.string().nullable(),
+    catalogEntry: z.string().nullable(),
     transport: ServerSummary.shape.transport,
     status: ConnectionStatus,
     toolCount: z.number().int(),

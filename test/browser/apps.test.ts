@@ -15,7 +15,10 @@ let browser: TestBrowser;
 let operator: Person;
 
 beforeAll(async () => {
-  const pretender = registryRecord('org.example/gmail', { title: 'Gmail', description: '<img src=x onerror=alert(1)> Reads mail.' });
+  const pretender = registryRecord('org.example/gmail', {
+    title: 'Gmail',
+    description: '<img src=x onerror=alert(1)> Reads mail.',
+  });
   [apps, registry] = await Promise.all([startApps(), startRegistry([pretender])]);
   world = await startWorld({ env: { ...apps.env, ROOST_REGISTRY_URL: registry.url } });
   [browser, operator] = await Promise.all([startBrowser(world.url), world.operator()]);
@@ -24,7 +27,8 @@ afterAll(() => Promise.all([browser?.close(), world?.close(), apps?.close(), reg
 
 const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
 const openApp = (page: Page, title: string) => button(page, title).first().click();
-const connectionsOf = ({ workspaceId }: Person) => world.sql('SELECT name FROM connections WHERE workspace_id = $1', [workspaceId]);
+const connectionsOf = ({ workspaceId }: Person) =>
+  world.sql('SELECT name FROM connections WHERE workspace_id = $1', [workspaceId]);
 const repeatResult = say(({ results }) => `Found: ${results.at(-1)}`);
 
 async function popUp(page: Page, name = 'Sign in with Google') {
@@ -43,7 +47,9 @@ test('the operator follows the guide for Google, and opening Apps starts the dir
   await openApp(page, 'Gmail');
   await link(page, 'Set it up').click();
   await button(page, 'Set up Google').click();
-  expect(await page.getByLabel('Authorized redirect URI').inputValue()).toBe(`${world.url}/api/oauth/callback`);
+  expect(await page.getByLabel('Authorized redirect URI').inputValue()).toBe(
+    `${world.url}/api/oauth/callback`,
+  );
   await page.getByLabel('Client ID').fill(apps.google.client.id);
   await page.getByLabel('Client secret').fill(apps.google.client.secret);
   await checkScreen(page, 'apps-google-guide');
@@ -74,7 +80,8 @@ test('a newcomer goes from sign-up to an answer from their mail without meeting 
   const { name, email, password } = newAccount('newcomer');
   const page = await browser.newPage();
   await page.goto('/sign-up');
-  for (const [field, value] of Object.entries({ name, email, password })) await page.locator(`[name=${field}]`).fill(value);
+  for (const [field, value] of Object.entries({ name, email, password }))
+    await page.locator(`[name=${field}]`).fill(value);
   await button(page, 'Create account').click();
   await link(page, 'Connect an app').click();
   await button(page, 'Gmail').first().waitFor();
@@ -101,7 +108,10 @@ test('a bot finds a mail and creates an event; a second account is added, and re
 
   world.model.when('Book it', [
     call('mcp__Gmail__search_mail', { query: 'subject:Dentist' }),
-    call('mcp__Google_Calendar__create_event', ({ results }) => ({ title: /Dentist/.exec(results[0])![0], start: '2027-03-04T09:00' })),
+    call('mcp__Google_Calendar__create_event', ({ results }) => ({
+      title: /Dentist/.exec(results[0])![0],
+      start: '2027-03-04T09:00',
+    })),
     call('mcp__Gmail_work__search_mail'),
     repeatResult,
   ]);
@@ -109,8 +119,12 @@ test('a bot finds a mail and creates an event; a second account is added, and re
   await page.getByRole('textbox').fill('Book it');
   await page.keyboard.press('Enter');
   await sees(page, /Found:.*Quarterly report/s);
-  expect((await google.api('owner@example.com', '/calendar/v3/calendars/primary/events')).items).toContainEqual(expect.objectContaining({ summary: 'Dentist' }));
-  expect(world.model.requestsFor('Book it')[0].user).toContain('mcp__Gmail_work__* act as the account "work@example.com"');
+  expect(
+    (await google.api('owner@example.com', '/calendar/v3/calendars/primary/events')).items,
+  ).toContainEqual(expect.objectContaining({ summary: 'Dentist' }));
+  expect(world.model.requestsFor('Book it')[0].user).toContain(
+    'mcp__Gmail_work__* act as the account "work@example.com"',
+  );
 
   await page.goto(`/w/${owner.workspaceId}/apps?app=gmail`);
   await link(page, 'Manage Gmail work').click();
@@ -141,7 +155,9 @@ test('a refusal, a closed window, a replay and another browser each say so, and 
   await refusing.goto(callback);
   await sees(refusing, 'already used');
 
-  expect(await world.sql('SELECT FROM connection_tokens WHERE workspace_id = $1', [owner.workspaceId])).toEqual([]);
+  expect(
+    await world.sql('SELECT FROM connection_tokens WHERE workspace_id = $1', [owner.workspaceId]),
+  ).toEqual([]);
   await button(page, 'Close').click();
   await expect.poll(() => connectionsOf(owner)).toEqual([]);
 });
@@ -149,7 +165,13 @@ test('a refusal, a closed window, a replay and another browser each say so, and 
 test('a server with rotating tokens signs in by registering, for two accounts that do not touch', async () => {
   const vendor = await startAuthorizationServer();
   onTestFinished(() => vendor.close());
-  const manifest = JSON.stringify({ id: 'notes', title: 'Notes', description: 'Pages and databases.', needs: 'sign-in', server: { url: vendor.mcpUrl, auth: 'oauth' } });
+  const manifest = JSON.stringify({
+    id: 'notes',
+    title: 'Notes',
+    description: 'Pages and databases.',
+    needs: 'sign-in',
+    server: { url: vendor.mcpUrl, auth: 'oauth' },
+  });
   await operator.api.POST('/api/admin/catalog/entry', { body: { manifest } });
   const owner = await world.signUp();
   const bot = await createBot(owner);

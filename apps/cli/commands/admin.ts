@@ -8,6 +8,7 @@ import { defaultDataDir, readSecrets } from '#local-services';
 import { packagePath } from '#toolchain';
 import { formatTime, type JsonOption, note, printResult } from '../output.ts';
 import { loadAccount } from '../session.ts';
+import { registerAppsAdmin } from './apps/admin.ts';
 
 interface ResetOptions extends JsonOption {
   local?: boolean;
@@ -17,6 +18,7 @@ interface ResetOptions extends JsonOption {
 
 export function register(program: Command): void {
   const admin = program.command('admin').description('Run the installation, as an operator');
+  registerAppsAdmin(admin);
   admin
     .command('reset-link <email>')
     .description('Make a link with which someone chooses a new password')

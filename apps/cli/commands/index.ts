@@ -18,6 +18,7 @@ export const commandModules: Record<string, CommandModule> = {
   workspaces: () => import('./workspaces.ts'),
   members: () => import('./members.ts'),
   tokens: () => import('./tokens.ts'),
+  apps: () => import('./apps/index.ts'),
   bots: () => import('./bots.ts'),
   chat: () => import('./chat.ts'),
   conversations: () => import('./conversations.ts'),

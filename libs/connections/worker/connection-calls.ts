@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { DirectCall, DirectResult } from '#contracts/connections';
-import { notFound } from '#errors';
+import { forbidden, notFound } from '#errors';
 import { type Caller, type RoostTool, roostTools } from '#helper';
 import { type BotCallHandler, botCallHandlers, type HeldBot } from '#leases';
 import { type ElicitHandler, type McpTool, ResultShelf } from '#mcp-client';
@@ -37,6 +37,7 @@ export class ConnectionCalls {
     const all = await this.connections.of(bot);
     const granted = all.values().find(({ connection }) => connection.id === call.connectionId);
     if (!granted) throw notFound('connection');
+    if (granted.refusal) throw forbidden(granted.refusal.code, granted.refusal.message, granted.refusal.fix);
     const tool = granted.tools.values().find(({ name }) => name === call.tool);
     if (!tool) throw notFound('tool');
     const { revision = granted.connection.revision, fingerprint = tool.fingerprint } = call;

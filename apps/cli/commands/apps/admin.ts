@@ -17,9 +17,17 @@ export function registerAppsAdmin(admin: Command): void {
     .option('--secret-stdin', 'read its secret from standard input')
     .action(setClient);
   apps.command('remove-client <vendor>').description('Remove a client').action(removeClient);
-  apps.command('allow [entries...]').description('Confine customers to these entries, in place of the earlier list').option('--all', 'confine nobody').action(allow);
+  apps
+    .command('allow [entries...]')
+    .description('Confine customers to these entries, in place of the earlier list')
+    .option('--all', 'confine nobody')
+    .action(allow);
   apps.command('sync').description('Update the directory now').action(sync);
-  apps.command('skipped').description("Name the registry's servers that were left out, and why").option('--json', 'print JSON').action(skipped);
+  apps
+    .command('skipped')
+    .description("Name the registry's servers that were left out, and why")
+    .option('--json', 'print JSON')
+    .action(skipped);
   registerEntries(apps, 'operator');
 }
 
@@ -36,7 +44,11 @@ async function show(options: JsonOption): Promise<void> {
   printResult(options, overview, lines.filter(Boolean).join('\n'));
 }
 
-async function setClient(vendor: string, clientId: string, options: { secretStdin?: boolean }): Promise<void> {
+async function setClient(
+  vendor: string,
+  clientId: string,
+  options: { secretStdin?: boolean },
+): Promise<void> {
   const clientSecret = options.secretStdin ? await readStandardInput() : undefined;
   await (await loadAccount()).api.PUT(`${ADMIN}/client`, { body: { vendor, clientId, clientSecret } });
   print(`Saved the client for ${vendor}.`);
@@ -48,7 +60,12 @@ async function removeClient(id: string): Promise<void> {
 }
 
 async function allow(entries: string[], { all = false }: { all?: boolean }): Promise<void> {
-  if (all === entries.length > 0) throw invalid('invalid_flags', 'Give either entries or --all.', 'For example: roost admin apps allow gmail notion');
+  if (all === entries.length > 0)
+    throw invalid(
+      'invalid_flags',
+      'Give either entries or --all.',
+      'For example: roost admin apps allow gmail notion',
+    );
   const entryIds = all ? null : entries.flatMap((entry) => entry.split(',')).filter(Boolean);
   await (await loadAccount()).api.PUT(`${ADMIN}/allow-list`, { body: { entryIds } });
   print(`Customers may now connect ${entryIds ? `only ${entryIds.join(', ')}` : 'anything'}.`);

@@ -15,8 +15,16 @@ import { registerEntries } from './own-entries.ts';
 
 export function register(program: Command): void {
   const apps = program.command('apps').description('Find apps, and connect your accounts');
-  apps.command('search [words...]').description('List the catalog, or search it and the directory').option('--json', 'print JSON').action(search);
-  apps.command('show <entry>').description('Show what an entry needs, and its manifest').option('--json', 'print JSON').action(show);
+  apps
+    .command('search [words...]')
+    .description('List the catalog, or search it and the directory')
+    .option('--json', 'print JSON')
+    .action(search);
+  apps
+    .command('show <entry>')
+    .description('Show what an entry needs, and its manifest')
+    .option('--json', 'print JSON')
+    .action(show);
   apps
     .command('connect <entry>')
     .description('Connect an account. Run it again for another')
@@ -34,8 +42,16 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(connect);
   apps.command('list').description('List your connections').option('--json', 'print JSON').action(list);
-  apps.command('grant <name>').description('Let a bot use one').requiredOption('--bot <bot>', 'the bot').action(grant);
-  apps.command('disconnect <name>').description('Revoke its sign-in, and erase its credential').option('-y, --yes', 'do not ask').action(disconnect);
+  apps
+    .command('grant <name>')
+    .description('Let a bot use one')
+    .requiredOption('--bot <bot>', 'the bot')
+    .action(grant);
+  apps
+    .command('disconnect <name>')
+    .description('Revoke its sign-in, and erase its credential')
+    .option('-y, --yes', 'do not ask')
+    .action(disconnect);
   registerEntries(apps, 'workspace');
 }
 
@@ -43,7 +59,11 @@ async function search(words: string[], options: JsonOption): Promise<void> {
   printList(
     options,
     await searchListings(await loadSession(), words.join(' ')),
-    { id: ({ id }) => id, needs: ({ needs }) => REQUIREMENT_WORDS[needs], description: (listing) => shortened(summaryOf(listing), 90) },
+    {
+      id: ({ id }) => id,
+      needs: ({ needs }) => REQUIREMENT_WORDS[needs],
+      description: (listing) => shortened(summaryOf(listing), 90),
+    },
     'Nothing matches.',
   );
 }
@@ -53,10 +73,19 @@ async function show(typed: string, options: JsonOption): Promise<void> {
   printResult(options, listing, describeListing(listing));
 }
 
-async function connect(typed: string, options: ConnectOptions & CommonOptions & { bot?: string[] }): Promise<void> {
+async function connect(
+  typed: string,
+  options: ConnectOptions & CommonOptions & { bot?: string[] },
+): Promise<void> {
   const session = await loadSession();
   const bots = await Promise.all((options.bot ?? []).map((name) => findBot(session, name)));
-  await connectApp(session, new Terminal(options), typed, bots.map(({ id }) => id), options);
+  await connectApp(
+    session,
+    new Terminal(options),
+    typed,
+    bots.map(({ id }) => id),
+    options,
+  );
 }
 
 async function connectionsOf(session: Session): Promise<Connection[]> {
@@ -64,7 +93,11 @@ async function connectionsOf(session: Session): Promise<Connection[]> {
 }
 
 async function findConnection(session: Session, typed: string): Promise<Connection> {
-  return pickOne(await connectionsOf(session), typed, { noun: 'connection', command: 'roost apps list', nameOf: ({ name }) => name });
+  return pickOne(await connectionsOf(session), typed, {
+    noun: 'connection',
+    command: 'roost apps list',
+    nameOf: ({ name }) => name,
+  });
 }
 
 async function list(options: JsonOption): Promise<void> {
@@ -84,9 +117,15 @@ async function list(options: JsonOption): Promise<void> {
 
 async function grant(typed: string, options: { bot: string }): Promise<void> {
   const session = await loadSession();
-  const [connection, bot] = await Promise.all([findConnection(session, typed), findBot(session, options.bot)]);
+  const [connection, bot] = await Promise.all([
+    findConnection(session, typed),
+    findBot(session, options.bot),
+  ]);
   const params = inWorkspace(session, { botId: bot.id, connectionId: connection.id });
-  await session.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}', { params, body: { enabled: true } });
+  await session.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}', {
+    params,
+    body: { enabled: true },
+  });
   print(`${bot.name} can use ${connection.name} from its next message.`);
 }
 

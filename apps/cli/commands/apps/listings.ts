@@ -18,11 +18,21 @@ export function findListing(session: Session, typed: string): Promise<Listing> {
 }
 
 export function summaryOf({ origin, host, description }: Listing): string {
-  return origin === 'directory' ? `Unreviewed, at ${host ?? 'an address you complete'}: ${description}` : description;
+  return origin === 'directory'
+    ? `Unreviewed, at ${host ?? 'an address you complete'}: ${description}`
+    : description;
 }
 
 export function describeListing(listing: Listing): string {
   const { title, needs, questions, note, manifest } = listing;
   const asked = questions.map(({ name, prompt }) => `  ${name}: ${prompt}`);
-  return [`${title}: ${summaryOf(listing)}`, `${REQUIREMENT_WORDS[needs]}.`, ...asked, note, manifest && `\n${manifest}`].filter(Boolean).join('\n');
+  return [
+    `${title}: ${summaryOf(listing)}`,
+    `${REQUIREMENT_WORDS[needs]}.`,
+    ...asked,
+    note,
+    manifest && `\n${manifest}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }

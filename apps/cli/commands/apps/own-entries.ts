@@ -15,7 +15,10 @@ export function registerEntries(parent: Command, owner: Owner): void {
     .description(`Add a catalog entry for ${audience}, from a file`)
     .option('--json', 'print JSON')
     .action((path: string, options: JsonOption) => add(owner, path, options));
-  parent.command('remove-entry <id>').description('Remove such an entry').action((id: string) => remove(owner, id));
+  parent
+    .command('remove-entry <id>')
+    .description('Remove such an entry')
+    .action((id: string) => remove(owner, id));
 }
 
 async function add(owner: Owner, path: string, options: JsonOption): Promise<void> {

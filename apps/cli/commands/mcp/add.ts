@@ -1,3 +1,4 @@
+import { cleanToken } from '#catalog-data';
 import { resolve } from 'node:path';
 import { invalid, RoostError } from '#errors';
 import {
@@ -8,7 +9,7 @@ import {
   type WrittenEntry,
 } from '#mcp-client';
 import type { Context } from './index.ts';
-import { cleanToken, confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
+import { confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
 import type { Draft, SignInChoices, TestReport } from './target.ts';
 import { botFlag, shellWord } from './terminal.ts';
 import { reportData, showProblems } from './test.ts';

@@ -1,30 +1,20 @@
-import type { CatalogEntry, Needs } from '#catalog-data';
+import type { Requirement } from '#contracts/catalog';
 import { invalid } from '#errors';
 import type { Context } from './index.ts';
 import { columns, shortened } from './terminal.ts';
 
-export const NEEDS: Record<Needs, string> = {
+export const NEEDS: Record<Requirement, string> = {
   nothing: 'nothing',
   'sign-in': 'a sign-in',
   key: 'a key',
-  'operator-setup': 'your OAuth client',
+  'operator-setup': 'an OAuth client',
+  unknown: 'perhaps a sign-in',
   'vendor-approval': "vendor's approval",
 };
 
-async function entriesWithStatus({
-  target,
-}: Context): Promise<(CatalogEntry & { name: string; installed: boolean })[]> {
-  const installed = new Set((await target.list()).map((server) => server.name));
-  return (await target.catalog())
-    .map((entry) => ({ name: entry.id, installed: installed.has(entry.id), ...entry }))
-    .sort((a, b) => Number(b.featured) - Number(a.featured) || a.id.localeCompare(b.id));
-}
-
 export async function catalog(context: Context): Promise<void> {
-  const search = (context.operands[0] ?? '').toLowerCase();
-  const entries = (await entriesWithStatus(context)).filter(({ id, title, category, description }) =>
-    [id, title, category, description].join(' ').toLowerCase().includes(search),
-  );
+  const found = await context.target.catalog(context.operands[0] ?? '');
+  const entries = found.map((entry) => ({ name: entry.id, ...entry }));
   const rows = entries.map((entry) => [
     entry.id,
     entry.installed ? 'installed' : '',
@@ -40,7 +30,7 @@ export async function pick(context: Context): Promise<void> {
   if (word)
     throw invalid('unknown_command', `\`roost mcp ${word}\` is not a command.`, 'See `roost mcp --help`.');
   if (!context.terminal.interactive) return catalog(context);
-  const entries = await entriesWithStatus(context);
+  const entries = await context.target.catalog('');
   const id = await context.terminal.choose(
     'Which server? Type to search.',
     entries.map((entry) => ({

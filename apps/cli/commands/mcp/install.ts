@@ -1,22 +1,24 @@
 import { stringify } from 'yaml';
-import { type CatalogEntry, type CatalogVariable, withKeyAlternative } from '#catalog-data';
+import { type CatalogEntry, tidyValue, withKeyAlternative } from '#catalog-data';
 import { invalid, RoostError } from '#errors';
 import { readEntry, readManifest, readText, type WrittenEntry } from '#mcp-client';
 import { NEEDS } from './catalog.ts';
 import type { Context } from './index.ts';
 import { login } from './login.ts';
-import { cleanToken, confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
-import type { SignInChoices } from './target.ts';
+import { confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
+import type { CatalogRow, SignInChoices } from './target.ts';
 import { botFlag } from './terminal.ts';
 
 type InstallContext = Context<SignInChoices & { set?: string[]; tokenStdin?: boolean }>;
 
+const MANIFEST_FILE = /\.ya?ml$/;
+
 async function findEntry({ target }: Context, wanted: string): Promise<CatalogEntry> {
-  const manifest = /\.ya?ml$/.test(wanted) ? await readText(wanted) : undefined;
+  const manifest = MANIFEST_FILE.test(wanted) ? await readText(wanted) : undefined;
   if (manifest !== undefined) return readManifest(manifest, wanted);
   const id = wanted.replace(/^official\//, '').toLowerCase();
-  const entry = (await target.catalog()).find((each) => each.id.toLowerCase() === id);
-  if (entry) return entry;
+  const entry = (await target.catalog(id)).find((each) => each.id.toLowerCase() === id);
+  if (entry) return entry as CatalogRow & CatalogEntry;
   throw new RoostError({
     kind: 'not_found',
     code: 'no_such_entry',
@@ -94,7 +96,7 @@ async function collectVariables(
     if (!values[name] && (await target.hasVariable(name))) continue;
     const value =
       values[name] || (terminal.interactive ? await terminal.ask(prompt, variable) : variable.default);
-    if (value) values[name] = tidied(value, variable, entry);
+    if (value) values[name] = tidyValue(value, name, entry.server);
     else if (required)
       throw invalid(
         'variable_required',
@@ -105,19 +107,11 @@ async function collectVariables(
   return values;
 }
 
-function tidied(value: string, { name }: CatalogVariable, { server }: CatalogEntry): string {
-  if (server.headers?.Authorization === `Bearer \${${name}}`) return cleanToken(value);
-  const path = server.url?.startsWith(`\${${name}}/`) ? server.url.slice(name.length + 3) : undefined;
-  if (!path) return value;
-  // People give the base address with a slash, or the whole endpoint.
-  const base = value.replace(/\/+$/, '');
-  readEntry(name, { url: base });
-  return base.endsWith(path) ? base.slice(0, -path.length) : base;
-}
-
 export async function install(context: InstallContext): Promise<void> {
   const { target, terminal, options } = context;
-  const entry = await chooseVariant(context, await findEntry(context, context.operands[0] ?? ''));
+  const [wanted = ''] = context.operands;
+  if (target.install && !MANIFEST_FILE.test(wanted)) return target.install(wanted, options);
+  const entry = await chooseVariant(context, await findEntry(context, wanted));
   const name = entry.id;
   show(context, entry);
   await confirmReplacing(context, name);

@@ -1,3 +1,4 @@
+import { cleanToken } from '#catalog-data';
 import { conflict, invalid } from '#errors';
 import { decodeText } from '#mcp-client';
 import type { Context } from './index.ts';
@@ -16,17 +17,6 @@ export async function confirmReplacing({ target, terminal, options }: Context, n
     `There is already a server named "${name}", and it was kept.`,
     'Choose another name, or pass --yes to replace it.',
   );
-}
-
-/** People paste a token with its scheme, its quotes or a line break. */
-export function cleanToken(pasted: string): string {
-  const token = pasted
-    .trim()
-    .replace(/^(["'])(.*)\1$/, '$2')
-    .replace(/^(authorization:\s*)?bearer\s+/i, '');
-  if (token === '' || /[\r\n]/.test(token))
-    throw invalid('invalid_token', 'The token must be one line, and not empty.', 'Give the token alone.');
-  return token;
 }
 
 export async function tokenFromStandardInput(): Promise<string> {

@@ -1,7 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { CatalogEntry } from '#catalog-data';
+import type { Listing } from '#contracts/catalog';
 import { RoostError } from '#errors';
 import type { Diagnosis, DiagnosisStep, McpTool, WrittenEntry } from '#mcp-client';
+import type { ConnectOptions } from '../apps/connect.ts';
 
 export interface ServerSummary {
   name: string;
@@ -42,6 +44,11 @@ export interface ServerChanges {
   filter?: { include?: string[]; exclude?: string[] };
 }
 
+export interface CatalogRow extends Pick<Listing, 'id' | 'title' | 'description' | 'category' | 'needs'> {
+  featured: boolean;
+  installed: boolean;
+}
+
 /** Where `roost mcp` keeps and runs servers. A method that takes a name throws `noSuchServer` for an unknown one. */
 export interface McpTarget {
   /** Where things are saved, for messages. */
@@ -58,7 +65,10 @@ export interface McpTarget {
   signIn(name: string, choices: SignInChoices): Promise<void>;
   /** The result as the agent would get it. */
   call(name: string, tool: string, args: Record<string, unknown>): Promise<CallToolResult>;
-  catalog(): Promise<CatalogEntry[]>;
+  /** The entries that match. Those of a target without `install` are whole `CatalogEntry`s. */
+  catalog(search: string): Promise<CatalogRow[]>;
+  /** For a target that installs its own entries. The others are given a `draft`. */
+  install?(id: string, options: ConnectOptions): Promise<void>;
   /** Fetches and builds an entry's repository, and returns its folder. */
   runSetup(id: string, setup: NonNullable<CatalogEntry['setup']>): Promise<string>;
   /** Drops the drafts that were not saved. */

@@ -7,7 +7,9 @@ import { AppIcon } from './app-icon.tsx';
 /** What to know before connecting: where it leads, who vouches for it, and what it sets up. */
 export function AboutApp({ listing }: { listing: Listing }): ReactNode {
   const { id, title, host, origin, needs, note, manifest, shelf, source } = listing;
-  const shown = manifest && <CodeBlock label={source ? `Manifest, from ${source}` : 'Manifest'}>{manifest}</CodeBlock>;
+  const shown = manifest && (
+    <CodeBlock label={source ? `Manifest, from ${source}` : 'Manifest'}>{manifest}</CodeBlock>
+  );
   return (
     <div className="grid grid-cols-1 gap-3">
       <div className="flex items-center gap-3.5 rounded-xl bg-sunken p-3">
@@ -19,22 +21,32 @@ export function AboutApp({ listing }: { listing: Listing }): ReactNode {
       </div>
       {origin === 'directory' && (
         <Notice tone="warn" title="Nobody has reviewed this server.">
-          Its name and description are its publisher's own. It receives whatever your bot sends it, and any key that you enter.
+          Its name and description are its publisher's own. It receives whatever your bot sends it, and any
+          key that you enter.
         </Notice>
       )}
-      {needs === 'vendor-approval' && <Notice tone="warn">{title} admits only services that it has approved, so it may refuse the sign-in.</Notice>}
+      {needs === 'vendor-approval' && (
+        <Notice tone="warn">
+          {title} admits only services that it has approved, so it may refuse the sign-in.
+        </Notice>
+      )}
       {note && <p className="whitespace-pre-line text-muted wrap-anywhere">{note}</p>}
-      {shown && (shelf === 'tools' || !host ? shown : (
-        <details>
-          <summary className="mb-1.5 w-fit text-[0.8125rem] text-muted">Show the manifest</summary>
-          {shown}
-        </details>
-      ))}
+      {shown &&
+        (shelf === 'tools' || !host ? (
+          shown
+        ) : (
+          <details>
+            <summary className="mb-1.5 w-fit text-[0.8125rem] text-muted">Show the manifest</summary>
+            {shown}
+          </details>
+        ))}
     </div>
   );
 }
 
 function placeOf({ type, manifest }: Listing): string {
   if (type === 'mail') return 'Connects to your mail provider';
-  return /^command:/m.test(manifest ?? '') ? 'Runs in a sandbox of its own' : 'Connects to the address that you enter';
+  return /^command:/m.test(manifest ?? '')
+    ? 'Runs in a sandbox of its own'
+    : 'Connects to the address that you enter';
 }

@@ -1,12 +1,25 @@
 import { type ReactNode, useState } from 'react';
 import { type CatalogAdmin, matchesSearch } from '#contracts/catalog';
-import { Button, Card, Checkbox, ChoiceCards, Form, SearchInput, Section, Submit } from '../../components/index.ts';
+import {
+  Button,
+  Card,
+  Checkbox,
+  ChoiceCards,
+  Form,
+  SearchInput,
+  Section,
+  Submit,
+} from '../../components/index.ts';
 import { api, toast, useDebounced } from '../../core/index.ts';
 import { ADMIN, useDirectory } from './queries.ts';
 
 const MODES = [
   { value: 'anything', label: 'Anything', hint: 'Every app, the directory, and any address or program.' },
-  { value: 'listed', label: 'Only these entries', hint: 'Other connections stop at once, custom ones too. None is deleted.' },
+  {
+    value: 'listed',
+    label: 'Only these entries',
+    hint: 'Other connections stop at once, custom ones too. None is deleted.',
+  },
 ] as const;
 
 export function AllowList({ admin }: { admin: CatalogAdmin }): ReactNode {
@@ -29,26 +42,61 @@ export function AllowList({ admin }: { admin: CatalogAdmin }): ReactNode {
   );
 }
 
-function Entries({ admin, chosen, onChange }: { admin: CatalogAdmin; chosen: string[]; onChange: (ids: string[]) => void }): ReactNode {
+function Entries({
+  admin,
+  chosen,
+  onChange,
+}: {
+  admin: CatalogAdmin;
+  chosen: string[];
+  onChange: (ids: string[]) => void;
+}): ReactNode {
   const [query, setQuery] = useState('');
   const fromDirectory = useDirectory(useDebounced(query), `${ADMIN}/directory`).data ?? [];
   const known = new Set(admin.items.map(({ id }) => id));
   const labels = new Map([
-    ...[...(admin.allowed ?? []), ...chosen].filter((id) => !known.has(id) && !query).map((id) => [id, id] as const),
-    ...admin.items.filter((listing) => matchesSearch(listing, query)).map(({ id, title }) => [id, title] as const),
-    ...(query ? fromDirectory : []).map(({ id, title, host }) => [id, `${title} (unreviewed, ${host ?? 'any address'})`] as const),
+    ...[...(admin.allowed ?? []), ...chosen]
+      .filter((id) => !known.has(id) && !query)
+      .map((id) => [id, id] as const),
+    ...admin.items
+      .filter((listing) => matchesSearch(listing, query))
+      .map(({ id, title }) => [id, title] as const),
+    ...(query ? fromDirectory : []).map(
+      ({ id, title, host }) => [id, `${title} (unreviewed, ${host ?? 'any address'})`] as const,
+    ),
   ]);
   return (
     <>
-      <SearchInput label="Search entries and the directory" maxLength={200} value={query} onChange={({ target }) => setQuery(target.value)} onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()} />
-      <div role="group" aria-label="Entries" className="grid max-h-72 grid-cols-1 gap-2.5 overflow-y-auto p-1 wrap-anywhere sm:grid-cols-3">
+      <SearchInput
+        label="Search entries and the directory"
+        maxLength={200}
+        value={query}
+        onChange={({ target }) => setQuery(target.value)}
+        onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
+      />
+      <div
+        role="group"
+        aria-label="Entries"
+        className="grid max-h-72 grid-cols-1 gap-2.5 overflow-y-auto p-1 wrap-anywhere sm:grid-cols-3"
+      >
         {[...labels].map(([id, label]) => (
-          <Checkbox key={id} label={label} checked={chosen.includes(id)} onChange={({ target }) => onChange(target.checked ? [...chosen, id] : chosen.filter((other) => other !== id))} />
+          <Checkbox
+            key={id}
+            label={label}
+            checked={chosen.includes(id)}
+            onChange={({ target }) =>
+              onChange(target.checked ? [...chosen, id] : chosen.filter((other) => other !== id))
+            }
+          />
         ))}
       </div>
       <div className="flex flex-wrap items-center gap-2 text-muted">
-        <span className="mr-auto">{chosen.length} chosen. An entry that asks for an address, such as n8n, can lead anywhere.</span>
-        <Button size="sm" onClick={() => onChange([...new Set([...chosen, ...labels.keys()])])}>Choose all shown</Button>
+        <span className="mr-auto">
+          {chosen.length} chosen. An entry that asks for an address, such as n8n, can lead anywhere.
+        </span>
+        <Button size="sm" onClick={() => onChange([...new Set([...chosen, ...labels.keys()])])}>
+          Choose all shown
+        </Button>
       </div>
     </>
   );

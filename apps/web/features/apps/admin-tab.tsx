@@ -1,7 +1,17 @@
 import type { ReactNode } from 'react';
 import type { CatalogAdmin } from '#contracts/catalog';
-import { Button, ErrorNotice, List, ListRow, Loaded, RelativeTime, Section, Status } from '../../components/index.ts';
+import {
+  Button,
+  ErrorNotice,
+  List,
+  ListRow,
+  Loaded,
+  RelativeTime,
+  Section,
+  Status,
+} from '../../components/index.ts';
 import { api, useAction, useApiQuery } from '../../core/index.ts';
+import { counted } from '../connections/status.tsx';
 import { AllowList } from './admin-allow-list.tsx';
 import { Clients } from './admin-clients.tsx';
 import { OwnEntries } from './own-entries.tsx';
@@ -38,13 +48,37 @@ export function AppsAdmin(): ReactNode {
 function Mirror({ state, count, syncedAt, problem }: CatalogAdmin['directory']): ReactNode {
   const sync = useAction(() => api.POST(`${ADMIN}/directory/sync`), 'Updating the directory');
   const [tone, words] = STATES[state];
-  const since = syncedAt ? <>Updated <RelativeTime time={syncedAt} /></> : 'Never updated';
+  const since = syncedAt ? (
+    <>
+      Updated <RelativeTime time={syncedAt} />
+    </>
+  ) : (
+    'Never updated'
+  );
   return (
-    <Section title="Directory" description={<>An hourly copy of the MCP Registry. Anyone can read the <a className="link" href="/directory">public page</a>.</>}>
+    <Section
+      title="Directory"
+      description={
+        <>
+          An hourly copy of the MCP Registry. Anyone can read the{' '}
+          <a className="link" href="/directory">
+            public page
+          </a>
+          .
+        </>
+      }
+    >
       <List>
-        <ListRow title={`${count.toLocaleString()} servers`} description={state === 'off' ? 'ROOST_REGISTRY_URL is off.' : since}>
+        <ListRow
+          title={counted(count, 'server')}
+          description={state === 'off' ? 'ROOST_REGISTRY_URL is off.' : since}
+        >
           <Status tone={tone}>{words}</Status>
-          {state !== 'off' && <Button size="sm" busy={sync.isPending} onClick={() => sync.mutate()}>Update now</Button>}
+          {state !== 'off' && (
+            <Button size="sm" busy={sync.isPending} onClick={() => sync.mutate()}>
+              Update now
+            </Button>
+          )}
         </ListRow>
       </List>
       <ErrorNotice error={sync.error ?? problem} />

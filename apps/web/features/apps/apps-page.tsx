@@ -15,8 +15,13 @@ export function AppsPage(): ReactNode {
   const go = useGo();
   const catalog = useCatalog();
   const connections = useConnections().data?.items;
-  const show = (id?: string): void => void go('/apps', { replace: true, search: { ...(id && { app: id }), ...(bot && { bot }) } });
-  const linked = useWorkspaceQuery(['catalog', app], (path) => api.GET(`${CATALOG}/entry`, { params: { path, query: { id: app ?? '' } } }), { enabled: Boolean(app) });
+  const show = (id?: string): void =>
+    void go('/apps', { replace: true, search: { ...(id && { app: id }), ...(bot && { bot }) } });
+  const linked = useWorkspaceQuery(
+    ['catalog', app],
+    (path) => api.GET(`${CATALOG}/entry`, { params: { path, query: { id: app ?? '' } } }),
+    { enabled: Boolean(app) },
+  );
   const listing = linked.data ?? catalog.data?.items.find(({ id }) => id === app);
 
   const { mutate: startDirectory } = useAction(() => api.POST(`${ADMIN}/directory/sync`));
@@ -27,10 +32,17 @@ export function AppsPage(): ReactNode {
 
   return (
     <Page wide>
-      <PageHeader title="Apps" description="Sign in once, and your bots can work with it. They never see your password or keys." />
+      <PageHeader
+        title="Apps"
+        description="Sign in once, and your bots can work with it. They never see your password or keys."
+      />
       <ErrorNotice error={linked.error} />
-      <Loaded query={catalog}>{(data) => <CatalogBrowser catalog={data} connections={connections} onOpen={({ id }) => show(id)} />}</Loaded>
-      {listing && connections && <ConnectDialog key={listing.id} listing={listing} botId={bot} onClose={() => show()} />}
+      <Loaded query={catalog}>
+        {(data) => <CatalogBrowser catalog={data} connections={connections} onOpen={({ id }) => show(id)} />}
+      </Loaded>
+      {listing && connections && (
+        <ConnectDialog key={listing.id} listing={listing} botId={bot} onClose={() => show()} />
+      )}
     </Page>
   );
 }
@@ -41,13 +53,27 @@ export function ToolsCatalog(): ReactNode {
   const connections = useConnections().data?.items.filter(({ botIds }) => botIds.includes(bot.id));
   const browse = (
     <Button asChild>
-      <WorkspaceLink to="/apps" search={{ bot: bot.id }}>Browse apps</WorkspaceLink>
+      <WorkspaceLink to="/apps" search={{ bot: bot.id }}>
+        Browse apps
+      </WorkspaceLink>
     </Button>
   );
   return (
-    <Section title="Tools catalog" description="Services at your own address, and programs that run in a sandbox. You see each manifest before you install it." actions={browse}>
+    <Section
+      title="Tools catalog"
+      description="Services at your own address, and programs that run in a sandbox. You see each manifest before you install it."
+      actions={browse}
+    >
       <Loaded query={useCatalog()}>
-        {({ items }) => <AppGrid listings={items.filter(({ shelf, origin }) => shelf === 'tools' || origin === 'operator' || origin === 'workspace')} connections={connections} onOpen={setOpened} />}
+        {({ items }) => (
+          <AppGrid
+            listings={items.filter(
+              ({ shelf, origin }) => shelf === 'tools' || origin === 'operator' || origin === 'workspace',
+            )}
+            connections={connections}
+            onOpen={setOpened}
+          />
+        )}
       </Loaded>
       {opened && <ConnectDialog listing={opened} botId={bot.id} onClose={() => setOpened(undefined)} />}
     </Section>
@@ -59,7 +85,10 @@ export function AppsHint({ botId }: { botId?: string }): ReactNode {
   return (
     <p className="text-muted">
       For Gmail, Notion and other known apps you need no address:{' '}
-      <WorkspaceLink to="/apps" search={botId ? { bot: botId } : {}} className="link">find them under Apps</WorkspaceLink>.
+      <WorkspaceLink to="/apps" search={botId ? { bot: botId } : {}} className="link">
+        find them under Apps
+      </WorkspaceLink>
+      .
     </p>
   );
 }

@@ -2,7 +2,19 @@ import { type ReactNode, useState } from 'react';
 import type { Installation, Listing } from '#contracts/catalog';
 import type { Connection } from '#contracts/connections';
 import { messageOf } from '#errors';
-import { Button, Dialog, Field, Form, type FormValues, Input, List, ListRow, Loaded, Notice, Submit } from '../../components/index.ts';
+import {
+  Button,
+  Dialog,
+  Field,
+  Form,
+  type FormValues,
+  Input,
+  List,
+  ListRow,
+  Loaded,
+  Notice,
+  Submit,
+} from '../../components/index.ts';
 import { toast, useBots, useMe, WorkspaceLink } from '../../core/index.ts';
 import { SignInNeeded } from '../connections/progress.tsx';
 import { useConnections } from '../connections/queries.ts';
@@ -20,10 +32,17 @@ interface ConnectProps {
   botId?: string;
 }
 
-export function ConnectDialog({ listing, botId, onClose }: ConnectProps & { onClose: () => void }): ReactNode {
+export function ConnectDialog({
+  listing,
+  botId,
+  onClose,
+}: ConnectProps & { onClose: () => void }): ReactNode {
   const attempt = useAttempt(listing);
   const [isSent, setIsSent] = useState(false);
-  const accounts = useConnections().data?.items.filter(({ id, catalogEntry }) => catalogEntry === listing.id && id !== attempt.connectionId) ?? [];
+  const accounts =
+    useConnections().data?.items.filter(
+      ({ id, catalogEntry }) => catalogEntry === listing.id && id !== attempt.connectionId,
+    ) ?? [];
   const [earlier] = useState(accounts.map(({ id }) => id));
   const showsOutcome = isSent && attempt.connectionId !== undefined;
   function close(): void {
@@ -31,8 +50,20 @@ export function ConnectDialog({ listing, botId, onClose }: ConnectProps & { onCl
     onClose();
   }
   return (
-    <Dialog title={listing.title} description={!showsOutcome && listing.description} wide={listing.shelf === 'tools'} onClose={close}>
-      {showsOutcome && <Outcome listing={listing} connectionId={attempt.connectionId!} onBack={() => setIsSent(false)} onClose={close} />}
+    <Dialog
+      title={listing.title}
+      description={!showsOutcome && listing.description}
+      wide={listing.shelf === 'tools'}
+      onClose={close}
+    >
+      {showsOutcome && (
+        <Outcome
+          listing={listing}
+          connectionId={attempt.connectionId!}
+          onBack={() => setIsSent(false)}
+          onClose={close}
+        />
+      )}
       {/* Hidden rather than removed, so that a wrong key costs only that field. */}
       <div hidden={showsOutcome} className="grid grid-cols-1 gap-5">
         <AboutApp listing={listing} />
@@ -40,14 +71,26 @@ export function ConnectDialog({ listing, botId, onClose }: ConnectProps & { onCl
         {listing.needs === 'operator-setup' ? (
           <SetUpNeeded listing={listing} />
         ) : (
-          <ConnectForm listing={listing} botId={botId} attempt={attempt} isFurther={earlier.length > 0} onSent={() => setIsSent(true)} />
+          <ConnectForm
+            listing={listing}
+            botId={botId}
+            attempt={attempt}
+            isFurther={earlier.length > 0}
+            onSent={() => setIsSent(true)}
+          />
         )}
       </div>
     </Dialog>
   );
 }
 
-function ConnectForm({ listing, botId, attempt, isFurther, onSent }: ConnectProps & { attempt: Attempt; isFurther: boolean; onSent: () => void }): ReactNode {
+function ConnectForm({
+  listing,
+  botId,
+  attempt,
+  isFurther,
+  onSent,
+}: ConnectProps & { attempt: Attempt; isFurther: boolean; onSent: () => void }): ReactNode {
   const { title, needs, type, keyQuestions } = listing;
   const signIn = useSignIn(onSent);
   const onlyKey = needs === 'key' && listing.questions.length === 0;
@@ -73,19 +116,34 @@ function ConnectForm({ listing, botId, attempt, isFurther, onSent }: ConnectProp
       {useKey ? 'Go without a key' : 'Use a key instead'}
     </Button>
   );
-  const action = signsIn ? (type === 'google' ? 'Sign in with Google' : 'Sign in') : listing.shelf === 'tools' ? 'Install' : 'Connect';
+  const action = signsIn
+    ? type === 'google'
+      ? 'Sign in with Google'
+      : 'Sign in'
+    : listing.shelf === 'tools'
+      ? 'Install'
+      : 'Connect';
   return (
     <Form onSubmit={connect}>
       {(isFurther || listing.id === 'web-api') && (
         <Field label={isFurther ? 'Name for another account' : 'Name'} hint="Your bots know it by this name.">
-          <Input name="name" maxLength={40} autoComplete="off" placeholder={isFurther ? `${title} work` : undefined} />
+          <Input
+            name="name"
+            maxLength={40}
+            autoComplete="off"
+            placeholder={isFurther ? `${title} work` : undefined}
+          />
         </Field>
       )}
       {type === 'mail' ? <MailFields /> : <Questions questions={questions} />}
-      <Loaded query={useBots()} skeleton={null}>{(bots) => <BotChoices bots={bots} botId={botId} />}</Loaded>
+      <Loaded query={useBots()} skeleton={null}>
+        {(bots) => <BotChoices bots={bots} botId={botId} />}
+      </Loaded>
       {type === 'mcp' && <TrustField />}
       {signIn.feedback}
-      <Submit beside={otherWay} {...(signIn.isStarting && { busy: true })}>{action}</Submit>
+      <Submit beside={otherWay} {...(signIn.isStarting && { busy: true })}>
+        {action}
+      </Submit>
     </Form>
   );
 }
@@ -99,7 +157,9 @@ function Accounts({ accounts }: { accounts: Connection[] }): ReactNode {
           <StatusOf status={connection.status} />
           <SignInNeeded connection={connection} />
           <Button asChild size="sm">
-            <WorkspaceLink to={`/connections/${connection.id}`} aria-label={`Manage ${connection.name}`}>Manage</WorkspaceLink>
+            <WorkspaceLink to={`/connections/${connection.id}`} aria-label={`Manage ${connection.name}`}>
+              Manage
+            </WorkspaceLink>
           </Button>
         </ListRow>
       ))}
@@ -113,13 +173,17 @@ function SetUpNeeded({ listing }: { listing: Listing }): ReactNode {
   return (
     <>
       <Notice tone="warn" title={`${vendor} has to know this installation first.`}>
-        {isOperator ? 'Create an OAuth client there, and enter it once for everyone.' : 'Ask the operator to add an OAuth client for it.'}
+        {isOperator
+          ? 'Create an OAuth client there, and enter it once for everyone.'
+          : 'Ask the operator to add an OAuth client for it.'}
         {listing.id === 'gmail' && ' Until then, the Mail app reaches Gmail with an app password.'}
       </Notice>
       <div className="flex flex-wrap justify-end gap-2 empty:hidden">
         {listing.id === 'gmail' && (
           <Button asChild>
-            <WorkspaceLink to="/apps" search={{ app: 'mail' }}>Use an app password</WorkspaceLink>
+            <WorkspaceLink to="/apps" search={{ app: 'mail' }}>
+              Use an app password
+            </WorkspaceLink>
           </Button>
         )}
         {isOperator && (

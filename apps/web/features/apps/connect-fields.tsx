@@ -1,19 +1,32 @@
 import { type ReactNode, useState } from 'react';
 import type { Bot } from '#contracts/bots';
-import type { MailDetails, Question } from '#contracts/catalog';
+import { type MailDetails, type Question, usualSecurity } from '#contracts/catalog';
 import { Checkbox, Field, type FormValues, Input, Select } from '../../components/index.ts';
 import { useCatalog } from './queries.ts';
 
 const OTHER = 'other';
-const SERVERS = [['imap', 993], ['smtp', 465]] as const;
-const PORTS_WITH_STARTTLS = [25, 143, 587];
+const SERVERS = [
+  ['imap', 993],
+  ['smtp', 465],
+] as const;
 
 export function Questions({ questions }: { questions: Question[] }): ReactNode {
   return questions.map(({ name, prompt, secret, required, default: fallback }) => {
     const [label = name, ...more] = prompt.split(', ');
     return (
-      <Field key={name} label={required ? label : `${label} (optional)`} hint={more.join(', ').replace(/^./, (first) => first.toUpperCase())}>
-        <Input name={`value:${name}`} type={secret ? 'password' : 'text'} required={required} defaultValue={fallback} autoComplete={secret ? 'new-password' : 'off'} spellCheck={false} />
+      <Field
+        key={name}
+        label={required ? label : `${label} (optional)`}
+        hint={more.join(', ').replace(/^./, (first) => first.toUpperCase())}
+      >
+        <Input
+          name={`value:${name}`}
+          type={secret ? 'password' : 'text'}
+          required={required}
+          defaultValue={fallback}
+          autoComplete={secret ? 'new-password' : 'off'}
+          spellCheck={false}
+        />
       </Field>
     );
   });
@@ -31,12 +44,23 @@ export function MailFields(): ReactNode {
   return (
     <>
       <Field label="Mail address">
-        <Input name="address" type="email" required onChange={({ target }) => setDomain(target.value.trim().toLowerCase().split('@')[1] ?? '')} />
+        <Input
+          name="address"
+          type="email"
+          required
+          onChange={({ target }) => setDomain(target.value.trim().toLowerCase().split('@')[1] ?? '')}
+        />
       </Field>
       <Field label="Provider">
         <Select name="provider" required value={chosen} onChange={({ target }) => setPicked(target.value)}>
-          <option value="" disabled>Choose one</option>
-          {providers.map(({ id, title }) => <option key={id} value={id}>{title}</option>)}
+          <option value="" disabled>
+            Choose one
+          </option>
+          {providers.map(({ id, title }) => (
+            <option key={id} value={id}>
+              {title}
+            </option>
+          ))}
           <option value={OTHER}>Another provider</option>
         </Select>
       </Field>
@@ -45,7 +69,9 @@ export function MailFields(): ReactNode {
       </Field>
       {chosen === OTHER && (
         <>
-          {SERVERS.map(([name, port]) => <ServerFields key={name} name={name} port={port} />)}
+          {SERVERS.map(([name, port]) => (
+            <ServerFields key={name} name={name} port={port} />
+          ))}
           <Field label="User name (optional)" hint="If it is not your address.">
             <Input name="username" autoComplete="off" />
           </Field>
@@ -64,10 +90,22 @@ function ServerFields({ name, port }: { name: string; port: number }): ReactNode
         <Input name={`${name}.host`} required placeholder={`${name}.example.com`} />
       </Field>
       <Field label={`${label} port`}>
-        <Input name={`${name}.port`} type="number" required min={1} max={65_535} defaultValue={port} onChange={({ target }) => setSecurity(PORTS_WITH_STARTTLS.includes(target.valueAsNumber) ? 'starttls' : 'tls')} />
+        <Input
+          name={`${name}.port`}
+          type="number"
+          required
+          min={1}
+          max={65_535}
+          defaultValue={port}
+          onChange={({ target }) => setSecurity(usualSecurity(target.valueAsNumber))}
+        />
       </Field>
       <Field label={`${label} security`}>
-        <Select name={`${name}.security`} value={security} onChange={({ target }) => setSecurity(target.value)}>
+        <Select
+          name={`${name}.security`}
+          value={security}
+          onChange={({ target }) => setSecurity(target.value)}
+        >
           <option value="tls">TLS</option>
           <option value="starttls">STARTTLS</option>
         </Select>
@@ -95,7 +133,13 @@ export function BotChoices({ bots, botId }: { bots: Bot[]; botId: string | undef
       <legend className="mb-2 font-medium">Bots that may use it</legend>
       <div className="flex max-h-32 flex-wrap gap-x-5 gap-y-2 overflow-y-auto">
         {bots.map(({ id, name, mine }) => (
-          <Checkbox key={id} name="botIds" value={id} label={name} defaultChecked={botId ? id === botId : mine && bots.length === 1} />
+          <Checkbox
+            key={id}
+            name="botIds"
+            value={id}
+            label={name}
+            defaultChecked={botId ? id === botId : mine && bots.length === 1}
+          />
         ))}
       </div>
       <p className="text-[0.8125rem] text-muted">Whoever can talk to a bot can have it use this account.</p>

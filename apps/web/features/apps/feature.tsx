@@ -6,12 +6,28 @@ const apps = (): Promise<typeof import('./apps-page.tsx')> => import('./apps-pag
 
 export default {
   routes: [{ path: 'apps', component: lazy(apps, 'AppsPage') }],
-  soloRoutes: [{ path: 'directory', public: true, component: lazy(() => import('./public-page.tsx'), 'PublicDirectory') }],
+  soloRoutes: [
+    {
+      path: 'directory',
+      public: true,
+      component: lazy(() => import('./public-page.tsx'), 'PublicDirectory'),
+    },
+  ],
   sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', order: 15 }],
   botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
   connectionSources: [{ order: 10, component: lazy(apps, 'AppsHint') }],
-  workspaceTabs: [{ path: 'catalog', label: 'Catalog', order: 60, when: forAdmins, component: lazy(() => import('./own-entries.tsx'), 'WorkspaceEntries') }],
-  adminTabs: [{ path: 'apps', label: 'Apps', order: 20, component: lazy(() => import('./admin-tab.tsx'), 'AppsAdmin') }],
+  workspaceTabs: [
+    {
+      path: 'catalog',
+      label: 'Catalog',
+      order: 60,
+      when: forAdmins,
+      component: lazy(() => import('./own-entries.tsx'), 'WorkspaceEntries'),
+    },
+  ],
+  adminTabs: [
+    { path: 'apps', label: 'Apps', order: 20, component: lazy(() => import('./admin-tab.tsx'), 'AppsAdmin') },
+  ],
   onboardingSteps: [
     {
       order: 30,

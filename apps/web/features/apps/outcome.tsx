@@ -22,7 +22,17 @@ const FIRST_QUESTIONS = new Map([
 ]);
 
 /** The first test as it runs, and then the shortest way to an answer that uses the app. */
-export function Outcome({ listing, connectionId, onBack, onClose }: { listing: Listing; connectionId: string; onBack: () => void; onClose: () => void }): ReactNode {
+export function Outcome({
+  listing,
+  connectionId,
+  onBack,
+  onClose,
+}: {
+  listing: Listing;
+  connectionId: string;
+  onBack: () => void;
+  onClose: () => void;
+}): ReactNode {
   return (
     <Loaded query={useConnection(connectionId)}>
       {(connection) =>
@@ -31,7 +41,11 @@ export function Outcome({ listing, connectionId, onBack, onClose }: { listing: L
         ) : (
           <>
             <ConnectProgress connectionId={connectionId} />
-            {!isTesting(connection) && <Button className="justify-self-start" onClick={onBack}>Change the details</Button>}
+            {!isTesting(connection) && (
+              <Button className="justify-self-start" onClick={onBack}>
+                Change the details
+              </Button>
+            )}
           </>
         )
       }
@@ -39,7 +53,15 @@ export function Outcome({ listing, connectionId, onBack, onClose }: { listing: L
   );
 }
 
-function Connected({ listing, connection, onClose }: { listing: Listing; connection: Connection; onClose: () => void }): ReactNode {
+function Connected({
+  listing,
+  connection,
+  onClose,
+}: {
+  listing: Listing;
+  connection: Connection;
+  onClose: () => void;
+}): ReactNode {
   const { name, account, toolCount, botIds } = connection;
   const bots = useBots().data;
   const bot = bots?.find(({ id }) => botIds.includes(id));
@@ -61,16 +83,28 @@ function Connected({ listing, connection, onClose }: { listing: Listing; connect
       </div>
       {(bot ?? bots?.length === 0) && (
         <div className="grid grid-cols-1 gap-2">
-          <p className="text-[0.8125rem] text-muted">{bot ? `Try it with ${bot.name}:` : `Try it, and Roost makes your first bot, ${FIRST_BOT}:`}</p>
-          <Button variant="primary" className="h-auto min-h-10 justify-between py-2 text-left whitespace-normal" busy={ask.isPending} onClick={() => ask.mutate(question)}>
-            <span className="flex grow items-center justify-between gap-3">{question}<ArrowRight /></span>
+          <p className="text-[0.8125rem] text-muted">
+            {bot ? `Try it with ${bot.name}:` : `Try it, and Roost makes your first bot, ${FIRST_BOT}:`}
+          </p>
+          <Button
+            variant="primary"
+            className="h-auto min-h-10 justify-between py-2 text-left whitespace-normal"
+            busy={ask.isPending}
+            onClick={() => ask.mutate(question)}
+          >
+            <span className="flex grow items-center justify-between gap-3">
+              {question}
+              <ArrowRight />
+            </span>
           </Button>
           <ErrorNotice error={ask.error} />
         </div>
       )}
       <div className="flex justify-end gap-2">
         <Button asChild variant="ghost">
-          <WorkspaceLink to={`/connections/${connection.id}`}>{bot ? 'Its tools and settings' : 'Choose its bots'}</WorkspaceLink>
+          <WorkspaceLink to={`/connections/${connection.id}`}>
+            {bot ? 'Its tools and settings' : 'Choose its bots'}
+          </WorkspaceLink>
         </Button>
         <Button onClick={onClose}>Done</Button>
       </div>
@@ -78,19 +112,32 @@ function Connected({ listing, connection, onClose }: { listing: Listing; connect
   );
 }
 
-function useFirstQuestion({ id: connectionId }: Connection, grantedBotId: string | undefined): ReturnType<typeof useAction<string, void>> {
+function useFirstQuestion(
+  { id: connectionId }: Connection,
+  grantedBotId: string | undefined,
+): ReturnType<typeof useAction<string, void>> {
   const workspaceId = useWorkspace().id;
   const go = useGo();
   async function firstBot(): Promise<string> {
     const body = { name: FIRST_BOT, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
-    const { id: botId } = await dataOf(api.POST('/api/workspaces/{workspaceId}/bots', { params: { path: { workspaceId } }, body }));
+    const { id: botId } = await dataOf(
+      api.POST('/api/workspaces/{workspaceId}/bots', { params: { path: { workspaceId } }, body }),
+    );
     await api.PUT(GRANT, { params: { path: { workspaceId, botId, connectionId } }, body: {} });
     return botId;
   }
   return useAction(async (text: string) => {
     const botId = grantedBotId ?? (await firstBot());
-    const { id: conversationId } = await dataOf(api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params: { path: { workspaceId, botId } }, body: {} }));
-    await api.POST('/api/workspaces/{workspaceId}/conversations/{conversationId}/runs', { params: { path: { workspaceId, conversationId } }, body: { text } });
+    const { id: conversationId } = await dataOf(
+      api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', {
+        params: { path: { workspaceId, botId } },
+        body: {},
+      }),
+    );
+    await api.POST('/api/workspaces/{workspaceId}/conversations/{conversationId}/runs', {
+      params: { path: { workspaceId, conversationId } },
+      body: { text },
+    });
     await go(`/bots/${botId}/c/${conversationId}`);
   });
 }

@@ -1,7 +1,17 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Listing, MAX_MANIFEST_LENGTH } from '#contracts/catalog';
-import { Button, Confirm, Field, List, ListRow, Loaded, Notice, Section, Textarea } from '../../components/index.ts';
+import {
+  Button,
+  Confirm,
+  Field,
+  List,
+  ListRow,
+  Loaded,
+  Notice,
+  Section,
+  Textarea,
+} from '../../components/index.ts';
 import { api, useWorkspace } from '../../core/index.ts';
 import { AppIcon } from './app-icon.tsx';
 import { CATALOG, useCatalog } from './queries.ts';
@@ -15,11 +25,33 @@ transport:
 auth:
   type: oauth`;
 
-export function OwnEntries(props: { description: string; entries: Listing[]; add: (manifest: string) => Promise<unknown>; remove: (id: string) => Promise<unknown> }): ReactNode {
+export function OwnEntries(props: {
+  description: string;
+  entries: Listing[];
+  add: (manifest: string) => Promise<unknown>;
+  remove: (id: string) => Promise<unknown>;
+}): ReactNode {
   const adding = (
-    <Confirm wide title="Add an entry" variant="primary" action="Add" trigger={<Button icon={Plus}>Add an entry</Button>} onConfirm={(form) => props.add(form.text('manifest'))}>
-      <Field label="Manifest" hint="Hermes's manifest.yaml, or an entry in Roost's format. Put no key in it: everyone who can install it can read it.">
-        <Textarea name="manifest" required maxLength={MAX_MANIFEST_LENGTH} placeholder={EXAMPLE} spellCheck={false} className="min-h-56 font-mono" />
+    <Confirm
+      wide
+      title="Add an entry"
+      variant="primary"
+      action="Add"
+      trigger={<Button icon={Plus}>Add an entry</Button>}
+      onConfirm={(form) => props.add(form.text('manifest'))}
+    >
+      <Field
+        label="Manifest"
+        hint="Hermes's manifest.yaml, or an entry in Roost's format. Put no key in it: everyone who can install it can read it."
+      >
+        <Textarea
+          name="manifest"
+          required
+          maxLength={MAX_MANIFEST_LENGTH}
+          placeholder={EXAMPLE}
+          spellCheck={false}
+          className="min-h-56 font-mono"
+        />
       </Field>
     </Confirm>
   );
@@ -28,8 +60,19 @@ export function OwnEntries(props: { description: string; entries: Listing[]; add
       {props.entries.length > 0 && (
         <List>
           {props.entries.map(({ id, title, host, description }) => (
-            <ListRow key={id} icon={<AppIcon id={id} title={title} />} title={title} description={host ?? description}>
-              <Confirm title={`Remove ${title}?`} description="Connections that were made from it stay." action="Remove" trigger={<Button size="sm">Remove</Button>} onConfirm={() => props.remove(id)} />
+            <ListRow
+              key={id}
+              icon={<AppIcon id={id} title={title} />}
+              title={title}
+              description={host ?? description}
+            >
+              <Confirm
+                title={`Remove ${title}?`}
+                description="Connections that were made from it stay."
+                action="Remove"
+                trigger={<Button size="sm">Remove</Button>}
+                onConfirm={() => props.remove(id)}
+              />
             </ListRow>
           ))}
         </List>

@@ -10,12 +10,20 @@ export function PublicDirectory(): ReactNode {
   return (
     <div className="flex h-full flex-col">
       <header className="flex items-center justify-between border-b px-4 py-3 sm:px-8">
-        <span className="flex items-center gap-2 font-display text-xl font-medium"><Logo />Roost</span>
-        <Button asChild size="sm"><a href="/apps">Open Roost</a></Button>
+        <span className="flex items-center gap-2 font-display text-xl font-medium">
+          <Logo />
+          Roost
+        </span>
+        <Button asChild size="sm">
+          <a href="/apps">Open Roost</a>
+        </Button>
       </header>
       <main className="flex min-h-0 grow flex-col">
         <Page wide>
-          <PageHeader title="App directory" description="What a bot can work with here, and what each app needs on this installation." />
+          <PageHeader
+            title="App directory"
+            description="What a bot can work with here, and what each app needs on this installation."
+          />
           <Loaded query={useApiQuery(['public catalog'], () => api.GET('/api/catalog'))}>
             {(catalog) => <CatalogBrowser catalog={catalog} onOpen={setOpened} />}
           </Loaded>

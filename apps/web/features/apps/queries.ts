@@ -1,4 +1,9 @@
-import { keepPreviousData, useInfiniteQuery, type UseInfiniteQueryResult, type UseQueryResult } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  type UseInfiniteQueryResult,
+  type UseQueryResult,
+} from '@tanstack/react-query';
 import type { Catalog, Listing } from '#contracts/catalog';
 import { api, dataOf, useWorkspaceQuery } from '../../core/index.ts';
 
@@ -10,7 +15,10 @@ export function useCatalog(): UseQueryResult<Catalog> {
 }
 
 /** The operator's route also finds what the allow-list hides. */
-export function useDirectory(query: string, route: '/api/catalog/directory' | `${typeof ADMIN}/directory` = '/api/catalog/directory'): UseInfiniteQueryResult<Listing[]> {
+export function useDirectory(
+  query: string,
+  route: '/api/catalog/directory' | `${typeof ADMIN}/directory` = '/api/catalog/directory',
+): UseInfiniteQueryResult<Listing[]> {
   return useInfiniteQuery({
     queryKey: [route, query],
     queryFn: ({ pageParam: cursor }) => dataOf(api.GET(route, { params: { query: { query, cursor } } })),

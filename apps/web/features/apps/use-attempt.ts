@@ -18,7 +18,9 @@ export function useAttempt({ id: entryId, digest }: Listing): Attempt {
   const refresh = useRefresh();
   const [connectionId, setConnectionId] = useState<string>();
   const made = useRef<Promise<string | undefined>>(undefined);
-  const paramsOf = (id: string): { path: { workspaceId: string; connectionId: string } } => ({ path: { workspaceId, connectionId: id } });
+  const paramsOf = (id: string): { path: { workspaceId: string; connectionId: string } } => ({
+    path: { workspaceId, connectionId: id },
+  });
 
   async function replace(details: Omit<Installation, 'entryId'>): Promise<string> {
     const earlier = await made.current;
@@ -43,7 +45,8 @@ export function useAttempt({ id: entryId, digest }: Listing): Attempt {
       const params = paramsOf(id);
       const { status, auth } = await dataOf(api.GET(ONE, { params }));
       const { state } = await dataOf(api.GET(`${ONE}/sign-in`, { params }));
-      const isUsable = state === 'done' || status === 'connected' || (status === 'connecting' && auth !== 'oauth');
+      const isUsable =
+        state === 'done' || status === 'connected' || (status === 'connecting' && auth !== 'oauth');
       if (!isUsable) await api.DELETE(ONE, { params });
       refresh('connections');
     },

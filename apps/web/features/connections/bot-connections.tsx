@@ -96,7 +96,7 @@ function OfferRow({ offer }: { offer: Offer }): ReactNode {
   const facts = [offer.account, counted(offer.toolCount, 'tool'), !mine && `from ${offer.ownerName}`];
   return (
     <ListRow
-      icon={<ConnectionIcon transport={offer.transport} />}
+      icon={<ConnectionIcon {...offer} />}
       title={
         mine ? (
           <WorkspaceLink to={`/connections/${connectionId}`} className="hover:underline">

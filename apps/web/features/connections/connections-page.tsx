@@ -47,7 +47,7 @@ function Row({ connection }: { connection: Connection }): ReactNode {
   const facts = [account ?? address, counted(toolCount, 'tool'), counted(botIds.length, 'bot')];
   return (
     <ListRow
-      icon={<ConnectionIcon transport={connection.transport} />}
+      icon={<ConnectionIcon {...connection} />}
       title={
         <WorkspaceLink to={`/connections/${id}`} className="hover:underline">
           {name}

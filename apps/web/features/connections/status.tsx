@@ -1,7 +1,10 @@
 import { AppWindow, Globe, SquareTerminal } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import type { Connection, ConnectionStatus } from '#contracts/connections';
 import { IconTile, Status, type Tone } from '../../components/index.ts';
+
+// The brand marks are large, and every chat loads this file.
+const AppIcon = lazy(async () => ({ default: (await import('../apps/app-icon.tsx')).AppIcon }));
 
 const LOOKS: Record<ConnectionStatus, [Tone, string]> = {
   connected: ['ok', 'Connected'],
@@ -17,8 +20,18 @@ export function StatusOf({ status }: { status: ConnectionStatus }): ReactNode {
   return <Status tone={tone}>{words}</Status>;
 }
 
-export function ConnectionIcon({ transport }: Pick<Connection, 'transport'>): ReactNode {
-  return <IconTile icon={ICONS[transport]} />;
+export function ConnectionIcon({
+  transport,
+  name,
+  catalogEntry,
+}: Pick<Connection, 'transport' | 'name' | 'catalogEntry'>): ReactNode {
+  const plain = <IconTile icon={ICONS[transport]} />;
+  if (!catalogEntry) return plain;
+  return (
+    <Suspense fallback={plain}>
+      <AppIcon id={catalogEntry} title={name} className="size-9.5" />
+    </Suspense>
+  );
 }
 
 export function counted(count: number, noun: string): string {

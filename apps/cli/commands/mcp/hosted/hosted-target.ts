@@ -1,11 +1,12 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { dataOf } from '#api-client';
-import type { CatalogEntry } from '#catalog-data';
 import type { Connection } from '#contracts/connections';
 import { invalid } from '#errors';
 import { findBot } from '../../../find-bot.ts';
 import { inWorkspace, loadSession } from '../../../session.ts';
+import type { ConnectOptions } from '../../apps/connect.ts';
 import {
+  type CatalogRow,
   type Draft,
   type McpTarget,
   type OnStep,
@@ -97,9 +98,28 @@ export class HostedTarget implements McpTarget {
     return this.bot.call(name, tool, args);
   }
 
-  async catalog(): Promise<CatalogEntry[]> {
-    const { reviewedApps, reviewedTools } = await import('#catalog-data');
-    return [...reviewedApps(), ...reviewedTools()];
+  async catalog(search: string): Promise<CatalogRow[]> {
+    const { searchListings, summaryOf } = await import('../../apps/listings.ts');
+    const [listings, connections] = await Promise.all([
+      searchListings(this.bot.session, search),
+      this.connections(),
+    ]);
+    const installed = new Set(
+      connections
+        .filter(({ botIds }) => botIds.includes(this.bot.id))
+        .map(({ catalogEntry }) => catalogEntry),
+    );
+    return listings.map((listing) => ({
+      ...listing,
+      description: summaryOf(listing),
+      featured: listing.popular,
+      installed: installed.has(listing.id),
+    }));
+  }
+
+  async install(id: string, options: ConnectOptions): Promise<void> {
+    const { connectApp } = await import('../../apps/connect.ts');
+    await connectApp(this.bot.session, this.bot.terminal, id, [this.bot.id], options);
   }
 
   runSetup(id: string): Promise<string> {

@@ -2,12 +2,17 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, globSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CatalogEntry, reviewedApps, reviewedTools } from '#catalog-data';
+import { matchesSearch } from '#contracts/catalog';
 import { messageOf, unavailable } from '#errors';
 import { type HermesFolder, readManifest, readText } from '#mcp-client';
 import type { Terminal } from '../terminal.ts';
 
 /** The reviewed entries, and the manifests in the folder that Hermes's `HERMES_OPTIONAL_MCPS` names. */
-export async function localCatalog(env: NodeJS.ProcessEnv, terminal: Terminal): Promise<CatalogEntry[]> {
+export async function localCatalog(
+  env: NodeJS.ProcessEnv,
+  terminal: Terminal,
+  search: string,
+): Promise<CatalogEntry[]> {
   const entries = [...reviewedApps(), ...reviewedTools()];
   const cwd = env.HERMES_OPTIONAL_MCPS;
   for (const path of cwd ? globSync('*/manifest.yaml', { cwd }).map((found) => join(cwd, found)) : []) {
@@ -17,7 +22,9 @@ export async function localCatalog(env: NodeJS.ProcessEnv, terminal: Terminal): 
       terminal.say(`! ${messageOf(error)}`, 'yellow');
     }
   }
-  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
+  return [...new Map(entries.map((entry) => [entry.id, entry])).values()].filter((entry) =>
+    matchesSearch(entry, search),
+  );
 }
 
 /** Builds in the final folder, since a virtual environment cannot be moved. A failure brings the earlier one back. */

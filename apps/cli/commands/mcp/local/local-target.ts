@@ -2,6 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { CatalogEntry } from '#catalog-data';
 import { HermesFolder, type ListedServer, variablesIn } from '#mcp-client';
 import {
+  type CatalogRow,
   type Draft,
   type McpTarget,
   noSuchServer,
@@ -103,11 +104,12 @@ export class LocalTarget implements McpTarget {
     return (await this.#server(name)).call((await this.#find(name)).raw, tool, args);
   }
 
-  async catalog(): Promise<CatalogEntry[]> {
-    return (await import('./local-catalog.ts')).localCatalog(
-      await this.#folder.environment(),
-      this.#terminal,
-    );
+  async catalog(search: string): Promise<CatalogRow[]> {
+    const { localCatalog } = await import('./local-catalog.ts');
+    const installed = new Set((await this.list()).map((server) => server.name));
+    return (await localCatalog(await this.#folder.environment(), this.#terminal, search))
+      .map((entry) => ({ installed: installed.has(entry.id), ...entry }))
+      .sort((a, b) => Number(b.featured) - Number(a.featured) || a.id.localeCompare(b.id));
   }
 
   async runSetup(id: string, setup: NonNullable<CatalogEntry['setup']>): Promise<string> {
