@@ -70,7 +70,7 @@ test('after a restart of everything, two clicks together execute the stored call
 
   await world.restart();
   expect(await inbox.pending()).toHaveLength(2);
-  expect(await inbox.activity({ search: 'office read' })).toHaveLength(1);
+  expect(await inbox.activity()).toContainEqual(expect.objectContaining({ name: 'office: read' }));
   expect(sent()).toEqual([]);
   const clicks = await Promise.allSettled([inbox.allow(approval!), inbox.allow(approval!)]);
   expect(clicks.flatMap((click) => (click.status === 'rejected' ? [click.reason.code] : []))).toEqual([

@@ -2,6 +2,7 @@
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { dataOf } from '#api-client';
 import { inboxOf, rawCall, readTool, send, sendTool, setUpOffice } from '#test/approvals';
+import { connectGoogle, startApps } from '#test/apps';
 import { allowHosts, connect, grant } from '#test/connections';
 import { startEverything } from '#test/mcp-servers';
 import { call } from '#test/scripted-model';
@@ -9,9 +10,9 @@ import { startStandInInternet } from '#test/stand-in-internet';
 import { rawRequests } from '#test/usage';
 import { createBot, startWorld } from '#test/world';
 
-const internet = await startStandInInternet();
-const world = await startWorld({ env: { ...internet.env, ROOST_APPROVAL_HOLD_SECONDS: '120' } });
-afterAll(() => Promise.all([world.close(), internet.close()]));
+const [internet, apps] = await Promise.all([startStandInInternet(), startApps()]);
+const world = await startWorld({ env: { ...internet.env, ...apps.env, ROOST_APPROVAL_HOLD_SECONDS: '120' } });
+afterAll(() => Promise.all([world.close(), internet.close(), apps.close()]));
 
 test('a read is allowed, a write waits, and a remembered choice holds until it is withdrawn', async () => {
   const { bot, inbox, script, sent, policies, setPolicy } = await setUpOffice(world);
@@ -199,4 +200,28 @@ test('a pause stops a run and its call at once, and refuses messages until it is
   await expect(chat.send('Hello')).rejects.toMatchObject({ code: 'bot_paused' });
   await setPaused(false);
   expect(await chat.ask(script())).toMatchObject({ status: 'succeeded' });
+});
+
+test('a draft needs no approval, and mail can go through to people written to before', async () => {
+  const { owner, bot, inbox, script } = await setUpOffice(world);
+  const gmail = await connectGoogle(world, apps.google, owner, { botIds: [bot.id] });
+  const letter = (...cc: string[]) => ({ to: ['known@example.com'], cc, subject: 'Hello', text: 'Hello' });
+  await gmail.call(bot, 'send_mail', letter());
+  await owner.api.PATCH('/api/workspaces/{workspaceId}/connections/{connectionId}/policies', {
+    params: gmail.params,
+    body: { tools: ['send_mail'], knownRecipients: true },
+  });
+  const chat = await bot.startChat();
+  const run = await chat.send(
+    script(
+      call('mcp__Gmail__create_draft', letter('stranger@example.com')),
+      call('mcp__Gmail__send_mail', letter()),
+      call('mcp__Gmail__send_mail', letter('stranger@example.com')),
+    ),
+  );
+  expect((await inbox.deny(await inbox.next())).subject).toMatchObject({
+    connection: { account: 'owner@example.com' },
+    reason: 'This account has not written to stranger@example.com before.',
+  });
+  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'denied']);
 });

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ConnectionsWorkerModule } from '#connections';
 import { AccountNotes } from './account-notes.ts';
+import { AppToolFacts, KnownRecipients } from './app-tool-facts.ts';
 import { ConnectedApps } from './connected-apps.ts';
 import { GoogleAccounts } from './google-accounts.ts';
 import { CalendarKind, DriveKind, GmailKind } from './google-kinds.ts';
@@ -10,6 +11,7 @@ import { ServiceKind } from './service-kind.ts';
 
 @Module({
   providers: [
+    AppToolFacts,
     CalendarKind,
     DriveKind,
     EntryClientSource,
@@ -25,7 +27,7 @@ export class AppConnectionsModule {}
 
 @Module({
   imports: [AppConnectionsModule, ConnectionsWorkerModule],
-  providers: [AccountNotes, ConnectedApps],
+  providers: [AccountNotes, ConnectedApps, KnownRecipients],
   exports: [ConnectedApps],
 })
 export class AppConnectionsWorkerModule {}
