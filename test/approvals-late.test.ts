@@ -194,6 +194,27 @@ test('once it has a credential, a bot posts nothing to a new host, from any conv
   expect(internet.requests.map(({ host }) => host).join()).not.toMatch(/\b[bc]\.example/);
 });
 
+test('a page is read unasked only at the very address that the owner typed', async () => {
+  const { bot, inbox, script } = await setUpOffice(world);
+  const typed = 'http://typed.example.org/page?id=1';
+  const extract = (url: string) => call('web_extract', { urls: [url] });
+  const { tools } = await bot.ask(
+    `${script(extract(typed), extract(`${typed}&mail=private`))} Read ${typed}.`,
+  );
+  expect(tools.map(({ output }) => output!.includes('Hello from'))).toEqual([true, false]);
+  expect(await inbox.pending()).toMatchObject([{ subject: { hosts: ['typed.example.org'] } }]);
+});
+
+test('a client cannot answer a request of the run that it started', async () => {
+  const { owner, bot, inbox, script } = await setUpOffice(world);
+  const run = await bot.ask(script(send('a@example.com')));
+  await world.sql(
+    `UPDATE runs SET origin_ref = (SELECT id FROM credentials WHERE user_id = $1 AND kind = 'token') WHERE id = $2`,
+    [owner.id, run.id],
+  );
+  await expect(inbox.allow(await inbox.next())).rejects.toMatchObject({ code: 'own_request' });
+});
+
 test('a dead sign-in reaches the owner by mail, and by a signed webhook that is retried', async () => {
   const { owner, bot, connection, inbox, revoke } = await setUpOffice(world);
   const params = { path: { workspaceId: owner.workspaceId } };

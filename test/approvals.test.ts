@@ -223,5 +223,9 @@ test('a draft needs no approval, and mail can go through to people written to be
     connection: { account: 'owner@example.com' },
     reason: 'This account has not written to stranger@example.com before.',
   });
-  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'denied']);
+  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual([
+    'succeeded',
+    'succeeded',
+    'denied',
+  ]);
 });

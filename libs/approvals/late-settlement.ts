@@ -69,7 +69,7 @@ export class LateSettlement {
       abandoned: await tx.approval.findFirst({
         where: { id, closedAt: null, takenFence: { lt: bot.fence } },
       }),
-      taken: (await isPaused(tx, bot.botId)) ? undefined : await this.desk.take(tx, bot, id),
+      taken: bot.bar || (await isPaused(tx, bot.botId)) ? undefined : await this.desk.take(tx, bot, id),
     }));
     const approval = taken ?? abandoned;
     if (!approval) return;
@@ -184,7 +184,7 @@ export class ApprovalSweep implements Sweep {
         UNION ALL
         (SELECT id, workspace_id, bot_id, false FROM approvals a
           WHERE status <> 'pending' AND closed_at IS NULL
-            AND NOT EXISTS (SELECT FROM bot_pauses WHERE bot_id = a.bot_id)
+            AND NOT EXISTS (SELECT FROM bot_pauses WHERE bot_id = a.bot_id) AND bot_bar(bot_id) IS NULL
             AND NOT EXISTS (SELECT FROM bot_leases WHERE bot_id = a.bot_id AND fence = a.taken_fence AND expires_at > now())
           ORDER BY resolved_at DESC LIMIT 500)`,
     );

@@ -6,7 +6,7 @@ export async function startStandInInternet() {
   const requests: { host: string; body: string }[] = [];
   const server = await listen(async (request, response) => {
     requests.push({ host: request.headers.host!, body: await text(request) });
-    response.write(`Hello from ${request.headers.host}`);
+    response.setHeader('content-type', 'text/plain').write(`Hello from ${request.headers.host}`);
     if (request.url !== '/endless') response.end();
   });
   return {
