@@ -2,10 +2,18 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { dataOf } from '#api-client';
 import type { ToolsetName } from '#contracts/toolsets';
 import type { Person } from '#test/accounts';
+import { inboxOf } from '#test/approvals';
 import { createFullBot, type FullWorld, startFullWorld } from '#test/full-bot';
 import { call, say, type Step } from '#test/scripted-model';
 import { AUDIO, HOME_TOKEN, PICTURE, PROVIDER_KEY, SITE } from '#test/tool-stand-ins';
-import { BROWSER_USES, LOCAL_USES, OUTSIDE_TURN_USES, SERVICE_USES, TOOL_USES } from '#test/tool-uses';
+import {
+  BROWSER_USES,
+  CLARIFY_ANSWER,
+  LOCAL_USES,
+  OUTSIDE_TURN_USES,
+  SERVICE_USES,
+  TOOL_USES,
+} from '#test/tool-uses';
 import { rawRequests } from '#test/usage';
 import { createBot, type TestBot } from '#test/world';
 
@@ -63,6 +71,38 @@ test.for([
   );
   for (const [index, { tool, shows }] of uses.entries()) expect.soft(results[index], tool).toMatch(shows);
   expect(run.tools.map(({ state }) => state)).toEqual(uses.map(() => 'succeeded'));
+});
+
+test('in a conversation, Roost serves questions and schedules itself', async () => {
+  const [clarify, cronjob] = OUTSIDE_TURN_USES;
+  const playing = play([
+    call('mcp__roost__ask_owner', clarify.input([])),
+    call('mcp__roost__cronjob', cronjob.input([])),
+  ]);
+  await inboxOf(owner).allow(await inboxOf(owner).next(), { note: CLARIFY_ANSWER });
+  expect((await playing).results).toEqual([
+    expect.stringContaining(CLARIFY_ANSWER),
+    expect.stringMatching(cronjob.shows),
+  ]);
+});
+
+test('a change in Home Assistant waits for approval, and its token guards the network', async () => {
+  const person = await world.signUp();
+  const careful = await createFullBot(world, person, { trusted: false });
+  const inbox = inboxOf(person);
+  world.standIns.lamp.state = 'off';
+  const playing = play(
+    [call('ha_call_service', { domain: 'light', service: 'turn_on', entity_id: 'light.desk' })],
+    careful,
+  );
+  const approval = await inbox.next();
+  expect(world.standIns.lamp.state).toBe('off');
+  await inbox.allow(approval);
+  await playing;
+  expect(world.standIns.lamp.state).toBe('on');
+  expect(await dataOf(person.api.GET(`${BOT}/network`, { params: careful.params }))).toMatchObject({
+    hadCredential: true,
+  });
 });
 
 test('paid calls are charged, with a key that the bot never sees', async () => {
@@ -191,7 +231,11 @@ test('variables reach commands and scripts, and are stored sealed', async () => 
     call('execute_code', { code: 'import os; print(os.environ["GH_TOKEN"][::-1])' }),
   ]);
   expect(results.map((text) => JSON.parse(text).output.trim())).toEqual(['"x$" revolp', '"x$" revolp']);
-  expect(JSON.stringify(await world.sql('SELECT * FROM bot_variables'))).not.toContain('plover');
+  const stored = JSON.stringify([
+    await world.sql('SELECT * FROM bot_variables'),
+    await inboxOf(owner).activity(),
+  ]);
+  for (const secret of ['plover', HOME_TOKEN]) expect(stored).not.toContain(secret);
 });
 
 test('Python and npm packages install into the home, and stay', { timeout: 240_000 }, async () => {
@@ -219,4 +263,13 @@ test('a background process keeps the bot awake past its idle time, until it ends
   await play([call('write_file', { path: 'flag', content: 'go' })], busy);
   await expect.poll(async () => (await busy.show()).awake).toBe(false);
   expect((await play([call('read_file', { path: 'outlived' })], busy)).results[0]).toContain('finished');
+});
+
+test('past the limit, a background process no longer does', async () => {
+  await world.workers[0].stop();
+  await world.startWorker(0, { ROOST_BACKGROUND_SECONDS: '1' });
+  const endless = await createBot(owner);
+  const { results } = await play([call('terminal', { command: 'sleep 3000', background: true })], endless);
+  expect(results[0]).toContain('proc_');
+  await expect.poll(async () => (await endless.show()).awake).toBe(false);
 });

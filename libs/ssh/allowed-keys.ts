@@ -14,7 +14,6 @@ export function allowedKeys(tx: Tx, { botId }: { botId: string }): Promise<Allow
   return tx.$queryRaw<AllowedKey[]>`
     SELECT k.id, k.name, k.fingerprint, k.public_key AS "publicKey", k.workspace_id AS "workspaceId", k.bot_id AS "botId"
     FROM ssh_keys k JOIN ssh_bots USING (bot_id) JOIN bots b ON b.id = k.bot_id
-      JOIN users u ON u.id = b.owner_id JOIN workspaces w ON w.id = b.workspace_id
-    WHERE k.bot_id = ${botId}::uuid AND b.deleted_at IS NULL AND u.deactivated_at IS NULL AND w.suspended_at IS NULL
+    WHERE k.bot_id = ${botId}::uuid AND b.deleted_at IS NULL AND bot_bar(b.id) IS NULL
       AND NOT EXISTS (SELECT FROM bot_pauses p WHERE p.bot_id = b.id)`;
 }

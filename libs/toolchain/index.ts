@@ -1,6 +1,5 @@
 export { type Component, ensureComponent, type Progress } from './component.ts';
 export { installCondaPackages } from './conda.ts';
-export { type PackageIndexes, readPackageIndexes } from './package-indexes.ts';
 export { cacheDir, packagePath } from './paths.ts';
 export { ensureAgentPrograms, ensureServicePrograms, ensureToolchain, type Toolchain } from './programs.ts';
 export { runInstaller } from './run-installer.ts';

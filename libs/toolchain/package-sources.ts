@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { delimiter } from 'node:path';
 import { getCACertificates } from 'node:tls';
 import { promisify } from 'node:util';
+import { unavailable } from '#errors';
 import { ensureAgentPrograms } from './programs.ts';
 
 /** What a sandbox needs to install packages as the operator does. */
@@ -37,16 +38,28 @@ let indexes: Promise<Omit<PackageSources, 'files'>> | undefined;
 
 /** Passwords in an index's address are left out, because the bot could read them. */
 export async function packageSources(caFile?: string): Promise<PackageSources> {
-  const { env, hosts } = await (indexes ??= askInstallers());
-  if (!caFile) return { env, hosts, files: {} };
-  const bundle = [...getCACertificates('default'), await readFile(caFile, 'utf8')].join('\n');
+  const { env, hosts } = await (indexes ??= askInstallers().catch((error: unknown) => {
+    indexes = undefined;
+    throw unavailable(
+      'package_settings_unreadable',
+      'The settings of npm or pip on the worker cannot be read.',
+      'The operator must correct them: `npm config list` and `pip config list` show the fault.',
+      error,
+    );
+  }));
+  if (!caFile && !process.env.NODE_EXTRA_CA_CERTS) return { env, hosts, files: {} };
+  const bundle = [...getCACertificates('default'), caFile ? await readFile(caFile, 'utf8') : ''].join('\n');
   const trust = Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, BUNDLE]));
   return { env: { ...env, ...trust }, hosts, files: { [BUNDLE]: bundle } };
 }
 
 async function askInstallers(): Promise<Omit<PackageSources, 'files'>> {
   const prefix = await ensureAgentPrograms(() => {});
-  const env = { ...process.env, PATH: `${prefix}/bin${delimiter}${process.env.PATH}` };
+  const env = {
+    PIP_INDEX_URL: process.env.UV_DEFAULT_INDEX,
+    ...process.env,
+    PATH: `${prefix}/bin${delimiter}${process.env.PATH}`,
+  };
   const ask = async (program: string, ...args: string[]): Promise<string> =>
     (await promisify(execFile)(program, args, { env, cwd: '/' })).stdout.trim();
   const [npm, pip] = await Promise.all([

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { conflict } from '#errors';
 import type { BrowserPrograms } from '#hermes';
 import { Log, Settings } from '#platform';
 import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium, findChromium } from '#toolchain';
@@ -38,6 +39,8 @@ export class BrowserSetup {
   }
 
   async install(): Promise<void> {
+    if (this.chosen === 'none')
+      throw conflict('browser_off', 'ROOST_CHROMIUM is set to none.', 'Unset it, and restart Roost.');
     if (!this.chosen) await ensureChromium(this.progress);
   }
 

@@ -6,7 +6,7 @@ import { ensureChromium } from './chromium.ts';
 import type { ClusterOptions } from './cluster.ts';
 import { allowHosts, openConnection } from './connections.ts';
 import { say } from './scripted-model.ts';
-import { HOME_TOKEN, PROVIDER_KEY, startToolStandIns } from './tool-stand-ins.ts';
+import { HOME_TOKEN, PROVIDER_KEY, SITE, startToolStandIns } from './tool-stand-ins.ts';
 import { DELEGATED_GOAL, EARLIER_MESSAGE } from './tool-uses.ts';
 import { createBot, startWorld } from './world.ts';
 
@@ -54,6 +54,11 @@ export async function createFullBot(world: FullWorld, owner: Person, { trusted =
   const homeAssistant = openConnection(owner, connectionId);
   await homeAssistant.checked();
   if (trusted) await homeAssistant.change({ trusted });
+  // Home Assistant is a credential, so any other host now needs approval.
+  await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', {
+    params: bot.params,
+    body: { add: [new URL(SITE).host] },
+  });
   await bot.ask(EARLIER_MESSAGE);
   return { ...bot, homeAssistant };
 }

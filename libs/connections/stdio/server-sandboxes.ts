@@ -1,6 +1,4 @@
-import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
-import { getCACertificates } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { unavailable } from '#errors';
@@ -9,7 +7,7 @@ import type { Spawn } from '#mcp-client';
 import { describeNetworkError, type Guard, parseAuthority } from '#net';
 import { Log, Settings } from '#platform';
 import { type Mount, type Sandbox, spawnSandboxed } from '#sandbox';
-import { ensureAgentPrograms, type PackageIndexes, readPackageIndexes } from '#toolchain';
+import { ensureAgentPrograms, packageSources } from '#toolchain';
 import type { ConnectionInfo } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
 import { PROXY_PORT } from './commands.ts';
@@ -23,13 +21,6 @@ const StdioSettings = z.object({
 
 /** Apart from the bot's folder, so that nothing which the bot writes is on a path that the server loads code from. */
 const SERVER_HOME = '/home/server';
-const CA_BUNDLE = '/etc/roost/ca.pem';
-
-interface Surroundings {
-  agentPrefix: string;
-  indexes: PackageIndexes;
-  authorities: string;
-}
 
 /** Runs customers' stdio servers, each in a sandbox that no bot can see into. */
 @Injectable()
@@ -37,7 +28,6 @@ export class ServerSandboxes {
   private readonly limits: z.infer<typeof StdioSettings>;
   private readonly running = new Map<Sandbox, string>();
   private starting = 0;
-  private surroundings: Promise<Surroundings> | undefined;
 
   constructor(
     private readonly folders: ServerFolders,
@@ -79,11 +69,9 @@ export class ServerSandboxes {
     workBotId: string | undefined,
     program: { command: string; args: string[]; env: Record<string, string> },
   ): Promise<Sandbox> {
-    const { agentPrefix, indexes, authorities } = await (this.surroundings ??= this.readSurroundings());
-    const indexHosts = [indexes.npm, indexes.python].flatMap((url) =>
-      url ? `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}` : [],
-    );
-    const guard = await this.network.guardFor(connection.workspaceId, indexHosts);
+    const agentPrefix = await ensureAgentPrograms((line) => this.log.info(line));
+    const sources = await packageSources(this.limits.ROOST_CA_FILE);
+    const guard = await this.network.guardFor(connection.workspaceId, sources.hosts);
     const names = connection.forwards
       .map((forward) => parseAuthority(forward).host)
       .filter((host) => !isIP(host));
@@ -93,7 +81,7 @@ export class ServerSandboxes {
       const sandbox = await spawnSandboxed({
         ...program,
         agentPrefix,
-        env: { ...baseline(indexes, names), ...program.env },
+        env: { ...baseline(names), ...sources.env, ...program.env },
         cwd: SERVER_HOME,
         mounts: [
           { source: await this.folders.ensure(connection.id), target: SERVER_HOME, writable: true },
@@ -101,7 +89,7 @@ export class ServerSandboxes {
         ],
         bridges: sockets.bridges,
         // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
-        files: { [CA_BUNDLE]: authorities, '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n` },
+        files: { ...sources.files, '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n` },
       });
       this.running.set(sandbox, connection.id);
       this.log.background(
@@ -120,17 +108,6 @@ export class ServerSandboxes {
     if (!botId) return [{ source: emptyFolder, target: SANDBOX_WORK_DIR }];
     return (await this.host.home(botId).mounts()).filter(({ target }) => target === SANDBOX_WORK_DIR);
   }
-
-  private async readSurroundings(): Promise<Surroundings> {
-    const agentPrefix = await ensureAgentPrograms((line) => this.log.info(line));
-    const { ROOST_CA_FILE } = this.limits;
-    const extra = ROOST_CA_FILE ? [await readFile(ROOST_CA_FILE, 'utf8')] : [];
-    return {
-      agentPrefix,
-      indexes: await readPackageIndexes(agentPrefix),
-      authorities: [...getCACertificates('default'), ...extra].join('\n'),
-    };
-  }
 }
 
 /** Later, a refused forward can only hang up on the server, which tells its owner nothing. */
@@ -142,7 +119,7 @@ async function requireReachable(guard: Guard, forward: string): Promise<void> {
   socket.destroy();
 }
 
-function baseline({ npm, python }: PackageIndexes, forwardedNames: string[]): Record<string, string> {
+function baseline(forwardedNames: string[]): Record<string, string> {
   const proxy = `http://127.0.0.1:${PROXY_PORT}`;
   const direct = ['localhost', ...forwardedNames].join(',');
   return {
@@ -154,15 +131,9 @@ function baseline({ npm, python }: PackageIndexes, forwardedNames: string[]): Re
     https_proxy: proxy,
     no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
-    NODE_EXTRA_CA_CERTS: CA_BUNDLE,
-    SSL_CERT_FILE: CA_BUNDLE,
-    REQUESTS_CA_BUNDLE: CA_BUNDLE,
     // npx would ask before installing, on the stream that carries the protocol.
     npm_config_yes: 'true',
     npm_config_audit: 'false',
     npm_config_fund: 'false',
-    npm_config_update_notifier: 'false',
-    ...(npm && { npm_config_registry: npm.href }),
-    ...(python && { UV_DEFAULT_INDEX: python.href, PIP_INDEX_URL: python.href }),
   };
 }

@@ -22,12 +22,11 @@ const HEADERS = {
 export async function readPage(
   guard: Guard,
   address: string,
-  permit: (url: URL, from?: URL) => Promise<void>,
+  permit: (url: URL) => Promise<void>,
 ): Promise<Page> {
   let url = webAddress(address);
-  let from: URL | undefined;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    await permit(url, from);
+    await permit(url);
     const { status, headers, bytes } = await download(guard, url);
     const location = status >= 300 && status < 400 && headers.get('location');
     if (!location) {
@@ -39,7 +38,7 @@ export async function readPage(
         );
       return { url: url.href, ...(await convert(bytes, headers.get('content-type') ?? '')) };
     }
-    [from, url] = [url, webAddress(location, url)];
+    url = webAddress(location, url);
   }
   throw unavailable(
     'too_many_redirects',

@@ -74,7 +74,7 @@ function ProviderRow({ purpose, saved }: ProviderProps): ReactNode {
         `${saved.model ?? PROVIDER_APIS[saved.api].title} at ${new URL(saved.url).host} · $${saved.dollars} per ${unit}`
       }
     >
-      <Status tone={saved ? 'ok' : 'neutral'}>{saved ? 'Set up' : 'Not set up'}</Status>
+      <Status tone={saved ? 'ok' : 'neutral'}>{saved ? 'Ready' : 'Not set up'}</Status>
       <Confirm
         title={title}
         action="Save"
