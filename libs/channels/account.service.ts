@@ -15,10 +15,9 @@ import { type ChatAccount, isUniqueViolation, Prisma, TenantDb, type Tx } from '
 import { conflict } from '#errors';
 import type { Member } from '#http';
 import { toChat } from './chat-directory.ts';
-import { ChatOutbox } from './outbox.ts';
+import { ChatOutbox, UNDELIVERED } from './outbox.ts';
 import { Platforms, problemOf } from './platforms.ts';
-
-export const UNDELIVERED = { state: { in: ['failed', 'unknown'] } };
+import { Trouble } from './trouble.ts';
 
 /** Bots' accounts on chat platforms. */
 @Injectable()
@@ -27,6 +26,7 @@ export class AccountService {
     private readonly db: TenantDb,
     private readonly platforms: Platforms,
     private readonly outbox: ChatOutbox,
+    private readonly trouble: Trouble,
   ) {}
 
   async guides({ workspaceId }: Member, botId: string): Promise<{ items: ChannelGuide[] }> {
@@ -95,7 +95,10 @@ export class AccountService {
   }
 
   async remove({ workspaceId }: Member, id: string): Promise<void> {
-    await this.db.run(workspaceId, (tx) => tx.chatAccount.deleteMany({ where: { id } }));
+    await this.db.run(workspaceId, async (tx) => {
+      await tx.chatAccount.deleteMany({ where: { id } });
+      for (const kind of ['blocked', 'undelivered'] as const) await this.trouble.over(tx, { id, workspaceId }, kind);
+    });
     this.outbox.nudge(null);
   }
 

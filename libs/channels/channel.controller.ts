@@ -115,4 +115,11 @@ export class ChannelController {
   resend(@CurrentMember() member: Member, @Param('outboxMessageId') id: string): Promise<void> {
     return this.chats.resend(member, id);
   }
+
+  @Post('outbox/:outboxMessageId/dismiss')
+  @Requires('channels:write')
+  @ReturnsNothing()
+  dismiss(@CurrentMember() member: Member, @Param('outboxMessageId') id: string): Promise<void> {
+    return this.chats.dismiss(member, id);
+  }
 }

@@ -17,16 +17,16 @@ import { Courier } from './listening/courier.ts';
 import { Inbox } from './listening/inbox.ts';
 import { Listeners } from './listening/listeners.ts';
 import { MessageHandler } from './listening/message-handler.ts';
-import { Trouble } from './listening/trouble.ts';
 import { ChatOutbox } from './outbox.ts';
 import { Platforms } from './platforms.ts';
 import { Replies } from './replies.ts';
 import { ChatRetention } from './retention.ts';
+import { Trouble } from './trouble.ts';
 import { VoiceNotes } from './voice-notes.ts';
 
-const services = [ChatOutbox, ChatThreads, Platforms];
+const services = [ChatOutbox, ChatThreads, Platforms, Trouble];
 
-@Module({ imports: [ConversationsModule], providers: [...services, ButtonSettlement], exports: services })
+@Module({ imports: [ConversationsModule, NoticesModule], providers: [...services, ButtonSettlement], exports: services })
 export class ChannelsModule {}
 
 @Module({
@@ -37,7 +37,7 @@ export class ChannelsModule {}
 export class ChannelsApiModule {}
 
 @Module({
-  imports: [ApprovalsModule, ChannelsModule, ConversationsModule, NoticesModule, ToolsetsWorkerModule],
+  imports: [ApprovalsModule, ChannelsModule, ConversationsModule, ToolsetsWorkerModule],
   providers: [
     AccountLeases,
     AccountSessions,
@@ -50,7 +50,6 @@ export class ChannelsApiModule {}
     Listeners,
     MessageHandler,
     Replies,
-    Trouble,
     VoiceNotes,
   ],
 })

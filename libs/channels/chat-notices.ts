@@ -6,10 +6,9 @@ import { Extends } from '#platform';
 import { cardFor, endingOf, tagOf } from './approval-card.ts';
 import { type Destination, destinationsOf, findChats } from './chat-directory.ts';
 import { ChatOutbox, type Posted } from './outbox.ts';
+import { CHANNEL_NOTICE } from './trouble.ts';
 import { fromRoost } from './wording.ts';
 
-/** The kind of the notices that say that a chat platform does not work. They are not sent to one. */
-export const CHANNEL_NOTICE = 'channel';
 /** Time for the deciding transaction to commit. If it takes longer, the listeners' sweep finds the work. */
 const COMMIT_MS = 300;
 

@@ -12,9 +12,9 @@ import type { ErrorBody } from '#contracts/common';
 import { newestFirst, type Page, Prisma, TenantDb, toPage } from '#db';
 import { conflict, type RoostError } from '#errors';
 import type { Member } from '#http';
-import { UNDELIVERED } from './account.service.ts';
-import { ChatOutbox, shownState } from './outbox.ts';
+import { ChatOutbox, shownState, UNDELIVERED } from './outbox.ts';
 import { newCode } from './pairing.ts';
+import { Trouble } from './trouble.ts';
 
 export const MAX_CHATS = 100;
 const PREVIEW_LENGTH = 200;
@@ -25,6 +25,7 @@ export class ChatService {
   constructor(
     private readonly db: TenantDb,
     private readonly outbox: ChatOutbox,
+    private readonly trouble: Trouble,
   ) {}
 
   /** An account has one code at a time: this replaces the last. */
@@ -71,6 +72,7 @@ export class ChatService {
         preview: shorten(row.fileName ?? row.text ?? '', PREVIEW_LENGTH),
         state: shownState(row.state),
         problem: row.problem as ErrorBody | null,
+        needsYou: !row.dismissed && UNDELIVERED.state.in.includes(row.state),
         createdAt: row.createdAt.toISOString(),
       }));
       return toPage(query, messages);
@@ -78,24 +80,31 @@ export class ChatService {
   }
 
   /** Only a person can decide that a message is worth the risk of showing twice. */
-  async resend({ workspaceId }: Member, id: string): Promise<void> {
+  async resend(member: Member, id: string): Promise<void> {
     const again = { state: 'queued', attempts: 0, notBefore: null, finishedAt: null, createdAt: new Date() };
-    const [row] = await this.db.run(workspaceId, (tx) =>
-      tx.outboxRow.updateManyAndReturn({
-        where: { id, ...UNDELIVERED },
-        data: { ...again, problem: Prisma.DbNull },
-        select: { accountId: true },
-      }),
-    );
-    if (!row) throw notUndelivered();
-    this.outbox.nudge(row.accountId);
+    this.outbox.nudge(await this.dealWith(member, id, { ...again, problem: Prisma.DbNull }));
+  }
+
+  async dismiss(member: Member, id: string): Promise<void> {
+    await this.dealWith(member, id, { dismissed: true, content: null });
+  }
+
+  /** Returns the id of the message's account. */
+  private dealWith({ workspaceId }: Member, id: string, data: Prisma.OutboxRowUpdateManyMutationInput): Promise<string> {
+    return this.db.run(workspaceId, async (tx) => {
+      const [row] = await tx.outboxRow.updateManyAndReturn({ where: { id, ...UNDELIVERED }, data, select: { accountId: true } });
+      if (!row) throw notUndelivered();
+      const left = await tx.outboxRow.count({ where: { ...row, ...UNDELIVERED } });
+      if (left === 0) await this.trouble.over(tx, { id: row.accountId, workspaceId }, 'undelivered');
+      return row.accountId;
+    });
   }
 }
 
 function notUndelivered(): RoostError {
   return conflict(
     'not_undelivered',
-    'That message has been sent, or is about to be.',
-    'Only one that failed or has an unknown outcome can be sent again.',
+    'That message needs nothing from you.',
+    'Only one that failed or has an unknown outcome can be sent again or dismissed.',
   );
 }

@@ -20,6 +20,9 @@ const POLL_MS = 200;
 /** Carries the id of an account that has work, or null when accounts have changed. A sweep finds the same. */
 export const CHAT_WORK = 'chat-work';
 
+/** What the owner has yet to look at. */
+export const UNDELIVERED = { state: { in: ['failed', 'unknown'] }, dismissed: false };
+
 export type ChatFile = { name: string } & ({ content: Uint8Array<ArrayBuffer> } | { attachmentId: string });
 
 export interface Content {

@@ -98,6 +98,7 @@ export const OutboxMessage = z
     preview: z.string().describe("The start of the text, or the file's name."),
     state: DeliveryState,
     problem: ErrorBody.nullable().describe('Why it failed, or what it waits for.'),
+    needsYou: z.boolean().describe('It was not confirmed: send it again, or dismiss it.'),
     createdAt: Timestamp,
   })
   .meta({ id: 'OutboxMessage' });

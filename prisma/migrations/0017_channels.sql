@@ -112,6 +112,8 @@ CREATE TABLE chat_outbox (
   -- What the platform has confirmed so far: a long text is several messages.
   message_ids text[] NOT NULL DEFAULT '{}',
   problem jsonb,
+  -- The owner has seen that it was not confirmed, and lets it be.
+  dismissed boolean NOT NULL DEFAULT false,
   attempts integer NOT NULL DEFAULT 0,
   not_before timestamptz,
   created_at timestamptz NOT NULL DEFAULT now(),

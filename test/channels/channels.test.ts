@@ -2,8 +2,10 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { approvalStories, questionStories } from './approval-stories.ts';
 import { commandStories, conversationStories } from './conversation-stories.ts';
+import { operatorStories } from './operator-stories.ts';
 import { pairingStories } from './pairing-stories.ts';
 import { recoveryStories } from './recovery-stories.ts';
+import { setUpStories } from './set-up-stories.ts';
 import { closeStage, openStage, PLATFORMS } from './stage.ts';
 
 beforeAll(openStage);
@@ -20,4 +22,6 @@ describe('the three platforms', () => {
 describe.concurrent('commands and limits', commandStories);
 describe.concurrent('questions', questionStories);
 describe('who may talk', pairingStories);
+describe('what the operator provides', operatorStories);
+describe('setting up', setUpStories);
 describe('recovery', recoveryStories);

@@ -46,8 +46,13 @@ export function addChannel(
 
 /** Puts the bot on the platform, and pairs the emulator's `owner` as its owner. */
 export async function pairedChannel(owner: Person, bot: TestBot, emulator: ChatEmulator) {
-  const { api, workspaceId } = owner;
-  const { id } = await addChannel(owner, bot, emulator);
+  const channel = openChannel(owner, bot, emulator, (await addChannel(owner, bot, emulator)).id);
+  await channel.connected();
+  await channel.pair('owner', 'owner');
+  return channel;
+}
+
+export function openChannel({ api, workspaceId }: Person, bot: TestBot, emulator: ChatEmulator, id: string) {
   const params = { path: { workspaceId, channelId: id } };
   const channel = {
     id,
@@ -89,9 +94,7 @@ export async function pairedChannel(owner: Person, bot: TestBot, emulator: ChatE
     },
     remove: () => api.DELETE(CHANNEL, { params }),
   };
-  await channel.connected();
-  await channel.pair('owner', 'owner');
   return channel;
 }
 
-export type TestChannel = Awaited<ReturnType<typeof pairedChannel>>;
+export type TestChannel = ReturnType<typeof openChannel>;

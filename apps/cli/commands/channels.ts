@@ -65,7 +65,8 @@ export function register(program: Command): void {
     .option('--undelivered', 'only failures and unknown outcomes')
     .option(...json)
     .action(outbox);
-  channels.command('resend <id>').description('Send a failed or unconfirmed message again').action(resend);
+  channels.command('resend <id>').description('Send a failed or unconfirmed message again').action((id: string) => dealWith(id, 'resend'));
+  channels.command('dismiss <id>').description('Let such a message be').action((id: string) => dealWith(id, 'dismiss'));
   onPlatform('remove', 'Remove an account, and unpair everyone')
     .option(...yes)
     .action(remove);
@@ -236,11 +237,11 @@ async function outbox(platform: Platform, options: Options): Promise<void> {
   );
 }
 
-async function resend(outboxMessageId: string): Promise<void> {
+async function dealWith(outboxMessageId: string, action: 'resend' | 'dismiss'): Promise<void> {
   const session = await loadSession();
   const params = inWorkspace(session, { outboxMessageId });
-  await session.api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', { params });
-  print('It is queued again.');
+  await session.api.POST(`/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/${action}`, { params });
+  print(action === 'resend' ? 'It is queued again.' : 'Dismissed.');
 }
 
 async function remove(platform: Platform, options: Options): Promise<void> {

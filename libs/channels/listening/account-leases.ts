@@ -6,9 +6,8 @@ import { Settings } from '#platform';
 /** Few enough that several workers share the accounts of one that stopped. */
 export const CLAIMED_AT_ONCE = 50;
 
-const IN_SERVICE = Prisma.sql`EXISTS (
-  SELECT FROM bots b JOIN workspaces w ON w.id = b.workspace_id JOIN users u ON u.id = b.owner_id
-  WHERE b.id = a.bot_id AND b.deleted_at IS NULL AND w.suspended_at IS NULL AND u.deactivated_at IS NULL)`;
+const IN_SERVICE = Prisma.sql`bot_bar(a.bot_id) IS NULL
+  AND EXISTS (SELECT FROM bots WHERE id = a.bot_id AND deleted_at IS NULL)`;
 
 export interface Renewal {
   id: string;

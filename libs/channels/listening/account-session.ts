@@ -3,13 +3,13 @@ import type { ListenStatus, Place } from '#chat-platforms';
 import { Prisma, type Tx } from '#db';
 import { Log } from '#platform';
 import { problemOf } from '../platforms.ts';
+import { Trouble } from '../trouble.ts';
 import { Admission } from './admission.ts';
 import { Courier } from './courier.ts';
 import type { HeldAccount } from './held-account.ts';
 import { Inbox } from './inbox.ts';
 import { LiveReplies } from './live-replies.ts';
 import { Pump } from './pump.ts';
-import { Trouble } from './trouble.ts';
 
 const RECENT_THREADS = 50;
 
@@ -62,8 +62,8 @@ export class AccountSessions {
       onStatus: async (status) => {
         await account.fenced(async (tx) => {
           await recordStatus(tx, account.id, status);
-          if (status.state === 'blocked') await this.trouble.blocked(tx, account, status.error);
-          if (status.state === 'connected') await this.trouble.connected(tx, account);
+          if (status.state === 'blocked') await this.trouble.report(tx, account.row, 'blocked', status.error);
+          if (status.state === 'connected') await this.trouble.over(tx, account, 'blocked');
         });
         sending.poke();
       },

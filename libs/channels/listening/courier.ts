@@ -4,9 +4,9 @@ import type { ErrorBody } from '#contracts/common';
 import type { OutboxRow, Prisma, Tx } from '#db';
 import { Log } from '#platform';
 import { problemOf } from '../platforms.ts';
+import { Trouble } from '../trouble.ts';
 import type { HeldAccount } from './held-account.ts';
 import { Shipment } from './shipment.ts';
-import { Trouble } from './trouble.ts';
 
 const GIVE_UP_AFTER_MS = 24 * 3600_000;
 const MAX_RETRY_SECONDS = 60;
@@ -47,7 +47,7 @@ export class Courier {
     const record = (problem: ErrorBody, data: Prisma.OutboxRowUpdateManyMutationInput): Promise<void> =>
       account.fenced(async (tx) => {
         const { count } = await tx.outboxRow.updateMany({ where: { id }, data: { ...data, problem } });
-        if (count > 0 && data.finishedAt) await this.trouble.undelivered(tx, account, problem);
+        if (count > 0 && data.finishedAt) await this.trouble.report(tx, account.row, 'undelivered', problem);
       });
     // Only this loop sends, so a send that it finds under way was cut short.
     if (state === 'sending') return record(INTERRUPTED, { state: 'unknown', finishedAt: new Date() });

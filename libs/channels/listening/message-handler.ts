@@ -4,7 +4,10 @@ import { type ChatMessage, commandOf } from '#chat-platforms';
 import { MAX_ATTACHMENT_MEGABYTES, MAX_ATTACHMENTS } from '#contracts/conversations';
 import { AttachmentService, RunQueue } from '#conversations';
 import { tooLarge } from '#errors';
+import { Extensions } from '#platform';
+import { chatCommands } from '#runs';
 import { ChatThreads } from '../chat-threads.ts';
+import { codeIn } from '../pairing.ts';
 import { VOICE_NOTE } from '../voice-notes.ts';
 import { fromRoost, help } from '../wording.ts';
 import { Answers } from './answers.ts';
@@ -23,6 +26,7 @@ export class MessageHandler {
     private readonly runs: RunQueue,
     private readonly attachments: AttachmentService,
     private readonly answers: Answers,
+    private readonly extensions: Extensions,
   ) {}
 
   async handle(arrival: Arrival, message: ChatMessage): Promise<void> {
@@ -31,15 +35,13 @@ export class MessageHandler {
     if (command?.name === 'stop') return this.stop(arrival);
     if (command?.name === 'answer') return this.answers.words(arrival, command.argument);
     if (command?.name === 'new') return this.startOver(arrival, message, command.argument);
-    if (
-      ['start', 'help', 'pair'].includes(command?.name ?? '') ||
-      (!message.text && message.files.length === 0)
-    ) {
+    if (wantsHelp(message, command)) {
       await commit((tx) => answer(tx, fromRoost(help(account.platform.name))));
       return;
     }
-    // Slack keeps the slash for itself, so other commands, too, are typed with an exclamation mark there.
-    await this.submit(arrival, message, command && !command.argument ? `/${command.name}` : message.text);
+    // Slack keeps the slash for itself, so there the other commands, too, begin with an exclamation mark.
+    const known = this.extensions.of(chatCommands).find(({ name }) => name === command?.name && !command.argument);
+    await this.submit(arrival, message, known ? `/${known.name}` : message.text);
   }
 
   private async submit(arrival: Arrival, message: ChatMessage, text: string, afresh = false): Promise<void> {
@@ -92,6 +94,12 @@ export class MessageHandler {
     });
     for (const dispatch of dispatches) dispatch();
   }
+}
+
+/** That includes a pairing code that is of no use any more, and a mention with nothing after it. */
+function wantsHelp({ text, files }: ChatMessage, command: ReturnType<typeof commandOf>): boolean {
+  if (!command) return !text && files.length === 0;
+  return ['start', 'help', 'pair'].includes(command.name) && (!command.argument || codeIn(text) !== undefined);
 }
 
 async function download({ account }: Arrival, { files }: ChatMessage): Promise<Downloaded[]> {

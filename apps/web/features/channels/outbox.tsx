@@ -86,9 +86,8 @@ function Messages({ channel }: { channel: Channel }): ReactNode {
 
 function Message({ message }: { message: OutboxMessage }): ReactNode {
   const params = { path: { workspaceId: useBotPath().workspaceId, outboxMessageId: message.id } };
-  const resend = useAction(
-    () => api.POST('/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/resend', { params }),
-    'Queued again',
+  const dealWith = useAction((action: 'resend' | 'dismiss') =>
+    api.POST(`/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/${action}`, { params }),
   );
   const [tone, state] = STATES[message.state];
   return (
@@ -106,12 +105,13 @@ function Message({ message }: { message: OutboxMessage }): ReactNode {
           {message.state === 'queued' ? 'Roost will try again.' : message.problem.fix}
         </p>
       )}
-      {(message.state === 'failed' || message.state === 'unknown') && (
-        <Button size="sm" className="w-fit" busy={resend.isPending} onClick={() => resend.mutate()}>
-          Send again
-        </Button>
+      {message.needsYou && (
+        <div className="flex gap-2">
+          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('resend')}>Send again</Button>
+          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('dismiss')}>Dismiss</Button>
+        </div>
       )}
-      <ErrorNotice error={resend.error} />
+      <ErrorNotice error={dealWith.error} />
     </li>
   );
 }
