@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { shorten } from '#chat-platforms';
+import { shorten, withoutMarkup } from '#chat-platforms';
 import {
   type NewPairing,
   type OutboxMessage,
@@ -69,7 +69,7 @@ export class ChatService {
         id: row.id,
         chatName: chats.find((chat) => chat.id === row.chatId)?.name ?? '',
         conversationId: row.conversationId,
-        preview: shorten(row.fileName ?? row.text ?? '', PREVIEW_LENGTH),
+        preview: shorten(row.fileName ?? withoutMarkup(row.text?.slice(0, PREVIEW_LENGTH * 3) ?? ''), PREVIEW_LENGTH),
         state: shownState(row.state),
         problem: row.problem as ErrorBody | null,
         needsYou: !row.dismissed && UNDELIVERED.state.in.includes(row.state),

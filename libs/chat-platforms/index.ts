@@ -1,5 +1,6 @@
 export { ChatError, type Outcome } from './chat-error.ts';
 export { openChatPlatform } from './open.ts';
+export { withoutMarkup } from './rendering/render.ts';
 export {
   type CredentialField,
   PLATFORM_NAMES,

@@ -48,9 +48,9 @@ export function recoveryStories() {
     const [first] = await holders();
     const fences = () => world.sql('SELECT fence FROM chat_accounts ORDER BY id');
     const before = await fences();
-    await world.startWorker(1, { ROOST_LEASE_SECONDS: '4' });
+    await world.startWorker(1);
     await bot.sleep();
-    expect((await bot.show()).awake).toBe(false);
+    await expect.poll(async () => (await bot.show()).awake).toBe(false);
     expect([await holders(), await fences()]).toEqual([[first], before]);
     await expect.poll(() => PLATFORMS.map((platform) => on(platform).chat.listeners)).toEqual([1, 1, 1]);
 
@@ -63,7 +63,8 @@ export function recoveryStories() {
   test("a dead worker's accounts are taken over, and what it was sending is not sent again", async () => {
     const { world, chat, channel } = on('discord');
     for (const platform of PLATFORMS) await on(platform).channel.drained();
-    await world.startWorker(0);
+    // A short lease makes it look for free accounts more often.
+    await world.startWorker(0, { ROOST_LEASE_SECONDS: '10' });
     await world.kill(world.workers[1]);
     const [last] = await channel.outbox();
     await world.sql(
@@ -71,6 +72,7 @@ export function recoveryStories() {
       [last.id],
     );
     const delivered = chat.delivered().length;
+    await world.sql('UPDATE chat_accounts SET leased_until = now()');
 
     chat.write({ text: '!new' });
     await channel.says('Your next message starts');

@@ -53,6 +53,7 @@ export function setUpStories() {
 
     await button(page, 'Outbox 1 not confirmed').click();
     await page.getByText('may not write in that Telegram chat').waitFor();
+    await page.getByText(/^Roost: You are paired/).waitFor();
     await checkScreen(page, 'channels-outbox');
     const open = () => world.sql(`SELECT 1 FROM notices WHERE kind = 'channel' AND resolved_at IS NULL`);
     expect(await open()).toHaveLength(1);
