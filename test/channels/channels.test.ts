@@ -20,8 +20,9 @@ describe('the three platforms', () => {
     });
   });
 });
-describe.concurrent('commands and limits', commandStories);
-describe.concurrent('questions', questionStories);
+// Neighbours that are both concurrent would run together, in the same chats.
+describe('commands and limits', () => void describe.concurrent('at once', commandStories));
+describe('questions', () => void describe.concurrent('at once', questionStories));
 describe('who may talk', pairingStories);
 describe('what the operator provides', operatorStories);
 describe('posting', postingStories);
