@@ -97,7 +97,8 @@ export class AccountService {
   async remove({ workspaceId }: Member, id: string): Promise<void> {
     await this.db.run(workspaceId, async (tx) => {
       await tx.chatAccount.deleteMany({ where: { id } });
-      for (const kind of ['blocked', 'undelivered'] as const) await this.trouble.over(tx, { id, workspaceId }, kind);
+      for (const kind of ['blocked', 'undelivered'] as const)
+        await this.trouble.over(tx, { id, workspaceId }, kind);
     });
     this.outbox.nudge(null);
   }

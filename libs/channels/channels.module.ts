@@ -26,7 +26,11 @@ import { VoiceNotes } from './voice-notes.ts';
 
 const services = [ChatOutbox, ChatThreads, Platforms, Trouble];
 
-@Module({ imports: [ConversationsModule, NoticesModule], providers: [...services, ButtonSettlement], exports: services })
+@Module({
+  imports: [ConversationsModule, NoticesModule],
+  providers: [...services, ButtonSettlement],
+  exports: services,
+})
 export class ChannelsModule {}
 
 @Module({

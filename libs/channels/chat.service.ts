@@ -69,7 +69,10 @@ export class ChatService {
         id: row.id,
         chatName: chats.find((chat) => chat.id === row.chatId)?.name ?? '',
         conversationId: row.conversationId,
-        preview: shorten(row.fileName ?? withoutMarkup(row.text?.slice(0, PREVIEW_LENGTH * 3) ?? ''), PREVIEW_LENGTH),
+        preview: shorten(
+          row.fileName ?? withoutMarkup(row.text?.slice(0, PREVIEW_LENGTH * 3) ?? ''),
+          PREVIEW_LENGTH,
+        ),
         state: shownState(row.state),
         problem: row.problem as ErrorBody | null,
         needsYou: !row.dismissed && UNDELIVERED.state.in.includes(row.state),
@@ -90,9 +93,17 @@ export class ChatService {
   }
 
   /** Returns the id of the message's account. */
-  private dealWith({ workspaceId }: Member, id: string, data: Prisma.OutboxRowUpdateManyMutationInput): Promise<string> {
+  private dealWith(
+    { workspaceId }: Member,
+    id: string,
+    data: Prisma.OutboxRowUpdateManyMutationInput,
+  ): Promise<string> {
     return this.db.run(workspaceId, async (tx) => {
-      const [row] = await tx.outboxRow.updateManyAndReturn({ where: { id, ...UNDELIVERED }, data, select: { accountId: true } });
+      const [row] = await tx.outboxRow.updateManyAndReturn({
+        where: { id, ...UNDELIVERED },
+        data,
+        select: { accountId: true },
+      });
       if (!row) throw notUndelivered();
       const left = await tx.outboxRow.count({ where: { ...row, ...UNDELIVERED } });
       if (left === 0) await this.trouble.over(tx, { id: row.accountId, workspaceId }, 'undelivered');

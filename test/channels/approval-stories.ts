@@ -2,6 +2,8 @@ import { test } from 'vitest';
 import { dataOf } from '#api-client';
 import type { PlatformName } from '#chat-platforms';
 import { PLATFORM_TITLES } from '#contracts/channels';
+import { allowHosts, connect } from '#test/connections';
+import { startMcpServer } from '#test/mcp-servers';
 import { call, say } from '#test/scripted-model';
 import { exchange, on, stage } from './stage.ts';
 
@@ -80,5 +82,28 @@ export function questionStories() {
     });
     await expect.poll(() => card.buttons).toEqual([]);
     expect(card.text).toContain('Denied by');
+  });
+}
+
+export function toolStories() {
+  test('one tap runs a tool call once, and can allow it from then on', async ({ expect, onTestFinished }) => {
+    const { chat, channel, world, owner, bot } = on('telegram');
+    const server = await startMcpServer({ tools: [{ name: 'send', run: () => 'Posted the letter' }] });
+    onTestFinished(() => server.close());
+    await allowHosts(world, owner, server.url);
+    await connect(owner, { name: 'post', server: { url: server.url }, botIds: [bot.id] });
+    const input = { body: '<b>**Dear** @everyone</b>' };
+    world.model.when('Posted the letter', [say('The letter is on its way')]);
+    chat.write({ text: exchange(call('mcp__post__send', input)).text });
+    const card = structuredClone(await channel.says('send on post'));
+    expect([JSON.parse(card.codeBlocks[0]), server.calls]).toEqual([input, []]);
+
+    chat.press(card, 'Always allow');
+    chat.press(card, 'Always allow');
+    await channel.says('The letter is on its way');
+    const again = exchange(call('mcp__post__send', { body: 'Again' }));
+    chat.write({ text: again.text });
+    await channel.says(again.answer);
+    expect(server.calls.map((made) => made.arguments)).toEqual([input, { body: 'Again' }]);
   });
 }

@@ -1,6 +1,6 @@
 // One world for all of it. The stories of each part are in the files beside this one.
 import { afterAll, beforeAll, describe } from 'vitest';
-import { approvalStories, questionStories } from './approval-stories.ts';
+import { approvalStories, questionStories, toolStories } from './approval-stories.ts';
 import { commandStories, conversationStories } from './conversation-stories.ts';
 import { operatorStories } from './operator-stories.ts';
 import { pairingStories } from './pairing-stories.ts';
@@ -23,6 +23,7 @@ describe('the three platforms', () => {
 // Neighbours that are both concurrent would run together, in the same chats.
 describe('commands and limits', () => void describe.concurrent('at once', commandStories));
 describe('questions', () => void describe.concurrent('at once', questionStories));
+describe('tools', toolStories);
 describe('who may talk', pairingStories);
 describe('what the operator provides', operatorStories);
 describe('posting', postingStories);

@@ -13,7 +13,9 @@ export function operatorStories() {
 
     const standIns = await startToolStandIns();
     onTestFinished(() => standIns.close());
-    await (await world.operator()).api.PUT('/api/admin/tools/providers/{purpose}', {
+    await (
+      await world.operator()
+    ).api.PUT('/api/admin/tools/providers/{purpose}', {
       params: { path: { purpose: 'transcription' } },
       body: { api: 'openai', url: standIns.urlOf('openai'), key: PROVIDER_KEY, dollars: 0.01 },
     });
@@ -28,16 +30,23 @@ export function operatorStories() {
     const { text, answer } = exchange();
     chat.write({ text, file: { name: 'dot.png', mimeType: 'image/png', data: PICTURE } });
     await channel.says(answer);
-    expect(JSON.stringify(world.model.requests.map(({ body }) => body))).toContain(PICTURE.toString('base64'));
+    expect(JSON.stringify(world.model.requests.map(({ body }) => body))).toContain(
+      PICTURE.toString('base64'),
+    );
   });
 
   test("the demo model's replies are labelled", async () => {
     const { chat, channel, world, owner, bot } = on('slack');
-    const demo = await dataOf((await world.operator()).api.POST('/api/admin/models', { body: { provider: 'demo' } }));
+    const demo = await dataOf(
+      (await world.operator()).api.POST('/api/admin/models', { body: { provider: 'demo' } }),
+    );
     const choose = (modelId: string | null) =>
-      owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', { params: bot.params, body: { modelId } });
+      owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', {
+        params: bot.params,
+        body: { modelId },
+      });
     await choose(demo.id);
-    onTestFinished(async () => void (await choose(null)));
+    onTestFinished(() => choose(null).then(() => {}));
     chat.write({ text: '!new Hello' });
     expect((await channel.says('Demo model:')).text).toMatch(/^Demo model: this reply is scripted/);
   });

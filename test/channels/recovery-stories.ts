@@ -76,7 +76,9 @@ export function recoveryStories() {
 
     chat.write({ text: '!new' });
     await channel.says('Your next message starts');
-    expect(await channel.outbox('undelivered')).toContainEqual(expect.objectContaining({ id: last.id, state: 'unknown' }));
+    expect(await channel.outbox('undelivered')).toContainEqual(
+      expect.objectContaining({ id: last.id, state: 'unknown' }),
+    );
     await channel.drained();
     expect(chat.delivered()).toHaveLength(delivered + 1);
   });

@@ -20,7 +20,9 @@ export function setUpStories() {
     expect(stderr).toContain('its memory');
     chat.write({ text: stdout });
     await expect.poll(async () => (await channels.slack.show()).chats).toHaveLength(1);
-    expect(await cli.json(['channels', 'chats'])).toContainEqual(expect.objectContaining({ target: channel.target, role: 'owner' }));
+    expect(await cli.json(['channels', 'chats'])).toContainEqual(
+      expect.objectContaining({ target: channel.target, role: 'owner' }),
+    );
   });
 
   test('in the workspace', async () => {
@@ -37,7 +39,9 @@ export function setUpStories() {
     await page.getByLabel('Bot token').fill(chat.credentials.botToken);
     await button(page, 'Test and save').click();
 
-    const telegram = page.locator('section', { has: page.getByRole('heading', { name: 'Telegram', exact: true }) });
+    const telegram = page.locator('section', {
+      has: page.getByRole('heading', { name: 'Telegram', exact: true }),
+    });
     await telegram.getByRole('button', { name: 'Pair', exact: true }).click();
     await page.getByText('A bot has one memory and one history.').waitFor();
     await button(page, 'Make a code').click();
@@ -51,11 +55,12 @@ export function setUpStories() {
     await page.getByText('Waits for you').waitFor();
     await checkScreen(page, 'channels');
 
-    await button(page, 'Outbox 1 not confirmed').click();
+    await telegram.getByRole('button', { name: 'Outbox 1 not confirmed' }).click();
     await page.getByText('may not write in that Telegram chat').waitFor();
     await page.getByText(/^Roost: You are paired/).waitFor();
     await checkScreen(page, 'channels-outbox');
-    const open = () => world.sql(`SELECT 1 FROM notices WHERE kind = 'channel' AND resolved_at IS NULL`);
+    const open = () =>
+      world.sql(`SELECT 1 FROM notices WHERE title LIKE '%confirmed by Telegram' AND resolved_at IS NULL`);
     expect(await open()).toHaveLength(1);
     await button(page, 'Dismiss').click();
     await expect.poll(open).toEqual([]);

@@ -65,8 +65,14 @@ export function register(program: Command): void {
     .option('--undelivered', 'only failures and unknown outcomes')
     .option(...json)
     .action(outbox);
-  channels.command('resend <id>').description('Send a failed or unconfirmed message again').action((id: string) => dealWith(id, 'resend'));
-  channels.command('dismiss <id>').description('Let such a message be').action((id: string) => dealWith(id, 'dismiss'));
+  channels
+    .command('resend <id>')
+    .description('Send a failed or unconfirmed message again')
+    .action((id: string) => dealWith(id, 'resend'));
+  channels
+    .command('dismiss <id>')
+    .description('Let such a message be')
+    .action((id: string) => dealWith(id, 'dismiss'));
   onPlatform('remove', 'Remove an account, and unpair everyone')
     .option(...yes)
     .action(remove);

@@ -40,7 +40,9 @@ export class MessageHandler {
       return;
     }
     // Slack keeps the slash for itself, so there the other commands, too, begin with an exclamation mark.
-    const known = this.extensions.of(chatCommands).find(({ name }) => name === command?.name && !command.argument);
+    const known = this.extensions
+      .of(chatCommands)
+      .find(({ name }) => name === command?.name && !command.argument);
     await this.submit(arrival, message, known ? `/${known.name}` : message.text);
   }
 
@@ -99,7 +101,9 @@ export class MessageHandler {
 /** That includes a pairing code that is of no use any more, and a mention with nothing after it. */
 function wantsHelp({ text, files }: ChatMessage, command: ReturnType<typeof commandOf>): boolean {
   if (!command) return !text && files.length === 0;
-  return ['start', 'help', 'pair'].includes(command.name) && (!command.argument || codeIn(text) !== undefined);
+  return (
+    ['start', 'help', 'pair'].includes(command.name) && (!command.argument || codeIn(text) !== undefined)
+  );
 }
 
 async function download({ account }: Arrival, { files }: ChatMessage): Promise<Downloaded[]> {

@@ -107,8 +107,12 @@ function Message({ message }: { message: OutboxMessage }): ReactNode {
       )}
       {message.needsYou && (
         <div className="flex gap-2">
-          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('resend')}>Send again</Button>
-          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('dismiss')}>Dismiss</Button>
+          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('resend')}>
+            Send again
+          </Button>
+          <Button size="sm" disabled={dealWith.isPending} onClick={() => dealWith.mutate('dismiss')}>
+            Dismiss
+          </Button>
         </div>
       )}
       <ErrorNotice error={dealWith.error} />
