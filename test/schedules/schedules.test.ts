@@ -232,6 +232,7 @@ describe('a webhook', () => {
 
 // Last, because it kills a worker.
 test('with two workers, a restart and a wiped Valkey, 1,000 schedules due in one minute each fire once', async () => {
+  await world.startWorker(1);
   const person = await world.signUp();
   const inCrowd = [person.workspaceId];
   for (let count = 0; count < 10; count++) await createBot(person);
@@ -252,7 +253,6 @@ test('with two workers, a restart and a wiped Valkey, 1,000 schedules due in one
   const count = async (what: string) =>
     (await world.sql(`SELECT count(${what} WHERE workspace_id = $1`, inCrowd))[0].count * 1;
   const runs = () => count('*) FROM runs');
-  await world.startWorker(1);
 
   await expect.poll(runs).toBeGreaterThan(100);
   await world.kill(world.workers[0]);
