@@ -21,6 +21,8 @@ const INSTALLATION_TABLES = [
   'passwords',
   'ssh_host_keys',
   'tool_providers',
+  'sso_identities',
+  'sso_providers',
   'users',
   'workers',
 ];

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Person } from '#test/accounts';
+import { processesOf } from '#test/processes';
 import { call, hold, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
 
@@ -15,20 +16,6 @@ beforeAll(async () => {
 afterAll(() => world.close());
 
 const historyAt = (marker) => JSON.stringify(world.model.requestsFor(marker).at(-1)!.body.messages);
-
-/** The processes that have this bot's home mounted as their own. */
-function processesOf(botId: string) {
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .filter((pid) => {
-      try {
-        return readFileSync(`/proc/${pid}/mountinfo`, 'utf8').includes(`/homes/${botId} `);
-      } catch {
-        return false;
-      }
-    })
-    .map(Number);
-}
 
 test('an idle bot falls asleep, and then has no process', async () => {
   const bot = await createBot(owner);
@@ -45,14 +32,20 @@ test('an idle bot falls asleep, and then has no process', async () => {
 test('if Hermes is killed, the run is interrupted and the next one knows what happened', async () => {
   const bot = await createBot(owner);
   const chat = await bot.startChat();
-  world.model.when('long job', [call('terminal', { command: 'sleep 600' })]).when('carry on', [say('Resumed.')]);
+  world.model
+    .when('long job', [call('terminal', { command: 'sleep 600' })])
+    .when('carry on', [say('Resumed.')]);
   const run = await chat.send('long job');
   await expect.poll(async () => (await chat.read(run)).tools).toMatchObject([{ state: 'running' }]);
   for (const pid of processesOf(bot.id)) {
     if (readFileSync(`/proc/${pid}/comm`, 'utf8').startsWith('python')) process.kill(pid, 'SIGKILL');
   }
 
-  expect(await chat.finished(run)).toMatchObject({ status: 'interrupted', reason: { code: 'agent_died' }, tools: [{ state: 'unknown' }] });
+  expect(await chat.finished(run)).toMatchObject({
+    status: 'interrupted',
+    reason: { code: 'agent_died' },
+    tools: [{ state: 'unknown' }],
+  });
   expect(await chat.ask('carry on')).toMatchObject({ status: 'succeeded', reply: 'Resumed.' });
   expect(historyAt('carry on')).toMatch(/long job.*outcome unknown/);
 });
@@ -61,7 +54,10 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
   const bot = await createBot(owner);
   const chat = await bot.startChat();
   const paused = hold('Half an ans', 'wer');
-  world.model.when('cut short', [paused]).when('was queued', [say('Queued.')]).when('sent meanwhile', [say('Meanwhile.')]);
+  world.model
+    .when('cut short', [paused])
+    .when('was queued', [say('Queued.')])
+    .when('sent meanwhile', [say('Meanwhile.')]);
   const tab = chat.watch();
   const cut = await chat.send('cut short');
   await expect.poll(async () => (await chat.read(cut)).reply).toBe('Half an ans');
@@ -82,6 +78,8 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
     { status: 'succeeded', reply: 'Meanwhile.' },
   ]);
   expect(historyAt('was queued')).toContain('cut short');
-  await expect.poll(() => tab.runs.map((run) => run.status)).toEqual(['interrupted', 'succeeded', 'succeeded']);
+  await expect
+    .poll(() => tab.runs.map((run) => run.status))
+    .toEqual(['interrupted', 'succeeded', 'succeeded']);
   tab.close();
 });

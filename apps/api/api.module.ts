@@ -20,6 +20,7 @@ import { PoliciesApiModule } from '#policies';
 import { QueueModule } from '#queue';
 import { QuotasApiModule } from '#quotas';
 import { SchedulesApiModule } from '#schedules';
+import { SsoApiModule } from '#sso';
 import { UsageApiModule } from '#usage';
 import { ToolsetsApiModule } from '#toolsets';
 import { TransferApiModule } from '#transfer';
@@ -57,6 +58,7 @@ export class ApiModule {
         ConversationsApiModule,
         ModelsApiModule,
         SchedulesApiModule,
+        SsoApiModule,
         UsageApiModule,
         ToolsetsApiModule,
         SshApiModule,

@@ -1,23 +1,41 @@
 import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
 import type { Role, Workspace } from '#contracts/accounts';
 import { SystemDb, TenantDb, type Tx, type Workspace as WorkspaceRow } from '#db';
 import { conflict, forbidden } from '#errors';
 import type { Actor, Member } from '#http';
+import { Settings } from '#platform';
 import { lockUser } from './locks.ts';
 
 const MAX_WORKSPACES = 50;
 const MAX_MEMBERS = 5000;
 
+const Limits = z.object({ ROOST_WORKSPACES_PER_PERSON: z.coerce.number().int().min(0).default(3) });
+
 @Injectable()
 export class WorkspaceService {
+  private readonly perPerson: number;
+
   constructor(
     private readonly db: TenantDb,
     private readonly system: SystemDb,
-  ) {}
+    settings: Settings,
+  ) {
+    this.perPerson = settings.read(Limits).ROOST_WORKSPACES_PER_PERSON;
+  }
 
   create(actor: Actor, name: string): Promise<Workspace> {
     refuseConfined(actor);
-    return this.system.across('workspace creation', (tx) => createWorkspace(tx, actor.userId, name));
+    return this.system.across('workspace creation', async (tx) => {
+      const workspace = await createWorkspace(tx, actor.userId, name);
+      const { workspacesMade } = await tx.user.findUniqueOrThrow({ where: { id: actor.userId } });
+      if (actor.isOperator || workspacesMade <= this.perPerson) return workspace;
+      throw conflict(
+        'workspace_quota_reached',
+        `One person can make ${this.perPerson} workspaces here, counting deleted ones.`,
+        'Ask the operator to make one and invite you.',
+      );
+    });
   }
 
   async get({ workspaceId: id, role }: Member): Promise<Workspace> {
@@ -37,6 +55,7 @@ export class WorkspaceService {
 
 /** Needs a transaction that sees every workspace. */
 export async function createWorkspace(tx: Tx, userId: string, name: string): Promise<Workspace> {
+  await tx.user.update({ where: { id: userId }, data: { workspacesMade: { increment: 1 } } });
   const { id } = await tx.workspace.create({ data: { name } });
   return joinWorkspace(tx, { workspaceId: id, userId, role: 'admin' });
 }

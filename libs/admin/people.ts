@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { BotChanges } from '#bots';
 import type { AdminPerson, AdminSearch, PersonChange } from '#contracts/admin';
 import { Id } from '#contracts/common';
-import { newestFirst, type Page, SystemDb, toPage, type Tx, type User } from '#db';
+import { isUniqueViolation, newestFirst, type Page, SystemDb, toPage, type Tx, type User } from '#db';
 import { conflict, notFound } from '#errors';
 import { Clock, Log } from '#platform';
 
@@ -24,14 +24,16 @@ export class People {
   async change(
     operatorId: string,
     id: string,
-    { isOperator, deactivated }: PersonChange,
+    { isOperator, deactivated, email }: PersonChange,
   ): Promise<AdminPerson> {
     const { user, bots } = await this.db.across('admin area', async (tx) => {
       // Two operators who remove each other at the same moment take turns.
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended('operators', 0))`;
       const deactivatedAt = deactivated ? this.clock.now() : deactivated === false ? null : undefined;
       if (!(await tx.user.count({ where: { id } }))) throw notFound('person');
-      const user = await tx.user.update({ where: { id }, data: { isOperator, deactivatedAt } });
+      const user = await tx.user
+        .update({ where: { id }, data: { isOperator, deactivatedAt, email } })
+        .catch(explainClash);
       await requireAnOperator(tx);
       if (deactivated === undefined) return { user, bots: [] };
       if (deactivated) await cutOff(tx, id);
@@ -73,6 +75,11 @@ async function requireAnOperator(tx: Tx): Promise<void> {
     'Roost needs an operator, and this is its last.',
     'Make someone else an operator first.',
   );
+}
+
+function explainClash(error: unknown): never {
+  if (!isUniqueViolation(error)) throw error;
+  throw conflict('email_unavailable', 'Another account has that address.', 'Choose a different one.');
 }
 
 function toPerson({ id, name, email, isOperator, deactivatedAt, createdAt }: User): AdminPerson {

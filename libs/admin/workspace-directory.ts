@@ -52,7 +52,7 @@ export class WorkspaceDirectory {
               'tokens', coalesce(sum(tokens) FILTER (WHERE level = 'workspace'), 0))
             FROM usage_totals WHERE workspace_id = w.id AND level IN ('workspace', 'included')
               AND day >= date_trunc('month', now())::date) AS month
-        FROM (SELECT * FROM workspaces WHERE ${condition} ORDER BY id DESC LIMIT ${limit}) w ORDER BY w.id DESC`,
+        FROM (SELECT * FROM workspaces WHERE deleted_at IS NULL AND ${condition} ORDER BY id DESC LIMIT ${limit}) w ORDER BY w.id DESC`,
     );
     return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
   }

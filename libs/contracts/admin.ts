@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Email } from './accounts.ts';
 import { Id, PageQuery, Timestamp } from './common.ts';
 
 export const WorkerState = z.enum(['ready', 'full', 'draining', 'drained', 'down']);
@@ -89,5 +90,7 @@ export const AdminPerson = z
   .meta({ id: 'AdminPerson' });
 export type AdminPerson = z.infer<typeof AdminPerson>;
 
-export const PersonChange = z.strictObject({ isOperator: z.boolean(), deactivated: z.boolean() }).partial();
+export const PersonChange = z
+  .strictObject({ isOperator: z.boolean(), deactivated: z.boolean(), email: Email })
+  .partial();
 export type PersonChange = z.infer<typeof PersonChange>;

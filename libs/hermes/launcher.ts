@@ -81,6 +81,7 @@ export class Launcher {
       timer = setTimeout(() => this.#supervisor.kill(), FORK_TIMEOUT_MS);
       this.#supervisor.stdin.write(`${sandbox.pid}\n`);
       await once(server, 'complete', { signal });
+      sandbox.adopt();
       const [stdin, stdout, stderr] = streams as [Socket, Socket, Socket];
       return { startedBy: 'fork', sandbox, stdin, stdout, lastWords: keepTail(stderr) };
     } catch (error) {

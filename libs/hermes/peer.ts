@@ -12,6 +12,7 @@ export abstract class HermesPeer {
   readonly #onDeath = new Set<(error: RoostError) => void>();
   #death: RoostError | undefined;
   #closing = false;
+  #hasAnswered = false;
 
   constructor(process: HermesProcess, log: HermesLog, cleanUp: () => Promise<void>) {
     this.#process = process;
@@ -26,13 +27,16 @@ export abstract class HermesPeer {
       process.stdin.destroy();
       process.stdout.destroy();
       await cleanUp();
-      if (!this.#closing) log.debug({ err: fault, stderr: process.lastWords() }, 'Hermes ended by itself');
-      this.#death = unavailable(
-        'agent_died',
-        `The bot's process ended${fault ? `: ${messageOf(fault).slice(0, 200)}` : ' unexpectedly.'}`,
-        'Send the message again.',
-        new Error(process.lastWords()),
-      );
+      if (!this.#closing) log.debug({ err: fault }, 'Hermes ended by itself');
+      this.#death =
+        process.sandbox.breach() ??
+        unavailable(
+          'agent_died',
+          `The bot's process ended${fault ? `: ${messageOf(fault).slice(0, 200)}` : ' unexpectedly.'}`,
+          'Send the message again.',
+          // Once it is at work, Hermes logs the customer's words, which must stay out of the operator's log.
+          this.#hasAnswered ? undefined : new Error(process.lastWords()),
+        );
       for (const reject of this.#onDeath) reject(this.#death);
     });
   }
@@ -78,6 +82,8 @@ export abstract class HermesPeer {
         unavailable('agent_failed', `Hermes refused ${method}: ${messageOf(error)}`, 'Try again.', error),
       );
     });
-    return promise.finally(() => this.#onDeath.delete(reject));
+    const reply = await promise.finally(() => this.#onDeath.delete(reject));
+    this.#hasAnswered = true;
+    return reply;
   }
 }

@@ -18,7 +18,9 @@ export const USE: Record<QuotaName, (tx: Tx, workspaceId: string) => Promise<num
     tx.run.count({ where: { workspaceId, id: { gt: idOfAMinuteAgo() } } }),
   async storageMegabytes(tx, workspaceId) {
     const [{ bytes }] = await tx.$queryRaw<[{ bytes: number }]>`
-      SELECT (SELECT coalesce(sum(size), 0) FROM attachments WHERE workspace_id = ${workspaceId}::uuid)::float8 AS bytes`;
+      SELECT (SELECT coalesce(sum(size), 0) FROM attachments WHERE workspace_id = ${workspaceId}::uuid)::float8
+        + (SELECT coalesce(sum(h.bytes), 0) FROM bots b JOIN bot_homes h ON h.bot_id = b.id
+           WHERE b.workspace_id = ${workspaceId}::uuid AND b.deleted_at IS NULL)::float8 AS bytes`;
     return bytes / 2 ** 20;
   },
 };

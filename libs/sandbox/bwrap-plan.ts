@@ -39,6 +39,7 @@ export function planBwrap(
   options: SandboxOptions,
   mounts: Mount[],
   role: 'sandbox' | 'supervisor',
+  prefix: string[] = [],
 ): BwrapPlan {
   const inputs: BwrapPlan['inputs'] = [];
   const input = (content: string | Buffer): string => String(FIRST_INPUT_FD + inputs.push(content) - 1);
@@ -71,7 +72,7 @@ export function planBwrap(
     ['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', options.cwd ?? SANDBOX_HOME, '--clearenv'],
     ...Object.entries(environment(options)).map(([name, value]) => ['--setenv', name, value]),
   ].flat();
-  const command = withBridges(options);
+  const command = [...prefix, ...withBridges(options)];
   if ([...settings, ...command].some((word) => word.includes('\0'))) {
     throw invalid(
       'sandbox_invalid_text',

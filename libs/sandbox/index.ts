@@ -7,3 +7,5 @@ export { type Sandbox, type SandboxExit, spawnSandboxed, spawnSupervisor } from 
 export { checkSandboxSupport } from './support.ts';
 export { runSandboxed } from './run.ts';
 export { type WalkedEntry, walkFolder } from './walk.ts';
+export { governSandboxes } from './host-policy.ts';
+export { LimitSettings } from './limits.ts';

@@ -24,6 +24,8 @@ export interface SandboxOptions {
   files?: Record<string, string | Buffer>;
   bridges?: Bridge[];
   cwd?: string;
+  /** For Roost's own work on a home, which must go on when the home is over its limit. */
+  unlimitedDisk?: boolean;
   /** The host pid of a `spawnSupervisor` process that may enter this sandbox. */
   supervisorPid?: number;
 }

@@ -3,6 +3,7 @@ import { chmod, chown, type FileHandle, lchown, mkdtemp, realpath } from 'node:f
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type ServiceUser, serviceUser } from '#toolchain';
+import { ownPrefix } from './host-policy.ts';
 import type { Mount } from './options.ts';
 
 /** Makes a file, folder or socket the sandbox user's own. Only root has anything to change. */
@@ -14,7 +15,7 @@ export async function giveToSandboxUser(file: string | FileHandle): Promise<void
 
 /** A new private folder for a sandbox's sockets, whose paths must be short. The caller removes it. */
 export async function createSocketFolder(): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), 'roost-'));
+  const folder = await mkdtemp(join(tmpdir(), ownPrefix()));
   const user = serviceUser();
   if (user) await Promise.all([chown(folder, 0, user.gid), chmod(folder, 0o710)]);
   return folder;

@@ -1,13 +1,16 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
 import { PassThrough, pipeline, type Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type RoostError, unavailable } from '#errors';
-import { FIRST_INPUT_FD, INFO_FD, mountsOf, planBwrap } from './bwrap-plan.ts';
+import { type BwrapPlan, FIRST_INPUT_FD, INFO_FD, mountsOf, planBwrap } from './bwrap-plan.ts';
+import { currentPolicy } from './host-policy.ts';
 import { closeInheritedDescriptors } from './inherited-descriptors.ts';
 import type { SandboxOptions } from './options.ts';
 import { type HostProcess, processTree, readProcess } from './process-tree.ts';
-import { planDescent } from './sandbox-user.ts';
+import { type Descent, planDescent } from './sandbox-user.ts';
+import { Warden } from './warden.ts';
 
 export interface SandboxExit {
   /** The command's exit status; 128 plus the signal's number if it was killed. */
@@ -28,6 +31,10 @@ export interface Sandbox {
   kill(): void;
   processes(): HostProcess[];
   pids(): number[];
+  /** Why it was ended, if it passed a limit. The same words are the last on `stderr`. */
+  breach(): RoostError | undefined;
+  /** Call it after a supervisor's process has entered, to bring that under the limits. */
+  adopt(): void;
 }
 
 /** Runs a command with no network, no capabilities and no view of the host beyond its system programs. */
@@ -53,10 +60,25 @@ export function sandboxFailure(detail: string, cause?: unknown): RoostError {
 }
 
 async function start(options: SandboxOptions, role: 'sandbox' | 'supervisor'): Promise<Sandbox> {
-  const { wrapper, user, mounts } = await planDescent(mountsOf(options)).catch((error: unknown) => {
+  const descent = await planDescent(mountsOf(options)).catch((error: unknown) => {
     throw sandboxFailure(messageOf(error), error);
   });
-  const { args, inputs } = planBwrap(options, mounts, role);
+  const policy = currentPolicy();
+  const warden = policy && role === 'sandbox' ? new Warden(policy, options) : undefined;
+  try {
+    return await launch(options, descent, planBwrap(options, descent.mounts, role, warden?.prefix), warden);
+  } catch (error) {
+    await warden?.dismiss();
+    throw error;
+  }
+}
+
+async function launch(
+  options: SandboxOptions,
+  { wrapper, user }: Descent,
+  { args, inputs }: BwrapPlan,
+  warden: Warden | undefined,
+): Promise<Sandbox> {
   // A process holds every capability in the user namespaces made below its own, which lets it enter them.
   const nesting = options.supervisorPid
     ? ['nsenter', `--user=/proc/${options.supervisorPid}/ns/user`, '--preserve-credentials']
@@ -85,18 +107,32 @@ async function start(options: SandboxOptions, role: 'sandbox' | 'supervisor'): P
   });
   // A broken pipe only means that the sandbox has ended, which `exited` reports.
   for (const stream of child.stdio) stream?.on('error', () => {});
+  const streams = { stdin: child.stdin, stdout: retain(child.stdout), stderr: retain(child.stderr) };
+  // Bubblewrap waits for its arguments, so whatever it starts inherits these.
+  try {
+    warden?.cgroup?.add(child.pid!);
+  } catch (error) {
+    child.kill('SIGKILL');
+    throw sandboxFailure(messageOf(error), error);
+  }
+  // If the machine runs out of memory, a sandbox should go rather than the worker. Not every kernel has this file.
+  await writeFile(`/proc/${child.pid}/oom_score_adj`, '500').catch(() => {});
   for (const [index, content] of inputs.entries()) {
     (child.stdio[FIRST_INPUT_FD + index] as Writable).end(content);
   }
 
-  const streams = { stdin: child.stdin, stdout: retain(child.stdout), stderr: retain(child.stderr) };
   const pid = await firstPid(child.stdio[INFO_FD] as Readable);
   if (pid === undefined) throw sandboxFailure(await text(streams.stderr).catch(messageOf));
-  return { ...streams, ...control(pid, ended) };
+  const sandbox = control(pid, ended, warden);
+  warden?.watch(pid, ({ message, fix }) => {
+    if (streams.stderr.writable) streams.stderr.write(`\n${message} ${fix}\n`);
+    sandbox.kill();
+  });
+  return { ...streams, ...sandbox };
 }
 
 /** Node discards the output of a child that ends before anybody reads it. */
-function retain(output: Readable): Readable {
+function retain(output: Readable): PassThrough {
   return pipeline(output, new PassThrough(), () => {});
 }
 
@@ -111,7 +147,11 @@ async function firstPid(info: Readable): Promise<number | undefined> {
   return undefined;
 }
 
-function control(pid: number, ended: Promise<SandboxExit>): Omit<Sandbox, 'stdin' | 'stdout' | 'stderr'> {
+function control(
+  pid: number,
+  ended: Promise<SandboxExit>,
+  warden: Warden | undefined,
+): Omit<Sandbox, 'stdin' | 'stdout' | 'stderr'> {
   const first = readProcess(pid);
   const isAlive = (): boolean => first !== undefined && readProcess(pid)?.startedAt === first.startedAt;
   const processes = (): HostProcess[] => (first ? processTree(first) : []);
@@ -126,7 +166,12 @@ function control(pid: number, ended: Promise<SandboxExit>): Omit<Sandbox, 'stdin
   const exited = ended.then(async (exit) => {
     kill();
     while (isAlive()) await sleep(5);
+    await warden?.dismiss();
     return exit;
   });
-  return { pid, exited, kill, processes, pids: () => processes().map((p) => p.pid) };
+  const pids = (): number[] => processes().map((p) => p.pid);
+  const adopt = (): void => {
+    if (warden?.cgroup) for (const member of pids()) warden.cgroup.add(member);
+  };
+  return { pid, exited, kill, processes, pids, adopt, breach: () => warden?.breach };
 }

@@ -80,7 +80,9 @@ export class BotSandboxes {
     const leaseEnded = (): void => stop(started);
     signal.addEventListener('abort', leaseEnded);
     if (signal.aborted) leaseEnded();
+    const stopListening = bot.whenBarred(leaseEnded);
     void started.exited.then(() => {
+      stopListening();
       signal.removeEventListener('abort', leaseEnded);
       cleanUp();
     });

@@ -18,6 +18,8 @@ CREATE TABLE users (
   name text NOT NULL,
   is_operator boolean NOT NULL DEFAULT false,
   deactivated_at timestamptz,
+  -- Never lowered: each workspace comes with an allowance, which deleting it and making another would renew.
+  workspaces_made integer NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now()
 );
 

@@ -9,6 +9,10 @@ import { packagePath } from '#toolchain';
 import { formatTime, type JsonOption, note, printResult } from '../output.ts';
 import { loadAccount } from '../session.ts';
 import { registerAppsAdmin } from './apps/admin.ts';
+import { registerFleet } from './admin/fleet.ts';
+import { registerPeople } from './admin/people.ts';
+import { registerSso } from './admin/sso.ts';
+import { registerWorkspaces } from './admin/workspaces.ts';
 
 interface ResetOptions extends JsonOption {
   local?: boolean;
@@ -31,6 +35,10 @@ export function register(program: Command): void {
     )
     .option('--json', 'print JSON')
     .action(resetLink);
+  registerFleet(admin);
+  registerWorkspaces(admin);
+  registerPeople(admin);
+  registerSso(admin);
 }
 
 async function resetLink(typed: string, options: ResetOptions): Promise<void> {

@@ -40,6 +40,7 @@ export function SignInPage(): ReactNode {
 }
 
 export function SignInForm({ email }: { email?: string }): ReactNode {
+  const sso = useApiQuery(['sso'], () => api.GET('/api/auth/sso')).data;
   const signIn = (form: FormValues): Promise<void> =>
     startSession(
       api.POST('/api/auth/sign-in', { body: { email: form.text('email'), password: form.text('password') } }),
@@ -53,6 +54,11 @@ export function SignInForm({ email }: { email?: string }): ReactNode {
         <Input name="password" type="password" autoComplete="current-password" required />
       </Field>
       <Submit className="w-full">Sign in</Submit>
+      {sso?.available && (
+        <Link to="/sso" className="link justify-self-center">
+          Sign in with your company
+        </Link>
+      )}
       <Link to="/forgot-password" className="link justify-self-center text-[0.8125rem]">
         Forgot your password?
       </Link>

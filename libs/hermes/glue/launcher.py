@@ -5,6 +5,7 @@ Every fork inherits this process's memory, so nothing of a bot is read before th
 
 import gc
 import os
+import resource
 import signal
 import socket
 import sys
@@ -69,6 +70,7 @@ def take_over_sandbox() -> None:
     variables = Path("/proc/2/environ").read_bytes().split(b"\0")[:-1]
     os.environ.clear()
     os.environ.update(dict(os.fsdecode(variable).split("=", 1) for variable in variables))
+    resource.setrlimit(resource.RLIMIT_NPROC, resource.prlimit(2, resource.RLIMIT_NPROC))
     time.tzset()
     os.chdir(os.environ["PWD"])
     for descriptor in (0, 1, 2):

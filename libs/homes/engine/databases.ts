@@ -31,7 +31,14 @@ export async function copyDatabases(
   await giveToSandboxUser(folder);
   const mounts = [...(await home.mounts()), { source: folder, target: '/copies', writable: true }];
   const files = { '/run/databases': list.join('') };
-  const options = { agentPrefix, command: '/bin/bash', args: ['--norc', '-c', SCRIPT], mounts, files };
+  const options = {
+    agentPrefix,
+    command: '/bin/bash',
+    args: ['--norc', '-c', SCRIPT],
+    mounts,
+    files,
+    unlimitedDisk: true,
+  };
   if (!(await runSandboxed(options, TIMEOUT_MS)))
     throw new Error("Copying a home's databases did not finish.");
 }

@@ -1,0 +1,1 @@
+export { SsoApiModule } from './sso.module.ts';
