@@ -4,16 +4,15 @@ import { Queue } from 'bullmq';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createApi, dataOf } from '#api-client';
-import type { QuotaChange } from '#contracts/quotas';
 import { placeBot } from '#leases';
 import { freePort } from '#local-services';
 import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
-import { allowHosts, connect, grant } from '#test/connections';
 import { startMcpServer, type TestServer } from '#test/mcp-servers';
 import { scrape } from '#test/metrics';
+import { connected, startHeld } from '#test/operations';
 import { processesOf } from '#test/processes';
-import { call, hold, say } from '#test/scripted-model';
+import { call, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
 
 let world: World;
@@ -28,9 +27,6 @@ beforeAll(async () => {
       env: {
         ROOST_LEASE_SECONDS: '8',
         ROOST_DRAIN_SECONDS: '60',
-        ROOST_SANDBOX_MEMORY_MEGABYTES: '250',
-        ROOST_SANDBOX_PROCESSES: '80',
-        ROOST_SANDBOX_DISK_MEGABYTES: '40',
       },
     }),
     startMcpServer(),
@@ -44,9 +40,6 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([world?.close(), server?.close()]));
 
-const inWorkspace = ({ workspaceId }: Person) => ({ path: { workspaceId } });
-const setQuotas = (person: Person, body: QuotaChange) =>
-  operator.api.PATCH('/api/admin/workspaces/{workspaceId}/quotas', { params: inWorkspace(person), body });
 const workers = async () => (await dataOf(operator.api.GET('/api/admin/workers'))).items;
 const admin = (...args: string[]) => cliFor(world, operator).json(['admin', ...args]);
 const logLines = () =>
@@ -62,28 +55,11 @@ async function holderOf(bot: { id: string }) {
   return { ...world.workers[index], index, id: lease.worker_id as string };
 }
 
-/** A run that has reached the model and waits there. */
-async function startHeld(bot, marker: string, ...after) {
-  const paused = hold('Half', ' and the rest.');
-  world.model.when(marker, [paused, ...after]);
-  const chat = await bot.startChat();
-  const run = await chat.send(marker);
-  await paused.reached;
-  return { chat, run, release: () => paused.release() };
-}
-
-async function connected(owner: Person, bot, name = 'notes') {
-  await allowHosts(world, owner, server.url);
-  const connection = await connect(owner, { name, server: { url: server.url } });
-  await grant(owner, connection, bot);
-  return connection;
-}
-
 describe('monitoring', () => {
   test('the log follows a run from its request to its tool call, and holds none of its words', async () => {
     const owner = await world.signUp();
     const bot = await createBot(owner, { name: 'Confidential name' });
-    await connected(owner, bot);
+    await connected(world, server, owner, bot);
     world.model.when('confidential words', [
       call('mcp__notes__echo', { message: 'confidential input' }),
       say('Done.'),
@@ -98,23 +74,21 @@ describe('monitoring', () => {
     );
     await chat.finished(data!);
     const story = () => logLines().filter(({ runId }) => runId === data!.id);
-    await expect
-      .poll(story)
-      .toEqual(
-        expect.arrayContaining([
-          expect.objectContaining({
-            msg: 'a run was queued',
-            requestId: response.headers.get('x-request-id'),
-          }),
-          expect.objectContaining({ msg: 'a run started', botId: bot.id }),
-          expect.objectContaining({
-            msg: 'a tool was called',
-            tool: expect.stringContaining('echo'),
-            state: 'succeeded',
-          }),
-          expect.objectContaining({ msg: 'a run ended', status: 'succeeded' }),
-        ]),
-      );
+    await expect.poll(story).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({
+          msg: 'a run was queued',
+          requestId: response.headers.get('x-request-id'),
+        }),
+        expect.objectContaining({ msg: 'a run started', botId: bot.id }),
+        expect.objectContaining({
+          msg: 'a tool was called',
+          tool: expect.stringContaining('echo'),
+          state: 'succeeded',
+        }),
+        expect.objectContaining({ msg: 'a run ended', status: 'succeeded' }),
+      ]),
+    );
     expect(world.log()).not.toMatch(/confidential/i);
   });
 
@@ -146,85 +120,12 @@ describe('monitoring', () => {
   });
 });
 
-// Each stops by itself: at 254 processes, 400 MB of memory and 120 MB of disk.
-const RUNAWAYS = {
-  processes_limit:
-    'split() { if [ $1 -gt 0 ]; then split $(($1 - 1)) & split $(($1 - 1)) & fi; read -t 30 <> <(:); }\nsplit 6',
-  memory_limit: `python -c 'import time; held = [b"x" * 20_000_000 for _ in range(20)]; time.sleep(30)'`,
-  disk_limit: 'for n in $(seq 24); do head -c 5M /dev/zero >filler-$n; sleep 0.05; done; sleep 30',
-};
-
-test('a fork bomb, a memory hog and a disk filler each end their own run, while a neighbour keeps chatting', async () => {
-  const owner = await world.signUp();
-  const neighbour = await (await createBot(await world.signUp('neighbour'))).startChat();
-  world.model.when('still there', [say('Yes.')]);
-  const ends = Object.entries(RUNAWAYS).map(async ([code, content]) => {
-    world.model.when(`reach ${code}`, [
-      call('write_file', { path: 'job.sh', content }),
-      call('terminal', { command: 'bash job.sh' }),
-      say('Unharmed.'),
-    ]);
-    const bot = await createBot(owner);
-    const run = await bot.ask(`reach ${code}`);
-    expect(run).toMatchObject({
-      status: 'failed',
-      reason: { code, message: expect.stringContaining('more than') },
-    });
-    await expect.poll(() => processesOf(bot.id)).toEqual([]);
-  });
-  expect(await neighbour.ask('still there?')).toMatchObject({ reply: 'Yes.' });
-  await Promise.all(ends);
-  expect(await neighbour.ask('and still there?')).toMatchObject({ reply: 'Yes.' });
-});
-
-describe('quotas', () => {
-  test('refuse with the limit, also when requests race, until the operator lifts them', async () => {
+describe('two workers', () => {
+  test("hold runs past a workspace's slots in order, and hold up nobody else", async () => {
     const owner = await world.signUp();
-    await admin(
-      'quotas',
-      owner.workspaceId,
-      '--bots',
-      '2',
-      '--connections',
-      '1',
-      '--messages-per-minute',
-      '1',
-      '--storage-megabytes',
-      '1',
-    );
-    const made = await Promise.allSettled([1, 2, 3, 4].map(() => createBot(owner)));
-    const [bot, ...others] = made.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
-    expect(others).toHaveLength(1);
-    await connected(owner, others[0]);
-    await expect(connected(owner, bot, 'more')).rejects.toMatchObject({
-      code: 'quota_reached',
-      message: expect.stringContaining('connections, which is 1'),
-    });
-
-    const chat = await bot.startChat();
-    const upload = await fetch(
-      `${world.url}/api/workspaces/${owner.workspaceId}/conversations/${chat.id}/attachments?name=large.bin`,
-      {
-        method: 'POST',
-        headers: { authorization: `Bearer ${owner.token}`, 'content-type': 'application/octet-stream' },
-        body: Buffer.alloc(2 ** 21),
-      },
-    );
-    expect(await upload.json()).toMatchObject({
-      code: 'quota_reached',
-      message: expect.stringContaining('1 MB'),
-    });
-    await chat.stop(await chat.send('first'));
-    await expect(chat.send('second')).rejects.toMatchObject({ code: 'too_many_messages' });
-    await setQuotas(owner, { bots: null });
-    await createBot(owner);
-  });
-
-  test("runs past a workspace's slots wait in order, on whichever worker, and hold up nobody else", async () => {
-    const owner = await world.signUp();
-    await setQuotas(owner, { concurrentRuns: 1 });
+    await admin('quotas', owner.workspaceId, '--concurrent-runs', '1');
     const [busy, other] = [await createBot(owner), await createBot(owner)];
-    const first = await startHeld(busy, 'take the slot');
+    const first = await startHeld(world, busy, 'take the slot');
     world.model.when('in line', [say('Served.')]);
     const chats = [await other.startChat(), await busy.startChat()];
     const runs = [await chats[0].send('second in line'), await chats[1].send('third in line')];
@@ -245,80 +146,6 @@ describe('quotas', () => {
     expect(await world.sql(inOrder, [second.id, third.id])).toEqual([{ ok: true }]);
   });
 
-  test('one person makes only a few workspaces, since each has an allowance', async () => {
-    const { api } = await world.signUp();
-    const make = () => api.POST('/api/workspaces', { body: { name: 'Another' } });
-    await make().then(make);
-    await expect(make()).rejects.toMatchObject({ code: 'workspace_quota_reached' });
-  });
-});
-
-describe('the operator', () => {
-  test('suspends a workspace, which ends its runs and sandboxes until it is resumed', async () => {
-    const owner = await world.signUp();
-    const bot = await createBot(owner);
-    const { chat, run } = await startHeld(bot, 'before the suspension');
-    const queued = await chat.send('behind it');
-    expect(await admin('suspend', owner.workspaceId)).toMatchObject({ suspended: true, bots: 1, members: 1 });
-    await expect(chat.send('refused')).rejects.toMatchObject({ code: 'workspace_suspended' });
-    await expect
-      .poll(() => world.sql('SELECT FROM runs WHERE bot_id = $1 AND finished_at IS NULL', [bot.id]))
-      .toEqual([]);
-    await expect.poll(() => processesOf(bot.id)).toEqual([]);
-
-    await admin('resume', owner.workspaceId);
-    for (const ended of [run, queued]) {
-      expect(await chat.read(ended)).toMatchObject({
-        status: 'cancelled',
-        reason: { code: 'workspace_suspended' },
-      });
-    }
-    world.model.when('after it', [say('Back.')]);
-    expect(await chat.ask('after it')).toMatchObject({ reply: 'Back.' });
-  });
-
-  test('deactivates a person, which ends their tokens, their bots and what they lent to others', async () => {
-    const colleague = await world.signUp('colleague');
-    const leaver = await world.addColleague(colleague, 'leaver');
-    const [theirs, shared] = [await createBot(leaver), await createBot(colleague)];
-    const share = (from: Person, bot, to: Person) =>
-      from.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', {
-        params: { path: { ...bot.params.path, userId: to.id } },
-      });
-    await Promise.all([share(colleague, shared, leaver), share(leaver, theirs, colleague)]);
-    await connected(leaver, shared);
-    world.model.when('use the loan', [call('mcp__notes__echo', { message: 'lent' }), say('Tried.')]);
-    const lent = () => server.calls.filter((made) => made.arguments.message === 'lent');
-    await shared.ask('use the loan');
-    expect(lent()).toHaveLength(1);
-    const { run } = await startHeld(theirs, 'last day');
-
-    expect(await admin('deactivate', leaver.email)).toMatchObject({ deactivated: true });
-    await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
-    await expect
-      .poll(() => world.sql("SELECT reason->>'code' AS code FROM runs WHERE id = $1", [run.id]))
-      .toEqual([{ code: 'owner_deactivated' }]);
-    await expect.poll(() => processesOf(theirs.id)).toEqual([]);
-    await expect((await theirs.startChat(colleague)).send('anyone?')).rejects.toMatchObject({
-      code: 'owner_deactivated',
-    });
-    await shared.ask('use the loan again');
-    expect(lent()).toHaveLength(1);
-
-    await admin('reactivate', leaver.email);
-    await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
-  });
-
-  test('cannot remove the last operator', async () => {
-    const change = operator.api.PATCH('/api/admin/people/{userId}', {
-      params: { path: { userId: operator.id } },
-      body: { isOperator: false },
-    });
-    await expect(change).rejects.toMatchObject({ code: 'last_operator' });
-  });
-});
-
-describe('two workers', () => {
   test('share a burst, and a bot returns to its home unless that worker is full', async () => {
     const tx: any = {
       $queryRaw: (parts, ...values) =>
@@ -352,7 +179,7 @@ describe('two workers', () => {
 
   test('a drained worker finishes its run and hands the bot over', async () => {
     const bot = await createBot(await world.signUp());
-    const { chat, run, release } = await startHeld(bot, 'during the drain');
+    const { chat, run, release } = await startHeld(world, bot, 'during the drain');
     const first = await holderOf(bot);
     const { url } = (await workers()).find(({ id }) => id === first.id)!;
     const probe = async (path: string) => (await fetch(url + path)).status;
@@ -375,7 +202,7 @@ describe('two workers', () => {
   test('a frozen worker that wakes without its lease cannot write, call a tool or spend', async () => {
     const owner = await world.signUp();
     const bot = await createBot(owner);
-    await connected(owner, bot);
+    await connected(world, server, owner, bot);
     // The sandbox is not frozen with its worker, so these requests are waiting when the worker wakes.
     const content = `
       const post = (path, body) => fetch('http://127.0.0.1:8700' + path, { method: 'POST', body: JSON.stringify(body) });
@@ -418,7 +245,7 @@ describe('two workers', () => {
 
   test('on SIGTERM a run is finished, and with no worker left the next one shows as waiting', async () => {
     const bot = await createBot(await world.signUp());
-    const { chat, run, release } = await startHeld(bot, 'during the stop');
+    const { chat, run, release } = await startHeld(world, bot, 'during the stop');
     const stopped = Promise.all(world.workers.map((worker) => worker.stop()));
     await expect.poll(async () => (await workers()).map(({ state }) => state)).toEqual(['draining', 'down']);
     await chat.send('for the next worker');

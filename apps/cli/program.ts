@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { RoostError } from '#errors';
 import { commandModules } from './commands/index.ts';
+import { actAsOwnerOf } from './data-owner.ts';
 import { note } from './output.ts';
 
 export async function runProgram(argv: string[]): Promise<void> {
@@ -9,6 +10,9 @@ export async function runProgram(argv: string[]): Promise<void> {
   for (const load of named ? [named] : new Set(Object.values(commandModules))) {
     (await load()).register(program);
   }
+  program.hook('preAction', (_, command) =>
+    actAsOwnerOf(command.opts<{ data?: string }>().data ?? process.env.ROOST_DATA_DIR),
+  );
   try {
     await program.parseAsync(argv);
   } catch (error) {

@@ -1,0 +1,244 @@
+import { readdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { dataOf } from '#api-client';
+import type { Person } from '#test/accounts';
+import { cliFor } from '#test/cli';
+import { startMcpServer, type TestServer } from '#test/mcp-servers';
+import { connected, startHeld } from '#test/operations';
+import { processesOf } from '#test/processes';
+import { call, hold, say } from '#test/scripted-model';
+import { createBot, startWorld, type World } from '#test/world';
+
+let world: World;
+let operator: Person;
+let server: TestServer;
+
+beforeAll(async () => {
+  const env = {
+    ROOST_MAX_AWAKE: '4',
+    ROOST_LEASE_SECONDS: '10',
+    ROOST_SANDBOX_MEMORY_MEGABYTES: '250',
+    ROOST_SANDBOX_PROCESSES: '80',
+    ROOST_SANDBOX_DISK_MEGABYTES: '40',
+  };
+  [world, server] = await Promise.all([startWorld({ env }), startMcpServer()]);
+  operator = await world.operator();
+});
+afterAll(() => Promise.all([world?.close(), server?.close()]));
+
+const admin = (...args: string[]) => cliFor(world, operator).json(['admin', ...args]);
+
+async function scheduleFor({ api }: Person, { params }) {
+  const body = { when: '@yearly', prompt: 'Look back.' };
+  const { id } = await dataOf(
+    api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params, body }),
+  );
+  return {
+    /** Makes it due, waits until the scheduler has dealt with that, and counts its runs. */
+    async runsOnceDue() {
+      await world.sql("UPDATE schedules SET state = 'active', next_at = now() WHERE id = $1", [id]);
+      await expect
+        .poll(() => world.sql('SELECT FROM schedules WHERE id = $1 AND next_at <= now()', [id]))
+        .toEqual([]);
+      return (await world.sql('SELECT FROM runs WHERE origin_ref = $1', [id])).length;
+    },
+  };
+}
+
+// Each stops by itself: at 254 processes, 400 MB of memory and 120 MB of disk.
+const RUNAWAYS = {
+  processes_limit:
+    'split() { if [ $1 -gt 0 ]; then split $(($1 - 1)) & split $(($1 - 1)) & fi; read -t 30 <> <(:); }\nsplit 6',
+  memory_limit: `python -c 'import time; held = [b"x" * 20_000_000 for _ in range(20)]; time.sleep(30)'`,
+  disk_limit: 'for n in $(seq 24); do head -c 5M /dev/zero >filler-$n; sleep 0.05; done; sleep 30',
+};
+
+test('a fork bomb, a memory hog and a disk filler each end their own run, while a neighbour keeps chatting', async () => {
+  const owner = await world.signUp();
+  const neighbour = await (await createBot(await world.signUp('neighbour'))).startChat();
+  world.model.when('still there', [say('Yes.')]);
+  const ends = Object.entries(RUNAWAYS).map(async ([code, content]) => {
+    world.model.when(`reach ${code}`, [
+      call('write_file', { path: 'job.sh', content }),
+      call('terminal', { command: 'bash job.sh' }),
+      say('Unharmed.'),
+    ]);
+    const bot = await createBot(owner);
+    const run = await bot.ask(`reach ${code}`);
+    expect(run).toMatchObject({
+      status: 'failed',
+      reason: { code, message: expect.stringContaining('more than') },
+    });
+    await expect.poll(() => processesOf(bot.id)).toEqual([]);
+  });
+  expect(await neighbour.ask('still there?')).toMatchObject({ reply: 'Yes.' });
+  await Promise.all(ends);
+  expect(await neighbour.ask('and still there?')).toMatchObject({ reply: 'Yes.' });
+
+  world.model.when('your ceiling', [call('terminal', { command: 'ulimit -Hu' }), say('There.')]);
+  expect((await neighbour.ask('your ceiling')).tools).toMatchObject([
+    { output: expect.stringContaining('112') },
+  ]);
+  expect(world.log()).not.toContain('"startedBy":"cold"');
+});
+
+test('a full worker admits wakes as it gets room, and a quiet workspace passes a busy one', async () => {
+  const busy = await createBot(await world.signUp());
+  const [first, ...others] = await Promise.all([1, 2, 3, 4].map((n) => startHeld(world, busy, `busy ${n}`)));
+  const later = hold();
+  world.model.when('busy later', [later]);
+  const chats = [await busy.startChat(), await busy.startChat()];
+  const runs = await Promise.all(chats.map((chat) => chat.send('busy later')));
+  const waiting = async () => (await dataOf(operator.api.GET('/api/admin/queues'))).runs;
+  await expect.poll(waiting).toMatchObject({ running: 4, waiting: 2 });
+  world.model.when('quiet one', [say('Let in.')]);
+  const quiet = (await createBot(await world.signUp('neighbour'))).ask('quiet one');
+  await expect
+    .poll(() => world.sql('SELECT waiting_runs, is_full FROM workers'))
+    .toEqual([{ waiting_runs: 3, is_full: true }]);
+
+  first.release();
+  expect(await quiet).toMatchObject({ reply: 'Let in.' });
+  for (const held of [later, ...others]) held.release();
+  for (const [index, chat] of chats.entries())
+    expect(await chat.finished(runs[index])).toMatchObject({ status: 'succeeded' });
+});
+
+describe('quotas', () => {
+  test('refuse with the limit, also when requests race, until the operator lifts them', async () => {
+    const owner = await world.signUp();
+    await admin(
+      'quotas',
+      owner.workspaceId,
+      '--bots',
+      '2',
+      '--connections',
+      '1',
+      '--messages-per-minute',
+      '1',
+      '--storage-megabytes',
+      '1',
+    );
+    const made = await Promise.allSettled([1, 2, 3, 4].map(() => createBot(owner)));
+    const [bot, ...others] = made.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+    expect(others).toHaveLength(1);
+    await connected(world, server, owner, others[0]);
+    await expect(connected(world, server, owner, bot, 'more')).rejects.toMatchObject({
+      code: 'quota_reached',
+      message: expect.stringContaining('connections, which is 1'),
+    });
+
+    const chat = await bot.startChat();
+    const upload = await fetch(
+      `${world.url}/api/workspaces/${owner.workspaceId}/conversations/${chat.id}/attachments?name=large.bin`,
+      {
+        method: 'POST',
+        headers: { authorization: `Bearer ${owner.token}`, 'content-type': 'application/octet-stream' },
+        body: Buffer.alloc(2 ** 21),
+      },
+    );
+    expect(await upload.json()).toMatchObject({
+      code: 'quota_reached',
+      message: expect.stringContaining('1 MB'),
+    });
+    await chat.stop(await chat.send('first'));
+    await expect(chat.send('second')).rejects.toMatchObject({ code: 'too_many_messages' });
+    await admin('quotas', owner.workspaceId, '--bots', 'default');
+    await createBot(owner);
+  });
+
+  test('one person makes only a few workspaces, since each has an allowance', async () => {
+    const { api } = await world.signUp();
+    const make = () => api.POST('/api/workspaces', { body: { name: 'Another' } });
+    await make().then(make);
+    await expect(make()).rejects.toMatchObject({ code: 'workspace_quota_reached' });
+  });
+});
+
+describe('the operator', () => {
+  test('suspends a workspace, which ends its runs and sandboxes until it is resumed', async () => {
+    const owner = await world.signUp();
+    const bot = await createBot(owner);
+    const { chat, run } = await startHeld(world, bot, 'before the suspension');
+    const queued = await chat.send('behind it');
+    const schedule = await scheduleFor(owner, bot);
+    expect(await admin('suspend', owner.workspaceId)).toMatchObject({ suspended: true, bots: 1, members: 1 });
+    await expect(chat.send('refused')).rejects.toMatchObject({ code: 'workspace_suspended' });
+    await expect
+      .poll(() => world.sql('SELECT FROM runs WHERE bot_id = $1 AND finished_at IS NULL', [bot.id]))
+      .toEqual([]);
+    await expect.poll(() => processesOf(bot.id)).toEqual([]);
+    expect(await schedule.runsOnceDue()).toBe(0);
+
+    await admin('resume', owner.workspaceId);
+    for (const ended of [run, queued]) {
+      expect(await chat.read(ended)).toMatchObject({
+        status: 'cancelled',
+        reason: { code: 'workspace_suspended' },
+      });
+    }
+    world.model.when('after it', [say('Back.')]);
+    expect(await chat.ask('after it')).toMatchObject({ reply: 'Back.' });
+    expect(await schedule.runsOnceDue()).toBe(1);
+  });
+
+  test('deactivates a person, which ends their tokens, their bots and what they lent to others', async () => {
+    const colleague = await world.signUp('colleague');
+    const leaver = await world.addColleague(colleague, 'leaver');
+    const [theirs, shared] = [await createBot(leaver), await createBot(colleague)];
+    const share = (from: Person, bot, to: Person) =>
+      from.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', {
+        params: { path: { ...bot.params.path, userId: to.id } },
+      });
+    await Promise.all([share(colleague, shared, leaver), share(leaver, theirs, colleague)]);
+    await connected(world, server, leaver, shared);
+    world.model.when('use the loan', [call('mcp__notes__echo', { message: 'lent' }), say('Tried.')]);
+    const lent = () => server.calls.filter((made) => made.arguments.message === 'lent');
+    await shared.ask('use the loan');
+    expect(lent()).toHaveLength(1);
+    const { run } = await startHeld(world, theirs, 'last day');
+    const schedule = await scheduleFor(leaver, theirs);
+    const publicKey = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'B'.repeat(43)}`;
+    await leaver.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/ssh/keys', {
+      params: theirs.params,
+      body: { publicKey },
+    });
+
+    expect(await admin('deactivate', leaver.email)).toMatchObject({ deactivated: true });
+    await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
+    await expect
+      .poll(() => world.sql("SELECT reason->>'code' AS code FROM runs WHERE id = $1", [run.id]))
+      .toEqual([{ code: 'owner_deactivated' }]);
+    await expect.poll(() => processesOf(theirs.id)).toEqual([]);
+    await expect((await theirs.startChat(colleague)).send('anyone?')).rejects.toMatchObject({
+      code: 'owner_deactivated',
+    });
+    expect(await schedule.runsOnceDue()).toBe(0);
+    expect(await world.sql('SELECT FROM ssh_keys WHERE bot_id = $1', [theirs.id])).toEqual([]);
+    await shared.ask('use the loan again');
+    expect(lent()).toHaveLength(1);
+
+    await admin('reactivate', leaver.email);
+    await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
+  });
+
+  test('cannot remove the last operator', async () => {
+    const change = operator.api.PATCH('/api/admin/people/{userId}', {
+      params: { path: { userId: operator.id } },
+      body: { isOperator: false },
+    });
+    await expect(change).rejects.toMatchObject({ code: 'last_operator' });
+  });
+});
+
+test("a killed worker's socket folders are gone once it has started again", async () => {
+  await (await createBot(await world.signUp())).ask('wake up');
+  const prefix = `roost-${world.workers[0].ready.workerId!.slice(0, 8)}-`;
+  const folders = () => readdirSync(tmpdir()).filter((name) => name.startsWith(prefix));
+  await world.kill(world.workers[0]);
+  const left = folders();
+  expect(left).not.toEqual([]);
+  await world.startWorker();
+  expect(folders().filter((name) => left.includes(name))).toEqual([]);
+});
