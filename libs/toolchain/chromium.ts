@@ -8,27 +8,24 @@ import { runInstaller } from './run-installer.ts';
 
 const AGENT_BROWSER = 'agent-browser@0.26.0';
 
-/** The programs themselves: the scripts that start them read files that a sandbox lacks. */
+/** Debian's and Fedora's. The scripts that start them may read files that a sandbox lacks. */
 const KNOWN_PLACES = [
   '/usr/lib/chromium/chromium-headless-shell',
   '/usr/lib64/chromium-browser/headless_shell',
-  '/usr/lib/chromium/chromium',
-  '/opt/google/chrome/chrome',
 ];
-const NAMES = ['chrome-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
 
-/** The headless shell comes first: it takes half the memory, and fetches nothing for itself. */
-export function findChromium(): string | undefined {
+/**
+ * Chromium's headless shell, or else one of `others` on the PATH. A full Chromium contacts its makers whatever
+ * its flags say, so a guarded bot's owner would be asked about hosts that the bot never wanted.
+ */
+export function findChromium(others: string[] = []): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = [...KNOWN_PLACES, ...onPath]
-    .filter((path) => existsSync(path))
-    .map((path) => realpathSync(path));
-  // A snap cannot start in a sandbox.
-  return found.find((path) => !path.endsWith('/snap'));
+  const on = (name: string): string[] => folders.map((folder) => join(folder, name));
+  const shell = [...KNOWN_PLACES, ...on('chrome-headless-shell')].find((path) => existsSync(path));
+  return shell ? realpathSync(shell) : others.flatMap(on).find((path) => existsSync(path));
 }
 
-/** The machine's Chromium, or else Debian's package: conda-forge has none. */
+/** The machine's headless shell, or else Debian's package: conda-forge has none. */
 export async function ensureChromium(progress: Progress): Promise<string> {
   // Nobody may find a browser that another process is still installing.
   const release = await lock(join(tmpdir(), `roost-chromium-${process.getuid?.()}`), {

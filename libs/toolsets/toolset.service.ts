@@ -12,7 +12,7 @@ import { HOME_ASSISTANT, homeAssistantOf } from './home-assistant.ts';
 import { switchedOff } from './switches.ts';
 
 const NEEDS = {
-  browser: 'The operator must install Chromium.',
+  browser: "The operator must install Chromium's headless shell.",
   search: 'The operator must add SearXNG, Brave or Tavily.',
   speech: 'The operator must add a speech provider.',
   images: 'The operator must add an image provider.',

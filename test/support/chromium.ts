@@ -1,6 +1,10 @@
-import { ensureChromium as findOrInstall } from '#toolchain';
+import { ensureChromium as ensureHeadlessShell, findChromium } from '#toolchain';
 
-/** The browser that ROOST_TEST_CHROMIUM names, or else the one that bots would use. */
+const FULL_BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+
+/** For the web workspace's tests, any Chromium does. */
 export async function ensureChromium(): Promise<string> {
-  return process.env.ROOST_TEST_CHROMIUM || findOrInstall(console.error);
+  return (
+    process.env.ROOST_TEST_CHROMIUM || (findChromium(FULL_BROWSERS) ?? ensureHeadlessShell(console.error))
+  );
 }

@@ -1,8 +1,7 @@
 import { dataOf } from '#api-client';
 import type { ProviderSettings, Purpose } from '#contracts/toolsets';
-import { ensureAgentBrowser, ensureAgentPrograms } from '#toolchain';
+import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium } from '#toolchain';
 import type { Person } from './accounts.ts';
-import { ensureChromium } from './chromium.ts';
 import type { ClusterOptions } from './cluster.ts';
 import { allowHosts, openConnection } from './connections.ts';
 import { say } from './scripted-model.ts';
@@ -15,7 +14,11 @@ export async function startFullWorld(options: ClusterOptions = {}) {
   // The world's own downloads would go to the stand-in proxy.
   await ensureAgentBrowser(await ensureAgentPrograms(console.error), console.error);
   const standIns = await startToolStandIns();
-  const env = { ...standIns.env, ROOST_CHROMIUM: await ensureChromium(), ...options.env };
+  const env = {
+    ...standIns.env,
+    ROOST_CHROMIUM: process.env.ROOST_CHROMIUM ?? (await ensureChromium(console.error)),
+    ...options.env,
+  };
   const world = await startWorld({ ...options, env });
   const { api } = await world.operator();
   const setProvider = (purpose: Purpose, body: ProviderSettings) =>

@@ -1,3 +1,15 @@
 import type { Resource } from '../resource.ts';
 
-export const resource: Resource = { visibleTo: 'everyone', create: async () => 'counting' };
+const content = '---\nname: counting\ndescription: How to count birds.\n---\n';
+
+export const resource: Resource = {
+  visibleTo: 'everyone',
+  async create(scene) {
+    const params = await scene.params('botId');
+    await scene.owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/skills', {
+      params,
+      body: { content },
+    });
+    return 'counting';
+  },
+};

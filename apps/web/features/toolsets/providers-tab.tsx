@@ -44,7 +44,7 @@ export function ProvidersTab(): ReactNode {
               title="Browser"
               description={
                 chromium ??
-                'Bots need Chromium on every machine that runs Roost. Installing it here uses apt.'
+                'Bots need Chromium’s headless shell on every machine that runs Roost. Installing it here uses apt.'
               }
             >
               <Status tone={chromium ? 'ok' : 'neutral'}>{chromium ? 'Found' : 'Not found'}</Status>
