@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { dataOf } from '#api-client';
 import { GOOGLE_SCOPES } from '#apps';
 import type { Person } from '#test/accounts';
-import { connectGoogle, connectMail, install, startApps } from '#test/apps';
+import { addGoogleClient, connectGoogle, connectMail, install, startApps } from '#test/apps';
 import { cliFor } from '#test/cli';
 import { allowHosts, connect, signIn } from '#test/connections';
 import { listen, startMcpServer } from '#test/mcp-servers';
@@ -101,10 +101,12 @@ test('partial scopes give only their tools, an expired token is renewed, and a d
   await drive.remove();
 });
 
-test('mail says which password was wrong, and asks for servers that it does not know', async () => {
+test('mail takes a new password after a wrong one, and asks for servers that it does not know', async () => {
   const mail = { ...apps.mail.settings('owner@example.com'), password: 'not-the-password' };
   const wrong = await install(owner, { entryId: 'mail', mail });
   expect(wrong.problem?.message).toMatch(/password/i);
+  await cliFor(world, owner).run(['apps', 'replace-key', 'Mail'], { input: apps.mail.password });
+  expect(await wrong.show()).toMatchObject({ status: 'connected' });
   await wrong.remove();
   await expect(
     install(owner, { entryId: 'mail', mail: { address: 'owner@example.com', password: 'x' } }),
@@ -137,6 +139,14 @@ test('a web API connects by address and key, and the bot never sees the key', as
   expect(answer).toContain('GET /v1/orders');
   expect(answer).not.toContain(key);
   expect(await shop.call(bot, 'read', { path: '/../admin' })).toMatchObject({ isError: true });
+
+  async function readWith(next: string) {
+    await owner.api.PUT('/api/workspaces/{workspaceId}/connections/{connectionId}/app-key', { params: shop.params, body: { key: next } });
+    await shop.checked();
+    return shop.call(bot, 'read', { path: '/orders' });
+  }
+  await expect(readWith('outdated')).rejects.toMatchObject({ code: 'sign_in_required' });
+  expect(textOf(await readWith(key))).toContain('GET /v1/orders');
 });
 
 test("a workspace's own entry imports from Hermes's manifest, and stays in that workspace", async () => {
@@ -224,6 +234,7 @@ test('the terminal connects an app, and `roost mcp` uses the same catalog', asyn
     { name: 'mail', installed: true },
   ]);
 
+  await addGoogleClient(world, apps.google);
   const gmail = await roost.json(['mcp', 'install', 'gmail', '--bot', bot.name]);
   expect(gmail).toMatchObject({ catalogEntry: 'gmail', status: 'needs_sign_in', botIds: [bot.id] });
   await roost.run(['apps', 'disconnect', 'gmail']);

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { reviewedTools } from '#catalog-data';
+import { install } from '#test/apps';
 import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
 import { allowHosts, connect, grant } from '#test/connections';
@@ -27,7 +29,7 @@ def main():
 const registry = await startNpmRegistry({
   [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`,
   'postgres-mcp': POSTGRES_SERVER,
-});
+}, /server-filesystem@([\d.]+)/.exec(JSON.stringify(reviewedTools()))![1]);
 const index = await startPythonIndex('lister', LISTER);
 const [world, database] = await Promise.all([
   startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: index.origin } }),
@@ -38,6 +40,13 @@ await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT S
 const owner = await world.signUp();
 const bot = await createBot(owner);
 const textOf = (result) => result.content.map((block) => block.text).join('\n');
+
+test("the catalog's Filesystem installs with no questions, on the bot's working folder", async () => {
+  const files = await install(owner, { entryId: 'filesystem', botIds: [bot.id] });
+  const note = { path: '/home/bot/work/from-catalog.txt', content: 'installed' };
+  expect(textOf(await files.call(bot, 'write_file', note))).toContain('Successfully wrote');
+  await files.remove();
+});
 
 test("server-filesystem comes by npx, and reaches the bot's folder only when that is granted", async () => {
   const server = {

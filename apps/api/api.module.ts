@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AccountsApiModule } from '#accounts';
 import { ActivityApiModule } from '#activity';
 import { AdminApiModule } from '#admin';
+import { AppConnectionsApiModule } from '#app-connections';
 import { ApprovalsApiModule } from '#approvals';
 import { BotsApiModule } from '#bots';
 import { CatalogApiModule } from '#catalog';
@@ -51,6 +52,7 @@ export class ApiModule {
         AdminApiModule,
         ApprovalsApiModule,
         NoticesApiModule,
+        AppConnectionsApiModule,
         CatalogApiModule,
         HomesApiModule,
         TransferApiModule,

@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
-import { ConnectionsWorkerModule } from '#connections';
+import { ConnectionsModule, ConnectionsWorkerModule } from '#connections';
 import { AccountNotes } from './account-notes.ts';
 import { AppToolFacts, KnownRecipients } from './app-tool-facts.ts';
+import { AppKeyController } from './app-key.controller.ts';
 import { ConnectedApps } from './connected-apps.ts';
 import { GoogleAccounts } from './google-accounts.ts';
 import { CalendarKind, DriveKind, GmailKind } from './google-kinds.ts';
@@ -31,3 +32,6 @@ export class AppConnectionsModule {}
   exports: [ConnectedApps],
 })
 export class AppConnectionsWorkerModule {}
+
+@Module({ imports: [AppConnectionsModule, ConnectionsModule], controllers: [AppKeyController] })
+export class AppConnectionsApiModule {}

@@ -10,6 +10,8 @@ export abstract class AppKind<Settings = unknown> implements ConnectionKind<Sett
   abstract readonly settings: z.ZodType<Settings>;
   abstract describe(settings: Settings): { address: string; secrets?: string[] };
   abstract open(context: KindContext<Settings>): App | Promise<App>;
+  /** The settings with another password or key, if they hold exactly one. */
+  withKey?(settings: Settings, key: string): Settings | undefined;
 
   async serve(context: KindContext<Settings>): Promise<InProcessServer> {
     return (await this.open(context)).createServer();

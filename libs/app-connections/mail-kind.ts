@@ -20,6 +20,10 @@ export class MailKind extends AppKind<MailLogin> {
     return imapApp({ ...settings, password: () => Promise.resolve(settings.password) }, guard);
   }
 
+  override withKey(settings: MailLogin, password: string): MailLogin {
+    return { ...settings, password };
+  }
+
   async verify(context: KindContext<MailLogin>): Promise<{ account: string }> {
     await this.open(context).check();
     return { account: context.settings.address };

@@ -32,6 +32,15 @@ export class ServiceKind extends AppKind<ServiceSettings> {
     return { address: new URL(baseUrl).origin, secrets };
   }
 
+  override withKey(settings: ServiceSettings, key: string): ServiceSettings | undefined {
+    const { headers = {}, query = {} } = settings.credential;
+    const [only, ...others] = [...Object.entries(headers), ...Object.entries(query)];
+    if (!only || others.length > 0) return undefined;
+    const [name, earlier] = only;
+    const scheme = key.includes(' ') ? '' : (/^\w+ /.exec(earlier)?.[0] ?? '');
+    return { ...settings, credential: { [name in headers ? 'headers' : 'query']: { [name]: scheme + key } } };
+  }
+
   open({ settings, guard }: KindContext<ServiceSettings>): App {
     return serviceApp({ ...settings, credential: () => Promise.resolve(settings.credential) }, guard);
   }

@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import { REQUIREMENT_WORDS } from '#contracts/catalog';
 import type { Connection } from '#contracts/connections';
+import { invalid } from '#errors';
 import { findBot } from '../../find-bot.ts';
-import { collect, confirmed } from '../../input.ts';
+import { collect, confirmed, readStandardInput } from '../../input.ts';
 import { pickOne } from '../../lookup.ts';
 import { type JsonOption, print, printList, printResult } from '../../output.ts';
 import { inWorkspace, loadSession, type Session } from '../../session.ts';
@@ -52,6 +53,7 @@ export function register(program: Command): void {
     .description('Revoke its sign-in, and erase its credential')
     .option('-y, --yes', 'do not ask')
     .action(disconnect);
+  apps.command('replace-key <name>').description('Replace its app password or key, from standard input').action(replaceKey);
   registerEntries(apps, 'workspace');
 }
 
@@ -127,6 +129,16 @@ async function grant(typed: string, options: { bot: string }): Promise<void> {
     body: { enabled: true },
   });
   print(`${bot.name} can use ${connection.name} from its next message.`);
+}
+
+async function replaceKey(typed: string): Promise<void> {
+  const session = await loadSession();
+  const { id, name } = await findConnection(session, typed);
+  const params = inWorkspace(session, { connectionId: id });
+  await session.api.PUT(`${ALL}/{connectionId}/app-key`, { params, body: { key: await readStandardInput() } });
+  const { problem } = await new HostedConnection(session, id).tested();
+  if (problem) throw invalid(problem.code, `It was saved, but ${name} does not work. ${problem.message}`, problem.fix);
+  print(`Replaced the key of ${name}.`);
 }
 
 async function disconnect(typed: string, options: { yes?: boolean }): Promise<void> {
