@@ -141,7 +141,10 @@ test('a web API connects by address and key, and the bot never sees the key', as
   expect(await shop.call(bot, 'read', { path: '/../admin' })).toMatchObject({ isError: true });
 
   async function readWith(next: string) {
-    await owner.api.PUT('/api/workspaces/{workspaceId}/connections/{connectionId}/app-key', { params: shop.params, body: { key: next } });
+    await owner.api.PUT('/api/workspaces/{workspaceId}/connections/{connectionId}/app-key', {
+      params: shop.params,
+      body: { key: next },
+    });
     await shop.checked();
     return shop.call(bot, 'read', { path: '/orders' });
   }

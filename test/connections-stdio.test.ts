@@ -26,10 +26,13 @@ def main():
         if "id" in message:
             print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **outcome}), flush=True)
 `;
-const registry = await startNpmRegistry({
-  [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`,
-  'postgres-mcp': POSTGRES_SERVER,
-}, /server-filesystem@([\d.]+)/.exec(JSON.stringify(reviewedTools()))![1]);
+const registry = await startNpmRegistry(
+  {
+    [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js`,
+    'postgres-mcp': POSTGRES_SERVER,
+  },
+  /server-filesystem@([\d.]+)/.exec(JSON.stringify(reviewedTools()))![1],
+);
 const index = await startPythonIndex('lister', LISTER);
 const [world, database] = await Promise.all([
   startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: index.origin } }),

@@ -23,6 +23,7 @@ beforeAll(async () => {
     registryRecord('org.example/weather', { title: 'Météo Weather' }),
     registryRecord('org.example/weather', { title: 'An old version', version: '9.0.0' }, { isLatest: false }),
     registryRecord('org.example/local', { remotes: [] }),
+    registryRecord('org.example/odd', { remotes: [{ type: 'sse', url: 'https://example.com/\0\ud800' }] }),
   ]);
   world = await startWorld({ env: { ROOST_REGISTRY_URL: registry.url } });
   operator = await world.operator();
@@ -68,7 +69,7 @@ test('an import that fails midway carries on from the page where it stopped', as
 
   // A second request for a pass must not start a second reader.
   const [done] = await Promise.all([sync(), operator.api.POST('/api/admin/catalog/directory/sync')]);
-  expect(done).toMatchObject({ state: 'ready', count: COUNT + 1 });
+  expect(done).toMatchObject({ state: 'ready', count: COUNT + 2 });
   const cursors = registry.requests.map((query) => query.get('cursor'));
   expect(cursors.length - new Set(cursors).size).toBe(1);
   expect((await dataOf(operator.api.GET('/api/admin/catalog/directory/skipped'))).items).toEqual([
@@ -100,7 +101,7 @@ test('a later pass fetches only changes, and honours deletions and new versions'
   registry.publish(nameOf(15_000), {}, { isLatest: false });
   registry.publish(nameOf(15_000), { version: '2.0.0', title: 'Renamed' });
   registry.requests.length = 0;
-  expect(await sync()).toMatchObject({ count: COUNT - 1 });
+  expect(await sync()).toMatchObject({ count: COUNT });
   expect(registry.requests).toHaveLength(1);
   const found = await Promise.all([11, 12, 13, 14, 15].map((thousand) => titles(`p${thousand}000`)));
   expect(found).toEqual([[], [], ['Rolled back'], ['Service 14000'], ['Renamed']]);

@@ -19,12 +19,21 @@ export class AppKeyController {
   @Put()
   @Requires('connections:write')
   @Returns(Connection)
-  async replace(@CurrentMember() { workspaceId }: Member, @Param('connectionId') id: string, @Body({ schema: NewAppKey }) { key }: NewAppKey): Promise<Connection> {
+  async replace(
+    @CurrentMember() { workspaceId }: Member,
+    @Param('connectionId') id: string,
+    @Body({ schema: NewAppKey }) { key }: NewAppKey,
+  ): Promise<Connection> {
     const row = await this.db.run(workspaceId, (tx) => tx.connection.findUnique({ where: { id } }));
     if (!row) throw notFound('connection');
     const kind = row.kind === MCP_KIND ? undefined : this.secrets.kindNamed(row.kind);
     const kindSettings: unknown = kind instanceof AppKind && kind.withKey?.(this.secrets.serverOf(row), key);
-    if (!kindSettings) throw conflict('no_single_key', `${row.name} has no single app password or key to replace.`, 'Sign in again, change its server, or connect it anew.');
+    if (!kindSettings)
+      throw conflict(
+        'no_single_key',
+        `${row.name} has no single app password or key to replace.`,
+        'Sign in again, change its server, or connect it anew.',
+      );
     return this.connections.change({ workspaceId, id }, { kindSettings });
   }
 }

@@ -1,4 +1,8 @@
-export { AppConnectionsApiModule, AppConnectionsModule, AppConnectionsWorkerModule } from './app-connections.module.ts';
+export {
+  AppConnectionsApiModule,
+  AppConnectionsModule,
+  AppConnectionsWorkerModule,
+} from './app-connections.module.ts';
 export { ConnectedApps, MAIL_KINDS } from './connected-apps.ts';
 export type { MailLogin } from './mail-kind.ts';
 export { GOOGLE, OperatorClients } from './operator-clients.ts';

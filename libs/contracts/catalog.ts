@@ -142,7 +142,9 @@ export const Installation = z.strictObject({
 });
 export type Installation = z.infer<typeof Installation>;
 
-export const NewAppKey = z.strictObject({ key: line(8000).min(1).describe('An app password, or the key of a web API.') });
+export const NewAppKey = z.strictObject({
+  key: line(8000).min(1).describe('An app password, or the key of a web API.'),
+});
 export type NewAppKey = z.infer<typeof NewAppKey>;
 
 export const NewEntry = z.strictObject({

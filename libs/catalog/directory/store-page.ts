@@ -1,4 +1,4 @@
-import type { Tx } from '#db';
+import { storableJson, type Tx } from '#db';
 import { type RegistryRecord, searchTextOf } from './registry-record.ts';
 import { wordsOf } from './words.ts';
 
@@ -21,7 +21,7 @@ export async function storePage(tx: Tx, records: RegistryRecord[], seenAt: Date)
   await tx.$executeRaw`
     INSERT INTO directory_entries (name, version, entry, skipped, title_words, all_words, seen_at)
     SELECT name, version, entry, skipped, array_to_tsvector(title_words), array_to_tsvector(all_words), ${seenAt}
-    FROM jsonb_to_recordset(${JSON.stringify(rows)}::jsonb)
+    FROM jsonb_to_recordset(${JSON.stringify(storableJson(rows))}::jsonb)
       AS given(name text, version text, entry jsonb, skipped text, title_words text[], all_words text[])
     ON CONFLICT (name) DO UPDATE SET (version, entry, skipped, title_words, all_words, seen_at) =
       (excluded.version, excluded.entry, excluded.skipped, excluded.title_words, excluded.all_words, excluded.seen_at)`;

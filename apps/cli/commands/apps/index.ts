@@ -53,7 +53,10 @@ export function register(program: Command): void {
     .description('Revoke its sign-in, and erase its credential')
     .option('-y, --yes', 'do not ask')
     .action(disconnect);
-  apps.command('replace-key <name>').description('Replace its app password or key, from standard input').action(replaceKey);
+  apps
+    .command('replace-key <name>')
+    .description('Replace its app password or key, from standard input')
+    .action(replaceKey);
   registerEntries(apps, 'workspace');
 }
 
@@ -135,9 +138,13 @@ async function replaceKey(typed: string): Promise<void> {
   const session = await loadSession();
   const { id, name } = await findConnection(session, typed);
   const params = inWorkspace(session, { connectionId: id });
-  await session.api.PUT(`${ALL}/{connectionId}/app-key`, { params, body: { key: await readStandardInput() } });
+  await session.api.PUT(`${ALL}/{connectionId}/app-key`, {
+    params,
+    body: { key: await readStandardInput() },
+  });
   const { problem } = await new HostedConnection(session, id).tested();
-  if (problem) throw invalid(problem.code, `It was saved, but ${name} does not work. ${problem.message}`, problem.fix);
+  if (problem)
+    throw invalid(problem.code, `It was saved, but ${name} does not work. ${problem.message}`, problem.fix);
   print(`Replaced the key of ${name}.`);
 }
 

@@ -4,7 +4,11 @@ import { Card, Field, Form, type FormValues, Input, Section, Submit } from '../.
 import { api, toast } from '../../core/index.ts';
 import { ONE, useConnectionParams } from '../connections/queries.ts';
 
-export function AppKeySection({ connection: { id, kind, transport, auth } }: { connection: Connection }): ReactNode {
+export function AppKeySection({
+  connection: { id, kind, transport, auth },
+}: {
+  connection: Connection;
+}): ReactNode {
   const params = useConnectionParams(id);
   if (transport !== 'built-in' || auth !== 'key') return null;
   const noun = kind === 'mail' ? 'app password' : 'key';

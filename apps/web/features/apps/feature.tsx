@@ -16,7 +16,9 @@ export default {
   sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', order: 15 }],
   botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
   connectionSources: [{ order: 10, component: lazy(apps, 'AppsHint') }],
-  connectionSections: [{ order: 15, component: lazy(() => import('./app-key-section.tsx'), 'AppKeySection') }],
+  connectionSections: [
+    { order: 15, component: lazy(() => import('./app-key-section.tsx'), 'AppKeySection') },
+  ],
   workspaceTabs: [
     {
       path: 'catalog',
