@@ -44,9 +44,37 @@ export class CronjobTool implements RoostTool<Input> {
   ) {}
 
   async call(caller: Caller, input: Input): Promise<string> {
-    const { bot, run } = caller;
+    const { bot, run, clientId } = caller;
     if (input.action === 'list') return JSON.stringify(await bot.fenced((tx) => list(tx, bot.botId)));
-    if (!run) throw unattended();
+    if (run) this.count(run);
+    // An MCP client that the owner let in calls outside any run. A bot's background process has no such leave.
+    else if (!clientId) throw unattended();
+
+    const {
+      row,
+      verb,
+      remark = '',
+      dispatch = NOTHING,
+    } = await bot.fenced(async (tx) => {
+      const done = await this.apply(tx, caller, input);
+      const title = `Your bot ${done.verb} the schedule “${done.row.name}”`;
+      await this.notices.tell(
+        tx,
+        done.row,
+        `${done.verb}:${run?.info.id ?? clientId}`,
+        title,
+        'If nobody asked for that, look at its schedules.',
+      );
+      return done;
+    });
+    dispatch();
+    this.alarms.set(row);
+    const message = `The bot ${verb} the schedule “${row.name}”. ${remark}`.trim();
+    run?.show({ id: newId(), type: 'notice', text: message });
+    return JSON.stringify({ success: true, message, job_id: row.id, job: jobOf(row) });
+  }
+
+  private count(run: CurrentRun): void {
     const count = (this.changes.get(run) ?? 0) + 1;
     this.changes.set(run, count);
     if (count > CHANGES_PER_RUN) {
@@ -56,35 +84,12 @@ export class CronjobTool implements RoostTool<Input> {
         'Ask the user to say when to go on.',
       );
     }
-
-    const {
-      row,
-      verb,
-      remark = '',
-      dispatch = NOTHING,
-    } = await bot.fenced(async (tx) => {
-      const done = await this.apply(tx, caller, run, input);
-      const title = `Your bot ${done.verb} the schedule “${done.row.name}”`;
-      await this.notices.tell(
-        tx,
-        done.row,
-        `${done.verb}:${run.info.id}`,
-        title,
-        'If nobody asked for that, look at its schedules.',
-      );
-      return done;
-    });
-    dispatch();
-    this.alarms.set(row);
-    const message = `The bot ${verb} the schedule “${row.name}”. ${remark}`.trim();
-    run.show({ id: newId(), type: 'notice', text: message });
-    return JSON.stringify({ success: true, message, job_id: row.id, job: jobOf(row) });
   }
 
-  private async apply(tx: Tx, { bot }: Caller, run: CurrentRun, input: Input): Promise<Done> {
-    const { conversationId } = run.info;
-    const { origin, originRef } = await firstRunOf(tx, run.info);
-    if (origin === SCHEDULED) {
+  private async apply(tx: Tx, { bot, run, conversationId }: Caller, input: Input): Promise<Done> {
+    const first = run && (await firstRunOf(tx, run.info));
+    if (first?.origin === SCHEDULED) {
+      const { originRef } = first;
       // A job may end itself once its work is done. Anything more would let it multiply with nobody there.
       const own = (input.job_id ?? originRef) === originRef;
       if (!own || !['pause', 'remove'].includes(input.action)) throw unattended();
@@ -120,7 +125,12 @@ export class CronjobTool implements RoostTool<Input> {
     return this.edit(tx, await lock(tx, found.id), conversationId, input);
   }
 
-  private async edit(tx: Tx, row: ScheduleRow, conversationId: string, input: Input): Promise<Done> {
+  private async edit(
+    tx: Tx,
+    row: ScheduleRow,
+    conversationId: string | undefined,
+    input: Input,
+  ): Promise<Done> {
     if (input.action === 'run')
       return { row, verb: 'ran', dispatch: (await this.editor.runNow(tx, row)).dispatch };
     if (input.action === 'resume') return { row: await this.editor.resume(tx, row), verb: 'resumed' };
@@ -167,11 +177,12 @@ async function find(tx: Tx, botId: string, idOrName = ''): Promise<ScheduleRow> 
 /** `origin` is the chat that this conversation takes place in, or else the conversation itself. */
 async function withDelivery(
   tx: Tx,
-  conversationId: string,
+  conversationId: string | undefined,
   change: ScheduleChange,
   deliver: string | undefined,
 ): Promise<ScheduleChange & { place?: { conversationId: string } }> {
   if (deliver !== 'origin') return { ...change, deliver: deliver === 'local' ? WORKSPACE : deliver };
+  if (!conversationId) return { ...change, deliver: WORKSPACE };
   const chat = (await chatsOfConversations(tx, [conversationId])).get(conversationId);
   return chat
     ? { ...change, deliver: chat.replyTarget }
