@@ -5,7 +5,7 @@ export default {
     {
       path: 'workers',
       label: 'Workers',
-      order: 20,
+      order: 21,
       component: lazy(() => import('./workers-tab.tsx'), 'WorkersTab'),
     },
     {
