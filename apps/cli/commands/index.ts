@@ -42,5 +42,6 @@ export const commandModules: Record<string, CommandModule> = {
   history: () => import('./history.ts'),
   import: transfer,
   export: transfer,
+  completion: () => import('./completion.ts'),
   admin: () => import('./admin.ts'),
 };
