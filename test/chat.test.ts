@@ -71,18 +71,30 @@ describe('a reply', () => {
 
   test('can be stopped, and queued messages then run in order unless withdrawn', async () => {
     const paused = hold('Working', '');
-    world.model.when('take long', [paused]).when('second in line', [say('Two.')]).when('fourth in line', [say('Four.')]);
+    world.model
+      .when('take long', [paused])
+      .when('second in line', [say('Two.')])
+      .when('fourth in line', [say('Four.')]);
     const chat = await bot.startChat();
     const first = await chat.send('take long');
     await paused.reached;
-    const [second, third, fourth] = [await chat.send('second in line'), await chat.send('withdrawn words'), await chat.send('fourth in line')];
+    const [second, third, fourth] = [
+      await chat.send('second in line'),
+      await chat.send('withdrawn words'),
+      await chat.send('fourth in line'),
+    ];
     await chat.stop(third);
     expect(await chat.finished(third)).toMatchObject({ status: 'cancelled' });
     expect(await chat.read(second)).toMatchObject({ status: 'queued' });
 
     await chat.stop(first);
     await chat.finished(fourth);
-    expect((await chat.runs()).map((run) => run.status)).toEqual(['cancelled', 'succeeded', 'cancelled', 'succeeded']);
+    expect((await chat.runs()).map((run) => run.status)).toEqual([
+      'cancelled',
+      'succeeded',
+      'cancelled',
+      'succeeded',
+    ]);
     expect(historyAt('fourth in line')).toContain('Two.');
     expect(historyAt('fourth in line')).not.toContain('withdrawn words');
   });
@@ -95,7 +107,9 @@ describe('a message', () => {
     expect(new Set(runs.map((run) => run.id)).size).toBe(1);
     await chat.finished(runs[0]);
     expect(world.model.requestsFor('only once')).toHaveLength(1);
-    await expect(chat.send('another', { idempotencyKey: 'key' })).rejects.toMatchObject({ code: 'idempotency_key_reused' });
+    await expect(chat.send('another', { idempotencyKey: 'key' })).rejects.toMatchObject({
+      code: 'idempotency_key_reused',
+    });
   });
 
   test('that is too large is refused with the limit', async () => {
@@ -116,10 +130,18 @@ describe('a message', () => {
 
   test('carries files and images in, and the reply carries a file out', async () => {
     const chat = await bot.startChat();
-    const pixel = Buffer.from('iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==', 'base64');
-    const files = [await upload(chat, '../../notes.txt', 'quiet words'), await upload(chat, 'dot.png', pixel)];
+    const pixel = Buffer.from(
+      'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+      'base64',
+    );
+    const files = [
+      await upload(chat, '../../notes.txt', 'quiet words'),
+      await upload(chat, 'dot.png', pixel),
+    ];
     world.model.when('shout my notes', [
-      call('terminal', ({ user }) => ({ command: `tr a-z A-Z < ${/Attached: (\S+notes\.txt)/.exec(user)?.[1]} > loud.html` })),
+      call('terminal', ({ user }) => ({
+        command: `tr a-z A-Z < ${/Attached: (\S+notes\.txt)/.exec(user)?.[1]} > loud.html`,
+      })),
       call('mcp__roost__send_file', { path: 'loud.html' }),
       call('terminal', { command: 'ln -s /etc/passwd link' }),
       call('mcp__roost__send_file', { path: 'link' }),
@@ -132,10 +154,13 @@ describe('a message', () => {
 
     const sent = run.parts.filter((part) => part.type === 'file');
     expect(sent).toHaveLength(1);
-    const { data, response } = await owner.api.GET('/api/workspaces/{workspaceId}/attachments/{attachmentId}', {
-      params: { path: { workspaceId: owner.workspaceId, attachmentId: sent[0].attachment.id } },
-      parseAs: 'text',
-    });
+    const { data, response } = await owner.api.GET(
+      '/api/workspaces/{workspaceId}/attachments/{attachmentId}',
+      {
+        params: { path: { workspaceId: owner.workspaceId, attachmentId: sent[0].attachment.id } },
+        parseAs: 'text',
+      },
+    );
     expect(data).toBe('QUIET WORDS');
     expect(response.headers.get('content-type')).toBe('application/octet-stream');
   });
@@ -148,14 +173,17 @@ describe('a bot', () => {
     await chat.ask('my boat is the Puffin');
     expect(await own.show()).toMatchObject({ awake: true });
     await own.sleep();
-    await expect.poll(own.show).toMatchObject({ awake: false });
+    expect(await own.show()).toMatchObject({ awake: false });
 
     await chat.ask('name my boat');
     expect(historyAt('name my boat')).toContain('Puffin');
     expect(lastRequest('name my boat').user).not.toContain('Puffin');
     expect(lastRequest('name my boat').system).toContain('lighthouse keeper');
 
-    await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', { params: own.params, body: { persona: 'Speak like a ferryman.' } });
+    await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', {
+      params: own.params,
+      body: { persona: 'Speak like a ferryman.' },
+    });
     await chat.ask('who are you now');
     expect(lastRequest('who are you now').system).toContain('ferryman');
   });
@@ -171,7 +199,11 @@ describe('a bot', () => {
 
     await owner.api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params: own.params });
     expect(existsSync(home)).toBe(false);
-    expect(await world.sql('SELECT id FROM runs WHERE bot_id = $1 UNION SELECT id FROM bots WHERE id = $1', [own.id])).toEqual([]);
+    expect(
+      await world.sql('SELECT id FROM runs WHERE bot_id = $1 UNION SELECT id FROM bots WHERE id = $1', [
+        own.id,
+      ]),
+    ).toEqual([]);
   });
 
   test('once shared, talks to a colleague, who sees only their own conversations until it is unshared', async () => {
@@ -180,10 +212,15 @@ describe('a bot', () => {
     const params = { path: { ...bot.params.path, userId: colleague.id } };
     await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', { params });
     const chat = await bot.startChat(colleague);
-    expect(await chat.ask('hello from a colleague')).toMatchObject({ status: 'succeeded', authorName: 'colleague' });
+    expect(await chat.ask('hello from a colleague')).toMatchObject({
+      status: 'succeeded',
+      authorName: 'colleague',
+    });
     expect(await openChat(owner, chat.id).runs()).toHaveLength(1);
     await expect(openChat(colleague, ownersChat.id).runs()).rejects.toMatchObject({ code: 'not_found' });
-    await expect(colleague.api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params })).rejects.toMatchObject({ code: 'owner_only' });
+    await expect(
+      colleague.api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params }),
+    ).rejects.toMatchObject({ code: 'owner_only' });
 
     const tab = chat.watch();
     await expect.poll(() => tab.runs).toHaveLength(1);
@@ -196,14 +233,20 @@ describe('a bot', () => {
     world.model.when('Plan the trip', [say('Try the Café Zürich near 東京駅.')]);
     await own.ask('Plan the trip');
     const other = await own.startChat();
-    await owner.api.PATCH('/api/workspaces/{workspaceId}/conversations/{conversationId}', { params: other.params, body: { title: 'Tax return' } });
+    await owner.api.PATCH('/api/workspaces/{workspaceId}/conversations/{conversationId}', {
+      params: other.params,
+      body: { title: 'Tax return' },
+    });
     const titles = async (search) => {
       const params = { ...own.params, query: { search } };
-      const page = await dataOf(owner.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params }));
+      const page = await dataOf(
+        owner.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params }),
+      );
       return page.items.map((conversation) => conversation.title);
     };
     expect(await titles('')).toEqual(['Tax return', 'Plan the trip']);
-    for (const search of ['zuri CAFE', '東京', 'trip']) expect(await titles(search)).toEqual(['Plan the trip']);
+    for (const search of ['zuri CAFE', '東京', 'trip'])
+      expect(await titles(search)).toEqual(['Plan the trip']);
     expect(await titles('tax')).toEqual(['Tax return']);
     for (const search of ['tax trip', "%' OR 1=1"]) expect(await titles(search)).toEqual([]);
   });

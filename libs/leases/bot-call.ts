@@ -13,6 +13,8 @@ export interface BotCallHandler<Input = unknown, Output = unknown> {
   readonly call: BotCall<Input, Output>;
   /** It only winds things up, and so is also for a barred bot. */
   readonly evenIfBarred?: boolean;
+  /** If nothing else uses the bot, the answer waits until its lease has been given back. */
+  readonly answersOnceReleased?: boolean;
   /** `body` is what `BotLink.upload` sent. A `Readable` output is for `BotLink.download`. */
   handle(bot: HeldBot, input: Input, body: AsyncIterable<Buffer>): Promise<Output>;
 }

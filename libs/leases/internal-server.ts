@@ -66,13 +66,19 @@ export class InternalServer {
         .find(({ call }) => request.url === `/calls/${call.name}`);
       if (!handler) throw notFound('worker call');
       const { bot, input } = await envelopeOf(request);
-      await this.leases[handler.evenIfBarred ? 'useEvenIfBarred' : 'use'](bot, async (held) => {
-        const body = request.iterator({ destroyOnReturn: false });
-        const output = await handler.handle(held, handler.call.input.parse(input), body);
-        if (!(output instanceof Readable)) return void response.end(JSON.stringify({ output }));
-        response.writeHead(200, { 'content-type': 'application/octet-stream' }).flushHeaders();
-        await pipeline(output, response, { signal: held.signal });
-      });
+      const answer = await this.leases[handler.evenIfBarred ? 'useEvenIfBarred' : 'use'](
+        bot,
+        async (held) => {
+          const body = request.iterator({ destroyOnReturn: false });
+          const output = await handler.handle(held, handler.call.input.parse(input), body);
+          if (!(output instanceof Readable)) return JSON.stringify({ output });
+          response.writeHead(200, { 'content-type': 'application/octet-stream' }).flushHeaders();
+          await pipeline(output, response, { signal: held.signal });
+          return undefined;
+        },
+      );
+      if (handler.answersOnceReleased) await this.leases.released(bot.botId);
+      if (answer) response.end(answer);
     } catch (error) {
       if (response.headersSent) this.log.warn('a download ended early', { call: request.url, error });
       else response.end(this.refusal(request, error));

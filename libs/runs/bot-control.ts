@@ -11,9 +11,10 @@ import {
   type ShutdownStep,
   shutdownSteps,
 } from '#leases';
-import { Extends, Settings } from '#platform';
+import { Extends, Extensions, Settings } from '#platform';
 import { STOPPED, WORKER_STOPPED } from './active-run.ts';
 import { AgentPool } from './agent-pool.ts';
+import { sleepHooks } from './hooks.ts';
 import { RunDispatcher } from './run-dispatcher.ts';
 
 @Injectable()
@@ -22,6 +23,7 @@ export class BotControl {
     private readonly dispatcher: RunDispatcher,
     private readonly pool: AgentPool,
     private readonly queue: RunQueue,
+    private readonly extensions: Extensions,
   ) {}
 
   /** Cancels the bot's runs, or one conversation's, and resolves once their sandboxes are gone. */
@@ -36,12 +38,14 @@ export class BotControl {
     await Promise.all(executions.map(({ done }) => done));
     const agents = this.pool.list(bot.botId).filter((agent) => concerns(agent.caller.conversationId));
     await Promise.all(agents.map((agent) => this.pool.close(agent)));
+    if (!conversationId) await Promise.all(this.extensions.of(sleepHooks).map((hook) => hook.sleep(bot)));
   }
 }
 
 @Extends(botCallHandlers)
 export class SleepHandler implements BotCallHandler<{ conversationId?: string }, null> {
   readonly call = sleepBot;
+  readonly answersOnceReleased = true;
   readonly evenIfBarred = true;
 
   constructor(private readonly control: BotControl) {}

@@ -32,6 +32,12 @@ export interface RunObserver {
   ended?(bot: HeldBot, run: EndedRun): Promise<void>;
 }
 
+/** Ends a bot's processes that belong to no conversation, when it is put to sleep or deleted. */
+export interface SleepHook {
+  sleep(bot: HeldBot): Promise<void>;
+}
+
+export const sleepHooks = extensionPoint<SleepHook>();
 export const turnHooks = extensionPoint<TurnHook>();
 export const chatCommands = extensionPoint<ChatCommand>();
 export const commandApprovers = extensionPoint<CommandApprover>();

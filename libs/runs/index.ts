@@ -8,6 +8,8 @@ export {
   type EndedRun,
   type RunObserver,
   runObservers,
+  type SleepHook,
+  sleepHooks,
   type TurnHook,
   turnHooks,
 } from './hooks.ts';

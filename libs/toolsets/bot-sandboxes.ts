@@ -1,9 +1,9 @@
-import { Injectable } from '@nestjs/common';
 import { requireUnpaused } from '#approvals';
 import { type Caller, Helper } from '#helper';
 import { type AgentSettings, HermesHost, type HermesTools, type SandboxRequest } from '#hermes';
 import { type HeldBot, Leases } from '#leases';
-import { AgentPlans } from '#runs';
+import { AgentPlans, type SleepHook, sleepHooks } from '#runs';
+import { Extends } from '#platform';
 import type { Sandbox } from '#sandbox';
 
 export type Program = { command: string; args: string[] } & Pick<AgentSettings, 'env' | 'files' | 'mounts'>;
@@ -17,8 +17,10 @@ export interface OpenTools {
 }
 
 /** Sandboxes that serve no conversation. Each keeps the bot's lease while it runs, and ends with it. Worker only. */
-@Injectable()
-export class BotSandboxes {
+@Extends(sleepHooks)
+export class BotSandboxes implements SleepHook {
+  private readonly running = new Set<{ botId: string; stop(): void; exited: Promise<unknown> }>();
+
   constructor(
     private readonly host: HermesHost,
     private readonly helper: Helper,
@@ -48,6 +50,12 @@ export class BotSandboxes {
       return this.host.spawn({ ...request, settings }, command, args);
     };
     return (await this.start(bot, spawn, (sandbox) => sandbox.kill())).started;
+  }
+
+  async sleep(bot: HeldBot): Promise<void> {
+    const own = [...this.running].filter(({ botId }) => botId === bot.botId);
+    for (const sandbox of own) sandbox.stop();
+    await Promise.all(own.map(({ exited }) => exited));
   }
 
   private async start<Started extends { exited: Promise<unknown> }>(
@@ -81,7 +89,10 @@ export class BotSandboxes {
     signal.addEventListener('abort', leaseEnded);
     if (signal.aborted) leaseEnded();
     const stopListening = bot.whenBarred(leaseEnded);
+    const entry = { botId, stop: leaseEnded, exited: started.exited };
+    this.running.add(entry);
     void started.exited.then(() => {
+      this.running.delete(entry);
       stopListening();
       signal.removeEventListener('abort', leaseEnded);
       cleanUp();

@@ -215,8 +215,14 @@ test('the API reference makes a request as whoever is signed in', async () => {
   const person = await world.signUp();
   const page = await browser.signedIn(person);
   await page.goto('/api/reference');
-  await page.getByRole('heading', { name: /^(Me|Account|Profile)\b/ }).first().click();
-  await page.getByRole('button', { name: /^GET\W+api\W+me$/i }).first().click();
+  await page
+    .getByRole('heading', { name: /^(Me|Account|Profile)\b/ })
+    .first()
+    .click();
+  await page
+    .getByRole('button', { name: /^GET\W+api\W+me$/i })
+    .first()
+    .click();
   await button(page, 'Try it out').click();
   await button(page, 'Execute').click();
   await page.getByText(person.email).waitFor();

@@ -26,10 +26,12 @@ function completions(program: Command, words: string[]): string[] {
   const typed = words.at(-1) ?? '';
   const { command, rest } = findCommand(program, words.slice(0, -1));
   const help = command.createHelp();
-  const fitting = (candidates: readonly string[] = []): string[] => candidates.filter((word) => word.startsWith(typed));
+  const fitting = (candidates: readonly string[] = []): string[] =>
+    candidates.filter((word) => word.startsWith(typed));
   if (typed.startsWith('-')) return fitting(help.visibleOptions(command).flatMap(({ long }) => long ?? []));
   const option = command.options.find(({ long, required }) => required && long === rest.at(-1));
   if (option) return fitting(option.argChoices);
-  if (rest.length === 0 && command.commands.length > 0) return fitting(help.visibleCommands(command).map((child) => child.name()));
+  if (rest.length === 0 && command.commands.length > 0)
+    return fitting(help.visibleCommands(command).map((child) => child.name()));
   return fitting(command.registeredArguments[rest.length]?.argChoices);
 }
