@@ -80,7 +80,12 @@ test("an operator makes reset links, and their own on Roost's machine with no lo
   const forOwner = await cli.json(['admin', 'reset-link', owner.email]);
   writeFileSync(
     join(cli.configDir, 'secrets.json'),
-    JSON.stringify({ masterKey: cluster.env.ROOST_MASTER_KEY }),
+    JSON.stringify({
+      version: 1,
+      masterKey: cluster.env.ROOST_MASTER_KEY,
+      postgresAdminPassword: '',
+      postgresPassword: '',
+    }),
   );
   const flags = ['--local', '--data', cli.configDir, '--port', cluster.env.ROOST_PORT!];
   const forOperator = await cliFor(cluster).json(['admin', 'reset-link', operator.email, ...flags]);
