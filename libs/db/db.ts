@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { z } from 'zod';
-import { Log, Settings } from '#platform';
+import { Log, SecretBox, Settings } from '#platform';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 
 export type Tx = Prisma.TransactionClient;
@@ -17,6 +17,7 @@ export class Database implements OnApplicationShutdown {
     const adapter = new PrismaPg(
       {
         connectionString: settings.databaseUrl,
+        application_name: new SecretBox(settings).processName,
         max: settings.read(Pool).ROOST_DATABASE_POOL,
         idleTimeoutMillis: 300_000,
         // The adapter assumes UTC. The time limit frees the locks of a process that froze mid-transaction.

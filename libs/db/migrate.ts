@@ -4,7 +4,9 @@ import pg from 'pg';
 import { conflict, messageOf, unavailable } from '#errors';
 import { packagePath } from '#toolchain';
 
-const MIGRATION_LOCK = 7_266_677;
+export const MIGRATION_LOCK = 7_266_677;
+
+const migrationsFolder = (): string => packagePath('prisma/migrations');
 
 /**
  * Brings the database up to date, and returns the migrations that it applied. Their names are the
@@ -12,20 +14,15 @@ const MIGRATION_LOCK = 7_266_677;
  */
 export async function migrate(
   databaseUrl: string,
-  folder = packagePath('prisma/migrations'),
+  folder = migrationsFolder(),
 ): Promise<string[]> {
-  const client = new pg.Client(databaseUrl);
-  await client.connect().catch((error: unknown) => {
-    throw unavailable('database_unreachable', `Postgres: ${messageOf(error)}`, 'Check ROOST_DATABASE_URL.');
-  });
+  const client = await connect(databaseUrl);
   try {
-    await refusePrivilegedRole(client);
     await client.query('SELECT pg_advisory_lock($1)', [MIGRATION_LOCK]);
-    const pending = await findPending(client, (await readdir(folder)).sort());
+    const pending = await findPending(client, folder);
     for (const name of pending) {
       await client.query("BEGIN; SET LOCAL app.system_actor = 'migration'");
-      await client.query(await readFile(join(folder, name), 'utf8'));
-      await client.query('INSERT INTO migrations (name) VALUES ($1)', [name]);
+      await applyMigration(client, name, folder);
       await client.query('COMMIT');
     }
     return pending;
@@ -34,11 +31,28 @@ export async function migrate(
   }
 }
 
+/** A session of its own, for work on the database as a whole. */
+export async function connect(databaseUrl: string): Promise<pg.Client> {
+  // A lost connection fails the next query.
+  const client = new pg.Client(databaseUrl).on('error', () => {});
+  await client.connect().catch((error: unknown) => {
+    throw unavailable('database_unreachable', `Postgres: ${messageOf(error)}`, 'Check ROOST_DATABASE_URL.');
+  });
+  await refusePrivilegedRole(client);
+  return client;
+}
+
+export async function applyMigration(client: pg.Client, name: string, folder = migrationsFolder()): Promise<void> {
+  await client.query(await readFile(join(folder, name), 'utf8'));
+  await client.query('INSERT INTO migrations (name) VALUES ($1)', [name]);
+}
+
 async function refusePrivilegedRole(client: pg.Client): Promise<void> {
   const privileged = await client.query(
     'SELECT 1 FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolbypassrls)',
   );
   if (privileged.rowCount === 0) return;
+  await client.end();
   throw conflict(
     'database_role_privileged',
     'The database role is a superuser or has BYPASSRLS, so workspaces would not be kept apart.',
@@ -46,7 +60,8 @@ async function refusePrivilegedRole(client: pg.Client): Promise<void> {
   );
 }
 
-async function findPending(client: pg.Client, known: string[]): Promise<string[]> {
+export async function findPending(client: pg.Client, folder = migrationsFolder()): Promise<string[]> {
+  const known = (await readdir(folder)).sort();
   await client.query(
     'CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())',
   );

@@ -1,3 +1,4 @@
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { z } from 'zod';
 import { extensionPoint, type SecretBox } from '#platform';
 import type { HeldBot } from './held-bot.ts';
@@ -29,6 +30,15 @@ export function defineBotCall<Input, Output>(
   return { name, input, output };
 }
 
+const PURPOSE = 'worker port';
+const bearer = (key: Buffer): string => `Bearer ${key.toString('base64url')}`;
+
+/** Ask for it each time: the master key can change under a running process. */
 export function internalAuthorization(secrets: SecretBox): string {
-  return `Bearer ${secrets.signingKey('worker port').toString('base64url')}`;
+  return bearer(secrets.signingKey(PURPOSE));
+}
+
+export function isInternalAuthorization(secrets: SecretBox, header = ''): boolean {
+  const given = hash('sha256', header, 'buffer');
+  return secrets.acceptedSigningKeys(PURPOSE).some((key) => timingSafeEqual(given, hash('sha256', bearer(key), 'buffer')));
 }

@@ -20,14 +20,11 @@ const DEFAULT_TIMEOUT_MS = 120_000;
 @Injectable()
 export class BotLink implements OnApplicationShutdown {
   private readonly dispatcher = new Agent({ headersTimeout: 0 });
-  private readonly authorization: string;
 
   constructor(
     private readonly db: TenantDb,
-    secrets: SecretBox,
-  ) {
-    this.authorization = internalAuthorization(secrets);
-  }
+    private readonly secrets: SecretBox,
+  ) {}
 
   /** If no worker holds the bot, one leases it for the call. Hermes is not started. */
   call<Input, Output>(
@@ -126,7 +123,7 @@ export class BotLink implements OnApplicationShutdown {
     timeoutMs: number,
   ): Promise<Output> {
     const reply = await this.post(worker, call.name, {
-      headers: { authorization: this.authorization },
+      headers: { authorization: internalAuthorization(this.secrets) },
       body: envelope(bot, input),
       signal: AbortSignal.timeout(timeoutMs),
     });
@@ -146,7 +143,7 @@ export class BotLink implements OnApplicationShutdown {
 
   private headersWith(bot: BotRef, input: unknown): Record<string, string> {
     const encoded = Buffer.from(envelope(bot, input)).toString('base64');
-    return { authorization: this.authorization, [ENVELOPE_HEADER]: encoded };
+    return { authorization: internalAuthorization(this.secrets), [ENVELOPE_HEADER]: encoded };
   }
 }
 

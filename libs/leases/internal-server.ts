@@ -1,4 +1,3 @@
-import { hash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
@@ -11,7 +10,7 @@ import { z } from 'zod';
 import { notFound, RoostError, unavailable } from '#errors';
 import { Monitor } from '#metrics';
 import { Extensions, Log, SecretBox, Settings } from '#platform';
-import { botCallHandlers, internalAuthorization } from './bot-call.ts';
+import { botCallHandlers, isInternalAuthorization } from './bot-call.ts';
 import { botStreamHandlers, ENVELOPE_HEADER } from './bot-stream.ts';
 import { botRefSchema } from './held-bot.ts';
 import { Leases } from './leases.ts';
@@ -31,7 +30,6 @@ export class InternalServer {
     (request, response) => void this.respond(request, response),
   ).on('upgrade', (request, socket) => void this.upgrade(request, socket as Socket));
   private readonly streams = new Set<Socket>();
-  private readonly expected: Buffer;
 
   constructor(
     private readonly leases: Leases,
@@ -39,10 +37,8 @@ export class InternalServer {
     private readonly settings: Settings,
     private readonly log: Log,
     private readonly monitor: Monitor,
-    secrets: SecretBox,
-  ) {
-    this.expected = hash('sha256', internalAuthorization(secrets), 'buffer');
-  }
+    private readonly secrets: SecretBox,
+  ) {}
 
   /** Returns the address at which other processes reach it. */
   async listen(): Promise<string> {
@@ -120,7 +116,7 @@ export class InternalServer {
   }
 
   private isAuthorized(request: IncomingMessage): boolean {
-    return timingSafeEqual(hash('sha256', request.headers.authorization ?? '', 'buffer'), this.expected);
+    return isInternalAuthorization(this.secrets, request.headers.authorization);
   }
 
   private refusal(request: IncomingMessage, error: unknown): string {

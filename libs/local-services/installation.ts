@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { conflict } from '#errors';
+import type { PostgresOptions } from './postgres.ts';
 
 const Secrets = z.object({
   version: z.literal(1),
@@ -26,8 +27,10 @@ export function defaultDataDir(): string {
   return ROOST_DATA_DIR || join(XDG_DATA_HOME || join(homedir(), '.local/share'), 'roost');
 }
 
+const secretsFile = (dataDir: string): string => join(dataDir, 'secrets.json');
+
 export async function readSecrets(dataDir: string): Promise<Installation['secrets']> {
-  const file = join(dataDir, 'secrets.json');
+  const file = secretsFile(dataDir);
   try {
     return Secrets.parse(JSON.parse(await readFile(file, 'utf8')));
   } catch {
@@ -45,7 +48,7 @@ export async function openInstallation(folder: string): Promise<Installation> {
   const dataDir = await realpath(folder);
   await claim(dataDir);
 
-  const file = join(dataDir, 'secrets.json');
+  const file = secretsFile(dataDir);
   // New secrets would not open an existing database.
   if (!existsSync(file) && !existsSync(join(dataDir, 'postgres/data'))) {
     const secrets: Installation['secrets'] = {
@@ -57,6 +60,20 @@ export async function openInstallation(folder: string): Promise<Installation> {
     await writeFileAtomic(file, JSON.stringify(secrets, null, 2), { mode: 0o600 });
   }
   return { dataDir, secrets: await readSecrets(dataDir) };
+}
+
+export function postgresOf({ dataDir, secrets }: Installation): Omit<PostgresOptions, 'prefix'> {
+  return { folder: join(dataDir, 'postgres'), adminPassword: secrets.postgresAdminPassword, password: secrets.postgresPassword };
+}
+
+/** The settings that follow from a data folder, to be laid over the environment's. */
+export function settingsOf({ dataDir }: Installation): Record<string, string> {
+  return {
+    ROOST_MASTER_KEY: '',
+    ROOST_KEY_FILE: secretsFile(dataDir),
+    ROOST_DATA_DIR: dataDir,
+    ROOST_OBJECT_DIR: process.env.ROOST_OBJECT_DIR || join(dataDir, 'objects'),
+  };
 }
 
 /** An abstract socket is a lock that the kernel frees when its holder dies, so none is ever stale. */

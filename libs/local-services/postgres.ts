@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { chown, mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { chown, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
+import { conflict } from '#errors';
 import { cacheDir, serviceUser } from '#toolchain';
 import { DIE_WITH_PARENT, freePort, type Service, startServer } from './child.ts';
 
@@ -45,8 +46,18 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
   );
   const adminUrl = `postgres://postgres:${options.adminPassword}@127.0.0.1:${port}/postgres`;
   await ensureDatabase(adminUrl, options.password);
-  return { ...service, adminUrl, url: `postgres://roost:${options.password}@127.0.0.1:${port}/roost` };
+  return { ...service, adminUrl, url: urlOf(options.password, port) };
 }
+
+/** The address of a Postgres that another process has started on this folder. */
+export async function findPostgres({ folder, password }: Omit<PostgresOptions, 'prefix'>): Promise<string> {
+  const lock = await readFile(join(folder, 'data/postmaster.pid'), 'utf8').catch(() => {
+    throw conflict('data_in_use', 'Roost is starting or stopping on this data folder.', 'Try again in a moment.');
+  });
+  return urlOf(password, Number(lock.split('\n')[3]));
+}
+
+const urlOf = (password: string, port: number): string => `postgres://roost:${password}@127.0.0.1:${port}/roost`;
 
 /**
  * Postgres refuses root, and the service user may be unable to enter the folder's parents.

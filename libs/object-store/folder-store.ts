@@ -1,4 +1,5 @@
-import { mkdir, open, readdir, readFile, rm, stat } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { mkdir, open, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { ObjectStore, StoredObject } from './object-store.ts';
@@ -31,8 +32,12 @@ export class FolderStore implements ObjectStore {
       if (error.code === 'ENOENT') return [];
       throw error;
     });
-    const keys = names.map((name) => `${folder}/${name}`);
-    return Promise.all(keys.map(async (key) => ({ key, size: (await stat(join(this.#root, key))).size })));
+    // A name with a dot is an object that is still being written.
+    const keys = names.filter((name) => !name.includes('.')).map((name) => `${folder}/${name}`);
+    return keys.flatMap((key) => {
+      const found = statSync(join(this.#root, key), { throwIfNoEntry: false });
+      return found ? [{ key, size: found.size }] : [];
+    });
   }
 
   async remove(keys: string[]): Promise<void> {

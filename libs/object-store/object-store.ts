@@ -3,7 +3,7 @@ export interface StoredObject {
   size: number;
 }
 
-/** Keys are Roost's own, never a customer's text. An object is written once, and appears whole or not at all. */
+/** Keys are Roost's own, never a customer's text, and have no dots. An object is written once, and appears whole or not at all. */
 export interface ObjectStore {
   put(key: string, content: Buffer): Promise<void>;
   get(key: string, range?: { offset: number; length: number }): Promise<Buffer>;

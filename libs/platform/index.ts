@@ -1,5 +1,6 @@
 export { Clock } from './clock.ts';
 export { Extends, type ExtensionPoint, extensionPoint, Extensions } from './extensions.ts';
+export { KeyFile } from './key-file.ts';
 export { Log, nestLogger } from './log.ts';
 export { PlatformModule } from './platform.module.ts';
 export { runProcess } from './process.ts';

@@ -21,12 +21,28 @@ const TAG_BYTES = 16;
  */
 @Injectable()
 export class SecretBox {
-  private readonly keys: Map<string, string>;
-  readonly keyId: string;
+  private readonly ids = new Map<string, string>();
 
-  constructor(settings: Settings) {
-    this.keys = new Map(settings.masterKeys.map((key) => [derive(key, 'key id').toString('hex', 0, 4), key]));
-    [this.keyId = ''] = this.keys.keys();
+  constructor(private readonly settings: Settings) {}
+
+  /** The first one seals; all of them open. */
+  get masterKeys(): string[] {
+    const stored = this.settings.keyFile?.read();
+    return [...(stored ? [stored.masterKey, ...(stored.oldMasterKeys ?? [])] : []), ...this.settings.masterKeys];
+  }
+
+  get keyId(): string {
+    return this.idOf(this.masterKeys[0] ?? '');
+  }
+
+  /** What this process calls itself in Postgres, by which a restore or a rotation sees who is running, and with which key. */
+  get processName(): string {
+    return `roost ${this.settings.keyFile ? 'key file' : this.keyId}`;
+  }
+
+  /** How everything that is sealed under the current key begins. */
+  get prefix(): string {
+    return `${FORMAT}.${this.keyId}.`;
   }
 
   seal(secret: string, context: SecretContext): string {
@@ -37,10 +53,10 @@ export class SecretBox {
     return this.decrypt(sealed, encodeContext(context));
   }
 
-  /** The same secret under the current master key. */
-  reseal(sealed: string): string {
+  /** The same secret under the current master key: this installation's, or that of `target`. */
+  reseal(sealed: string, target: SecretBox = this): string {
     const context = sealed.split('.')[2] ?? '';
-    return this.encrypt(this.decrypt(sealed, context), context);
+    return target.encrypt(this.decrypt(sealed, context), context);
   }
 
   /** A key for signing short-lived things. It changes with the master key, so nothing stored may depend on it. */
@@ -48,15 +64,21 @@ export class SecretBox {
     return derive(this.masterKey(this.keyId), `sign ${purpose}`);
   }
 
+  /** Also those of ROOST_OLD_MASTER_KEYS, so that processes understand each other while they are restarted one by one. */
+  acceptedSigningKeys(purpose: string): Buffer[] {
+    return [this.signingKey(purpose), ...this.settings.masterKeys.map((key) => derive(key, `sign ${purpose}`))];
+  }
+
   private encrypt(secret: string, context: string): string {
+    const { keyId } = this;
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(
       'aes-256-gcm',
-      derive(this.masterKey(this.keyId), `seal ${context}`),
+      derive(this.masterKey(keyId), `seal ${context}`),
       nonce,
     );
     const body = Buffer.concat([nonce, cipher.update(secret, 'utf8'), cipher.final(), cipher.getAuthTag()]);
-    return [FORMAT, this.keyId, context, body.toString('base64url')].join('.');
+    return [FORMAT, keyId, context, body.toString('base64url')].join('.');
   }
 
   private decrypt(sealed: string, context: string): string {
@@ -72,8 +94,14 @@ export class SecretBox {
     ]).toString();
   }
 
+  private idOf(key: string): string {
+    const id = this.ids.get(key) ?? derive(key, 'key id').toString('hex', 0, 4);
+    this.ids.set(key, id);
+    return id;
+  }
+
   private masterKey(keyId: string): string {
-    const key = this.keys.get(keyId);
+    const key = this.masterKeys.find((candidate) => this.idOf(candidate) === keyId);
     if (key) return key;
     throw unavailable(
       'master_key_missing',

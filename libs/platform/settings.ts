@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import { invalid } from '#errors';
+import { KeyFile, masterKey } from './key-file.ts';
 
 export const commaList = z
   .string()
   .default('')
   .transform((text) => text.split(/[\s,]+/).filter(Boolean));
 
-const masterKey = z.base64().length(44, 'must be 32 bytes in base64: use `openssl rand -base64 32`');
-
 const Core = z.object({
   ROOST_DATABASE_URL: z.url(),
   ROOST_VALKEY_URL: z.url(),
-  ROOST_MASTER_KEY: masterKey,
+  ROOST_MASTER_KEY: masterKey.optional(),
+  ROOST_KEY_FILE: z.string().optional(),
   ROOST_OLD_MASTER_KEYS: commaList.pipe(z.array(masterKey)),
   ROOST_DATA_DIR: z.string(),
   ROOST_HOST: z.string().default('127.0.0.1'),
@@ -19,14 +19,16 @@ const Core = z.object({
   ROOST_PUBLIC_URL: z.url({ protocol: /^https?$/ }).optional(),
   ROOST_PRIVATE_HOSTS: commaList,
   ROOST_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-});
+}).refine((env) => !env.ROOST_MASTER_KEY !== !env.ROOST_KEY_FILE, {
+ path: ['ROOST_MASTER_KEY'], error: 'set either this or ROOST_KEY_FILE' });
 
 /** The settings that every process shares. A feature declares its own beside its code, with `read`. */
 export class Settings {
   readonly databaseUrl: string;
   readonly valkeyUrl: string;
-  /** The first one seals; all of them open. */
+  /** Those given as variables. With a key file, its keys come first. */
   readonly masterKeys: string[];
+  readonly keyFile: KeyFile | undefined;
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -42,7 +44,8 @@ export class Settings {
     const core = this.read(Core);
     this.databaseUrl = core.ROOST_DATABASE_URL;
     this.valkeyUrl = core.ROOST_VALKEY_URL;
-    this.masterKeys = [core.ROOST_MASTER_KEY, ...core.ROOST_OLD_MASTER_KEYS];
+    this.masterKeys = [core.ROOST_MASTER_KEY ?? [], core.ROOST_OLD_MASTER_KEYS].flat();
+    this.keyFile = core.ROOST_KEY_FILE ? new KeyFile(core.ROOST_KEY_FILE) : undefined;
     this.dataDir = core.ROOST_DATA_DIR;
     this.host = core.ROOST_HOST;
     this.port = core.ROOST_PORT;

@@ -8,6 +8,7 @@ import { defaultDataDir, readSecrets } from '#local-services';
 import { packagePath } from '#toolchain';
 import { formatTime, type JsonOption, note, printResult } from '../output.ts';
 import { loadAccount } from '../session.ts';
+import { registerBackups } from './admin/backups.ts';
 import { registerAppsAdmin } from './apps/admin.ts';
 import { registerFleet } from './admin/fleet.ts';
 import { registerPeople } from './admin/people.ts';
@@ -23,6 +24,7 @@ interface ResetOptions extends JsonOption {
 export function register(program: Command): void {
   const admin = program.command('admin').description('Run the installation, as an operator');
   registerAppsAdmin(admin);
+  registerBackups(admin);
   admin
     .command('reset-link <email>')
     .description('Make a link with which someone chooses a new password')
@@ -60,13 +62,14 @@ async function signLocally(email: string, options: ResetOptions): Promise<ResetL
     process.execPath,
     [packagePath('dist/apps/api/reset-link.js'), publicUrl, email],
     {
-      env: { ROOST_MASTER_KEY: await findMasterKey(options.data) },
+      env: await findMasterKey(options.data),
     },
   );
   return ResetLink.parse(JSON.parse(stdout));
 }
 
-async function findMasterKey(dataDir: string | undefined): Promise<string> {
-  if (process.env.ROOST_MASTER_KEY && !dataDir) return process.env.ROOST_MASTER_KEY;
-  return (await readSecrets(dataDir ?? defaultDataDir())).masterKey;
+async function findMasterKey(dataDir: string | undefined): Promise<NodeJS.ProcessEnv> {
+  const { ROOST_MASTER_KEY, ROOST_KEY_FILE } = process.env;
+  if ((ROOST_MASTER_KEY || ROOST_KEY_FILE) && !dataDir) return { ROOST_MASTER_KEY, ROOST_KEY_FILE };
+  return { ROOST_MASTER_KEY: (await readSecrets(dataDir ?? defaultDataDir())).masterKey };
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { defaultDataDir, openInstallation, startPostgres, startValkey, Supervisor } from '#local-services';
+import { defaultDataDir, openInstallation, postgresOf, settingsOf, startPostgres, startValkey, Supervisor } from '#local-services';
 import { ensureToolchain } from '#toolchain';
 
 interface UpOptions {
@@ -22,7 +22,8 @@ export function register(program: Command): void {
 async function up(options: UpOptions): Promise<void> {
   // The service user must be able to read what is installed. Secrets get their own, narrower modes.
   process.umask(0o022);
-  const { dataDir, secrets } = await openInstallation(options.data);
+  const installation = await openInstallation(options.data);
+  const { dataDir } = installation;
   const { services: prefix } = await ensureToolchain(console.error);
   const logFile = join(dataDir, 'roost.log');
   const log = createWriteStream(logFile, { flags: 'a', mode: 0o600 });
@@ -31,12 +32,7 @@ async function up(options: UpOptions): Promise<void> {
     console.error('Starting Postgres and Valkey...');
     const postgres = await supervisor.watch(
       'Postgres',
-      startPostgres({
-        prefix,
-        folder: join(dataDir, 'postgres'),
-        adminPassword: secrets.postgresAdminPassword,
-        password: secrets.postgresPassword,
-      }),
+      startPostgres({ prefix, ...postgresOf(installation) }),
     );
     const valkey = await supervisor.watch(
       'Valkey',
@@ -46,9 +42,7 @@ async function up(options: UpOptions): Promise<void> {
       ...process.env,
       ROOST_DATABASE_URL: postgres.url,
       ROOST_VALKEY_URL: valkey.url,
-      ROOST_MASTER_KEY: secrets.masterKey,
-      ROOST_DATA_DIR: dataDir,
-      ROOST_OBJECT_DIR: process.env.ROOST_OBJECT_DIR || join(dataDir, 'objects'),
+      ...settingsOf(installation),
       ROOST_PORT: options.port,
     };
     console.error('Starting the API and a worker...');

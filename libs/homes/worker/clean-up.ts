@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type BotEraser, botErasers } from '#bots';
-import { SystemDb } from '#db';
+import { requireNoBackup, SystemDb } from '#db';
 import { type BotCallHandler, botCallHandlers, BotLink, type BotRef, type HeldBot, Leases } from '#leases';
 import { Extends, Log } from '#platform';
 import { type Sweep, sweeps } from '#queue';
@@ -67,6 +67,7 @@ export class GarbageCollector implements BotCallHandler<null, null> {
     const oldest = recent[changeCount - 1];
     await bot.fenced((tx) => tx.homeChange.deleteMany({ where: { botId, id: oldest && { lt: oldest.id } } }));
     const garbage = [...packSizes.keys()].filter((pack) => !packs.has(pack) && fenceOf(pack) <= bot.fence);
+    await bot.fenced(requireNoBackup);
     await store.remove(garbage.map((pack) => `${packFolder(botId)}/${pack}`));
 
     const expiresAt = oldest && oldest.createdAt.getTime() + this.limits.historyMs;
@@ -156,6 +157,7 @@ export class SnapshotEraser implements BotEraser {
     await this.control.sleep(bot);
     await this.copies.inTurn(bot.botId, async () => {
       await this.copies.discard(bot.botId);
+      await bot.fenced(requireNoBackup);
       const store = await this.engine.store();
       await store.remove((await store.list(packFolder(bot.botId))).map(({ key }) => key));
     });
