@@ -3,7 +3,7 @@ import { cpSync, existsSync, globSync, readdirSync, readFileSync, renameSync, rm
 import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { createApi } from '#api-client';
 import { backUp, restore, rotateKey } from '#backups';
 import { migrate } from '#db';
@@ -62,7 +62,7 @@ async function withManifest(change: object) {
   return (await Promise.all([buffer(output), writeArchive(changed(), output, quickly)]))[0];
 }
 
-beforeAll(async () => {
+async function setUp() {
   [world, server] = await Promise.all([startWorld(), startMcpServer({ token: TOKEN })]);
   owner = await world.signUp();
   await allowHosts(world, owner, server.url);
@@ -75,7 +75,11 @@ beforeAll(async () => {
   await home.upload('work/noise.bin', new Uint8Array(randomBytes(300_000)));
   await bot.sleep();
   backup = await take();
-});
+}
+
+// It polls, which `beforeAll` may not.
+let ready: Promise<void> | undefined;
+beforeEach(() => (ready ??= setUp()));
 afterAll(() => Promise.all([world.close(), server.close()]));
 
 test('a backup restored into a new data folder gives the same conversations, memories and connections, also after a key rotation', async () => {

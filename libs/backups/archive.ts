@@ -34,7 +34,7 @@ export async function writeArchive(entries: AsyncIterable<Entry>, output: Writab
   encrypter.setPassphrase(protection.passphrase.normalize());
   encrypter.setScryptWorkFactor(protection.workFactor ?? DEFAULT_WORK_FACTOR);
   const tar = pack();
-  const encrypted = await encrypter.encrypt(ReadableStream.from<Uint8Array>(tar));
+  const encrypted = await encrypter.encrypt(ReadableStream.from(tar as AsyncIterable<Uint8Array>));
   fill(tar, entries).catch((error: Error) => tar.destroy(error));
   await pipeline(encrypted, output);
 }

@@ -54,7 +54,7 @@ export async function restore(variables: Variables, input: Readable, passphrase:
     }
   } catch (error) {
     // If the store is what failed, the marker stays, and lets the next attempt through.
-    await store.remove(stored).then(() => marker.isNew && store.remove([marker.key])).catch(() => {});
+    await store.remove(stored).then(() => store.remove(marker.isNew ? [marker.key] : [])).catch(() => {});
     throw error;
   }
   // Not undone on failure: a commit whose answer was lost may have happened.

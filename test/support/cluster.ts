@@ -12,10 +12,12 @@ export interface ClusterOptions {
   env?: Record<string, string>;
   /** One by default. Tests that wake no bot start faster with none. */
   workers?: number;
+  /** Keeps logged errors off the terminal, for a test that causes them. */
+  expectsErrors?: boolean;
 }
 
 /** The built API and workers as real processes, on a fresh database and their own Valkey. */
-export async function startCluster({ env: extraEnv = {}, workers: workerCount = 1 }: ClusterOptions = {}) {
+export async function startCluster({ env: extraEnv = {}, workers: workerCount = 1, expectsErrors }: ClusterOptions = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'roost-world-'));
   const database = await createDatabase();
   const valkey = await startValkey({
@@ -46,7 +48,7 @@ export async function startCluster({ env: extraEnv = {}, workers: workerCount = 
   let logged = '';
   const log = new PassThrough().setMaxListeners(0).on('data', (chunk) => {
     logged += chunk;
-    if (process.env.SHOW_LOG || /"level":50/.test(chunk)) process.stderr.write(chunk);
+    if (process.env.SHOW_LOG || (!expectsErrors && /"level":50/.test(chunk))) process.stderr.write(chunk);
   });
   const processes: RoostProcess[] = [];
   const start = async (role: 'api' | 'worker', more: Record<string, string> = {}) => {

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { vi } from 'vitest';
-import { freePort } from '#local-services';
 import { ensureComponent, installCondaPackages } from '#toolchain';
+import { steadyPort } from './steady-port.ts';
 
 const PACKAGES = ['seaweedfs=4'];
 
@@ -29,7 +29,7 @@ export async function startS3() {
 
   const ports = new Map<string, number>();
   for (const part of ['master', 'volume', 'filer', 's3']) {
-    for (const flag of [`${part}.port`, `${part}.port.grpc`]) ports.set(flag, await freePort());
+    for (const flag of [`${part}.port`, `${part}.port.grpc`]) ports.set(flag, await steadyPort());
   }
   const flags = {
     ...Object.fromEntries(ports),
@@ -47,15 +47,21 @@ export async function startS3() {
     's3.port.iceberg': 0,
   };
   const args = ['server', ...Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`)];
-  const server = spawn(join(prefix, 'bin/weed'), args, {
-    cwd: folder,
-    env: { HOME: folder },
-    stdio: process.env.SHOW_LOG ? 'inherit' : 'ignore',
-  });
-  const exited = once(server, 'exit');
+  const launch = () => {
+    const server = spawn(join(prefix, 'bin/weed'), args, {
+      cwd: folder,
+      env: { HOME: folder },
+      stdio: process.env.SHOW_LOG ? 'inherit' : 'ignore',
+    });
+    const exited = once(server, 'exit');
+    return () => {
+      server.kill('SIGKILL');
+      return exited;
+    };
+  };
+  let kill = launch();
   const close = async () => {
-    server.kill('SIGKILL');
-    await exited;
+    await kill();
     await rm(folder, { recursive: true, force: true });
   };
 
@@ -86,5 +92,11 @@ export async function startS3() {
     ROOST_S3_ACCESS_KEY: 'roost',
     ROOST_S3_SECRET_KEY: credentials.secretAccessKey,
   };
-  return { env, close };
+  return {
+    env,
+    close,
+    kill: () => kill(),
+    /** After `kill`. It answers a few seconds later. */
+    relaunch: () => void (kill = launch()),
+  };
 }
