@@ -1,5 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, globSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -41,12 +51,18 @@ async function emptyInstallation() {
   const { url, admin, drop } = await createDatabase();
   onTestFinished(drop);
   const objects = join(world.folder, `objects-${randomBytes(4).toString('hex')}`);
-  const env = { ...world.env, ROOST_DATABASE_URL: url, ROOST_OBJECT_DIR: objects, ROOST_MASTER_KEY: newKey() };
+  const env = {
+    ...world.env,
+    ROOST_DATABASE_URL: url,
+    ROOST_OBJECT_DIR: objects,
+    ROOST_MASTER_KEY: newKey(),
+  };
   const sql = async (text: string) => (await admin.query(text)).rows;
   return {
     env,
     sql,
-    objects: () => globSync('**/*', { cwd: objects }).filter((name) => statSync(join(objects, name)).isFile()),
+    objects: () =>
+      globSync('**/*', { cwd: objects }).filter((name) => statSync(join(objects, name)).isFile()),
     restore: (file: Buffer, words = passphrase) => restore(env, Readable.from([file]), words),
   };
 }
@@ -56,7 +72,11 @@ async function withManifest(change: object) {
   async function* changed() {
     for await (const entry of readArchive(Readable.from([backup]), passphrase)) {
       if (entry.name !== 'manifest.json') yield entry;
-      else yield { ...entry, content: Buffer.from(JSON.stringify({ ...JSON.parse(String(entry.content)), ...change })) };
+      else
+        yield {
+          ...entry,
+          content: Buffer.from(JSON.stringify({ ...JSON.parse(String(entry.content)), ...change })),
+        };
     }
   }
   return (await Promise.all([buffer(output), writeArchive(changed(), output, quickly)]))[0];
@@ -67,7 +87,11 @@ async function setUp() {
   owner = await world.signUp();
   await allowHosts(world, owner, server.url);
   bot = await createBot(owner);
-  connection = await connect(owner, { name: 'office', server: { url: server.url, token: TOKEN }, botIds: [bot.id] });
+  connection = await connect(owner, {
+    name: 'office',
+    server: { url: server.url, token: TOKEN },
+    botIds: [bot.id],
+  });
   chat = await bot.startChat();
   await chat.ask('Tabs\t, lines\n\\.\n, backslashes \\N and 鳥 survive');
   const home = homeOf(world, owner, bot);
@@ -90,7 +114,9 @@ test('a backup restored into a new data folder gives the same conversations, mem
   writeFileSync(file, backup);
   await cli.json(['admin', 'restore', file, '--data', data], { env });
 
-  const modelSettings = Object.entries(world.env).filter(([name]) => /^ROOST_(MODEL|CHROMIUM|SSH_PORT)/.test(name));
+  const modelSettings = Object.entries(world.env).filter(([name]) =>
+    /^ROOST_(MODEL|CHROMIUM|SSH_PORT)/.test(name),
+  );
   const up = await roostUp(world.folder, await freePort(), Object.fromEntries(modelSettings) as never);
   onTestFinished(async () => void (await up.interrupt()));
   const moved = { ...owner, api: createApi({ baseUrl: up.url, token: owner.token }) };
@@ -107,16 +133,26 @@ test('a backup restored into a new data folder gives the same conversations, mem
   writeFileSync(join(data, 'secrets.new'), JSON.stringify({ ...secrets, oldMasterKeys: [] }));
   renameSync(join(data, 'secrets.new'), join(data, 'secrets.json'));
 
-  expect((await home.use('mcp__office__echo', { message: 'still connected' })).reply).toContain('still connected');
+  expect((await home.use('mcp__office__echo', { message: 'still connected' })).reply).toContain(
+    'still connected',
+  );
   expect(JSON.stringify(world.model.requests.at(-1)!.body.messages)).toMatch(/keeps bees.*鳥 survive/);
-  expect((await openConnection(moved, connection.id).call(bot, 'echo', { message: 'direct' }))).toBeTruthy();
+  expect(await openConnection(moved, connection.id).call(bot, 'echo', { message: 'direct' })).toBeTruthy();
 
   const second = join(world.folder, 'second.backup');
-  expect(await cli.json(['admin', 'backup', second, '--data', data], { env })).toMatchObject({ missingHomes: [] });
+  expect(await cli.json(['admin', 'backup', second, '--data', data], { env })).toMatchObject({
+    missingHomes: [],
+  });
   expect(statSync(second).mode & 0o777).toBe(0o600);
-  expect((await cli.run(['admin', 'backup', second, '--data', data], { env })).stderr).toContain('exists already');
-  expect((await cli.run(['admin', 'backup', `${second}2`, '--data', data])).stderr).toContain('ROOST_BACKUP_PASSPHRASE');
-  expect((await cli.run(['admin', 'restore', second, '--data', data], { env })).stderr).toContain('Another Roost is using');
+  expect((await cli.run(['admin', 'backup', second, '--data', data], { env })).stderr).toContain(
+    'exists already',
+  );
+  expect((await cli.run(['admin', 'backup', `${second}2`, '--data', data])).stderr).toContain(
+    'ROOST_BACKUP_PASSPHRASE',
+  );
+  expect((await cli.run(['admin', 'restore', second, '--data', data], { env })).stderr).toContain(
+    'Another Roost is using',
+  );
 }, 240_000);
 
 test('every table comes back whole, under the same policies and keys, and nothing that waited is done again', async () => {
@@ -150,7 +186,9 @@ test('every table comes back whole, under the same policies and keys, and nothin
     SELECT gen_random_uuid(), workspace_id, id, owner_id, 'tool', '', '{}', '', '', 'allowed', now() FROM bots`);
   const next = await emptyInstallation();
   await next.restore(await take(target.env));
-  expect(await next.sql('SELECT stop_requested, taken_fence FROM runs, approvals')).toEqual([{ stop_requested: true, taken_fence: 0 }]);
+  expect(await next.sql('SELECT stop_requested, taken_fence FROM runs, approvals')).toEqual([
+    { stop_requested: true, taken_fence: 0 },
+  ]);
 });
 
 test('a backup that is cut, changed, newer or locked restores nothing, and a used installation is left alone', async () => {
@@ -169,26 +207,38 @@ test('a backup that is cut, changed, newer or locked restores nothing, and a use
     [await withManifest({ masterKeys: [newKey()] }), 'secret_unreadable'],
   ] as const;
   for (const [file, code] of refusals) await expect(target.restore(file)).rejects.toMatchObject({ code });
-  await expect(target.restore(backup, 'another passphrase')).rejects.toMatchObject({ code: 'passphrase_wrong' });
+  await expect(target.restore(backup, 'another passphrase')).rejects.toMatchObject({
+    code: 'passphrase_wrong',
+  });
   expect(await target.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
   expect(target.objects()).toEqual([]);
 
   const sharing = { ...target.env, ROOST_OBJECT_DIR: world.env.ROOST_OBJECT_DIR };
-  await expect(restore(sharing, Readable.from([backup]), passphrase)).rejects.toMatchObject({ code: 'store_in_use' });
+  await expect(restore(sharing, Readable.from([backup]), passphrase)).rejects.toMatchObject({
+    code: 'store_in_use',
+  });
   await target.restore(backup);
   await expect(target.restore(backup)).rejects.toMatchObject({ code: 'not_empty' });
 });
 
 test('no backup is made with the wrong master key, the wrong store or a short passphrase', async () => {
-  await expect(take({ ...world.env, ROOST_MASTER_KEY: newKey() })).rejects.toMatchObject({ code: 'secret_unreadable' });
-  await expect(take({ ...world.env, ROOST_OBJECT_DIR: join(world.folder, 'none') })).rejects.toMatchObject({ code: 'store_empty' });
-  await expect(backUp(world.env, new PassThrough(), { passphrase: 'short' })).rejects.toMatchObject({ code: 'passphrase_short' });
+  await expect(take({ ...world.env, ROOST_MASTER_KEY: newKey() })).rejects.toMatchObject({
+    code: 'secret_unreadable',
+  });
+  await expect(take({ ...world.env, ROOST_OBJECT_DIR: join(world.folder, 'none') })).rejects.toMatchObject({
+    code: 'store_empty',
+  });
+  await expect(backUp(world.env, new PassThrough(), { passphrase: 'short' })).rejects.toMatchObject({
+    code: 'passphrase_short',
+  });
 });
 
 test('an older backup is migrated forward', async () => {
   const folder = join(world.folder, 'migrations');
   cpSync(packagePath('prisma/migrations'), folder, { recursive: true });
-  const later = readdirSync(folder).filter((name) => name > '0014').sort();
+  const later = readdirSync(folder)
+    .filter((name) => name > '0014')
+    .sort();
   for (const name of later) rmSync(join(folder, name));
   const [old, target] = [await emptyInstallation(), await emptyInstallation()];
   await migrate(old.env.ROOST_DATABASE_URL, folder);
@@ -217,7 +267,9 @@ test('with keys in variables, rotation waits for every process to have the new o
   expect(keys()).toEqual({ version: 1, masterKey, oldMasterKeys: [target.env.ROOST_MASTER_KEY] });
 
   const next = newKey();
-  expect((await rotateKey({ ...target.env, ROOST_MASTER_KEY: next, ROOST_OLD_MASTER_KEYS: masterKey })).resealed).toBeGreaterThanOrEqual(2);
+  expect(
+    (await rotateKey({ ...target.env, ROOST_MASTER_KEY: next, ROOST_OLD_MASTER_KEYS: masterKey })).resealed,
+  ).toBeGreaterThanOrEqual(2);
   expect(await rotateKey({ ...target.env, ROOST_MASTER_KEY: next })).toMatchObject({ resealed: 0 });
 });
 
@@ -233,7 +285,9 @@ test('a bot that is deleted during a backup keeps its snapshots until the backup
       void (chunks.length > 3 ? resumed.promise : Promise.resolve()).then(() => done());
     },
   });
-  await world.sql("UPDATE runs SET text = (SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 100000))");
+  await world.sql(
+    "UPDATE runs SET text = (SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 100000))",
+  );
   const backingUp = backUp(world.env, slowDisk, quickly);
   await stalled.promise;
   await owner.api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params: bot.params });

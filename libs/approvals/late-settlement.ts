@@ -76,7 +76,7 @@ export class LateSettlement {
     // Only a tool call has an effect that must not be repeated.
     const cutOff = abandoned?.kind === 'tool' && abandoned.status === 'allowed';
     const result = cutOff ? CUT_OFF : await this.execute(bot, approval);
-    const { submitted, waited } = await bot.fenced(async (tx) => {
+    const { submitted, waited } = await bot.fencedPatiently(async (tx) => {
       const closed = await this.desk.close(tx, id, result?.outcome ?? null);
       if (!closed || !result) return {};
       return {

@@ -22,13 +22,25 @@ const DEFAULT_WORK_FACTOR = 18;
 const MAX_ENTRY_BYTES = 256 * 2 ** 20;
 
 export function damaged(why: string): RoostError {
-  return invalid('backup_damaged', `This is not a whole Roost backup: ${why}`, 'Copy the file again, or use another backup.');
+  return invalid(
+    'backup_damaged',
+    `This is not a whole Roost backup: ${why}`,
+    'Copy the file again, or use another backup.',
+  );
 }
 
 /** A tar file inside an age file. Age authenticates every block and the end, so it is the checksum too. */
-export async function writeArchive(entries: AsyncIterable<Entry>, output: Writable, protection: Protection): Promise<void> {
+export async function writeArchive(
+  entries: AsyncIterable<Entry>,
+  output: Writable,
+  protection: Protection,
+): Promise<void> {
   if (protection.passphrase.length < MIN_PASSPHRASE_LENGTH) {
-    throw invalid('passphrase_short', `The passphrase needs at least ${MIN_PASSPHRASE_LENGTH} characters.`, 'Choose a longer one: it protects every secret in the installation.');
+    throw invalid(
+      'passphrase_short',
+      `The passphrase needs at least ${MIN_PASSPHRASE_LENGTH} characters.`,
+      'Choose a longer one: it protects every secret in the installation.',
+    );
   }
   const encrypter = new Encrypter();
   encrypter.setPassphrase(protection.passphrase.normalize());
@@ -42,7 +54,9 @@ export async function writeArchive(entries: AsyncIterable<Entry>, output: Writab
 async function fill(tar: Pack, entries: AsyncIterable<Entry>): Promise<void> {
   for await (const { name, content } of entries) {
     await new Promise<void>((resolve, reject) => {
-      tar.entry({ name, mode: 0o600 }, content, (error) => (error ? reject(error) : resolve())).on('error', reject);
+      tar
+        .entry({ name, mode: 0o600 }, content, (error) => (error ? reject(error) : resolve()))
+        .on('error', reject);
     });
   }
   tar.finalize();
@@ -52,10 +66,16 @@ async function fill(tar: Pack, entries: AsyncIterable<Entry>): Promise<void> {
 export async function* readArchive(input: Readable, passphrase: string): AsyncGenerator<Entry, undefined> {
   const decrypter = new Decrypter();
   decrypter.addPassphrase(passphrase.normalize());
-  const decrypted = await decrypter.decrypt(ReadableStream.from<Uint8Array>(input)).catch((error: unknown) => {
-    if (!messageOf(error).includes('no identity matched')) throw damaged('it does not begin like one.');
-    throw invalid('passphrase_wrong', 'That passphrase does not open this backup.', 'Give the one that it was made with.');
-  });
+  const decrypted = await decrypter
+    .decrypt(ReadableStream.from<Uint8Array>(input))
+    .catch((error: unknown) => {
+      if (!messageOf(error).includes('no identity matched')) throw damaged('it does not begin like one.');
+      throw invalid(
+        'passphrase_wrong',
+        'That passphrase does not open this backup.',
+        'Give the one that it was made with.',
+      );
+    });
   const tar = extract();
   const reading = pipeline(Readable.fromWeb(decrypted), tar);
   reading.catch(() => {});

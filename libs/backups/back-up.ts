@@ -15,7 +15,11 @@ export interface BackupSummary {
 }
 
 /** Writes the database as it was at one moment, and then the objects that it named at that moment. */
-export async function backUp(variables: Variables, output: Writable, protection: Protection): Promise<BackupSummary> {
+export async function backUp(
+  variables: Variables,
+  output: Writable,
+  protection: Protection,
+): Promise<BackupSummary> {
   await using site = await openSite(variables, 'backup');
   const summary: BackupSummary = { rows: 0, objects: 0, missingHomes: [] };
   await writeArchive(entriesOf(site, summary), output, protection);
@@ -46,7 +50,11 @@ async function* entriesOf(site: Site, summary: BackupSummary): AsyncGenerator<En
     if (summary.objects === before) summary.missingHomes.push(botId);
   }
   if (summary.objects === 0 && manifest.botIds.length > 0) {
-    throw conflict('store_empty', "The object store has none of the bots' snapshots.", 'Give the ROOST_OBJECT_DIR or ROOST_S3_ settings that the workers run with.');
+    throw conflict(
+      'store_empty',
+      "The object store has none of the bots' snapshots.",
+      'Give the ROOST_OBJECT_DIR or ROOST_S3_ settings that the workers run with.',
+    );
   }
   // This fails if the session was lost, and with it the lock that protected the objects.
   await db.query('SELECT 1');
@@ -55,7 +63,11 @@ async function* entriesOf(site: Site, summary: BackupSummary): AsyncGenerator<En
 async function describe({ db, box }: Site): Promise<Manifest> {
   const found = await listTables(db);
   if (!found.some(({ name }) => name === 'bot_homes'))
-    throw conflict('nothing_to_back_up', 'Roost has never run on this database.', 'Check ROOST_DATABASE_URL, or --data.');
+    throw conflict(
+      'nothing_to_back_up',
+      'Roost has never run on this database.',
+      'Check ROOST_DATABASE_URL, or --data.',
+    );
   const tables: Manifest['tables'] = [];
   for (const table of found) tables.push({ ...table, rows: await countRows(db, table.name) });
   const migrations = await db.query<{ name: string }>('SELECT name FROM migrations ORDER BY name');

@@ -23,7 +23,11 @@ export function manifestEntry(manifest: Manifest): Entry {
 }
 
 export function newerBackup(sign: string): Error {
-  return conflict('backup_newer', `A newer Roost made this backup (it has ${sign}).`, 'Upgrade Roost, then restore it.');
+  return conflict(
+    'backup_newer',
+    `A newer Roost made this backup (it has ${sign}).`,
+    'Upgrade Roost, then restore it.',
+  );
 }
 
 export function readManifest(entry: Entry | undefined): Manifest {

@@ -32,7 +32,11 @@ const SETTLE = `
   UPDATE chat_outbox SET state = 'sending' WHERE state = 'queued'`;
 
 /** One transaction, which commits only once the file has been read to its end and every object is stored. */
-export async function restore(variables: Variables, input: Readable, passphrase: string): Promise<RestoreSummary> {
+export async function restore(
+  variables: Variables,
+  input: Readable,
+  passphrase: string,
+): Promise<RestoreSummary> {
   await using site = await openSite(variables, 'restore');
   const { db, store } = site;
   await db.query('SELECT pg_advisory_lock($1)', [MIGRATION_LOCK]);
@@ -48,13 +52,17 @@ export async function restore(variables: Variables, input: Readable, passphrase:
     migrations = await loadDatabase(site, manifest, entries);
     const folders = new Set(manifest.botIds.map(folderOf));
     for await (const { name, content } of entries.takeWhile('')) {
-      if (!folders.has(posix.dirname(name)) || !/^[\w/-]+$/.test(name)) throw damaged('it has an entry that does not belong.');
+      if (!folders.has(posix.dirname(name)) || !/^[\w/-]+$/.test(name))
+        throw damaged('it has an entry that does not belong.');
       stored.push(name);
       await store.put(name, content);
     }
   } catch (error) {
     // If the store is what failed, the marker stays, and lets the next attempt through.
-    await store.remove(stored).then(() => store.remove(marker.isNew ? [marker.key] : [])).catch(() => {});
+    await store
+      .remove(stored)
+      .then(() => store.remove(marker.isNew ? [marker.key] : []))
+      .catch(() => {});
     throw error;
   }
   // Not undone on failure: a commit whose answer was lost may have happened.
@@ -69,10 +77,18 @@ export async function restore(variables: Variables, input: Readable, passphrase:
 async function requireUnused(site: Site): Promise<void> {
   const tables = (await listTables(site.db)).map(({ name }) => name);
   if (tables.length > 0 && (!tables.includes('workspaces') || (await countRows(site.db, 'users')) > 0)) {
-    throw conflict('not_empty', 'This installation is not empty, and a restore never overwrites one.', 'Restore into a new data folder or a new database.');
+    throw conflict(
+      'not_empty',
+      'This installation is not empty, and a restore never overwrites one.',
+      'Restore into a new data folder or a new database.',
+    );
   }
   if ((await runningProcesses(site)).length > 0)
-    throw conflict('still_running', 'An API or a worker is connected to this database.', 'Stop them, restore, and start them again.');
+    throw conflict(
+      'still_running',
+      'An API or a worker is connected to this database.',
+      'Stop them, restore, and start them again.',
+    );
 }
 
 /** Two installations in one store would collect each other's snapshots. The marker tells what a killed restore left. */
@@ -81,7 +97,11 @@ async function claimStore({ store }: Site, manifest: Manifest): Promise<{ key: s
   if ((await store.list('restoring')).some((object) => object.key === key)) return { key, isNew: false };
   for (const botId of manifest.botIds) {
     if ((await store.list(folderOf(botId))).length === 0) continue;
-    throw conflict('store_in_use', 'The object store already has snapshots of these bots, which another installation may be using.', 'Give an empty ROOST_OBJECT_DIR, or another ROOST_S3_BUCKET or ROOST_S3_PREFIX.');
+    throw conflict(
+      'store_in_use',
+      'The object store already has snapshots of these bots, which another installation may be using.',
+      'Give an empty ROOST_OBJECT_DIR, or another ROOST_S3_BUCKET or ROOST_S3_PREFIX.',
+    );
   }
   await store.put(key, Buffer.from(manifest.createdAt));
   return { key, isNew: true };
@@ -99,7 +119,8 @@ async function loadDatabase({ db, box }: Site, manifest: Manifest, entries: Entr
   await withoutConstraints(db, async () => {
     for (const table of manifest.tables) await loadTable(db, table, entries.takeWhile(partsOf(table)));
   });
-  for (const { name, value } of manifest.sequences) await db.query('SELECT setval(quote_ident($1), $2)', [name, value]);
+  for (const { name, value } of manifest.sequences)
+    await db.query('SELECT setval(quote_ident($1), $2)', [name, value]);
 
   const pending = await findPending(db);
   for (const name of pending) await applyMigration(db, name);
@@ -113,7 +134,11 @@ async function refuseStrangers(db: pg.Client, replaced: { name: string }[]): Pro
   const own = new Set((await listTables(db)).map(({ name }) => name));
   const stranger = replaced.find(({ name }) => !own.has(name));
   if (stranger)
-    throw conflict('not_empty', `This database has a table that is not Roost's: ${stranger.name}.`, 'Restore into a new database.');
+    throw conflict(
+      'not_empty',
+      `This database has a table that is not Roost's: ${stranger.name}.`,
+      'Restore into a new database.',
+    );
 }
 
 /** An archive's entries, with a look at the next one. */

@@ -37,8 +37,16 @@ export async function rotateKey(variables: Variables): Promise<RotationSummary> 
 async function addKey(file: KeyFile): Promise<void> {
   const { masterKey, oldMasterKeys = [] } = file.read();
   await file
-    .update({ masterKey: randomBytes(32).toString('base64'), oldMasterKeys: [masterKey, ...oldMasterKeys], rotating: true })
+    .update({
+      masterKey: randomBytes(32).toString('base64'),
+      oldMasterKeys: [masterKey, ...oldMasterKeys],
+      rotating: true,
+    })
     .catch((error: unknown) => {
-      throw conflict('key_file_unwritable', `${file.path} cannot be replaced (${messageOf(error)}).`, 'Run this where its folder is writable.');
+      throw conflict(
+        'key_file_unwritable',
+        `${file.path} cannot be replaced (${messageOf(error)}).`,
+        'Run this where its folder is writable.',
+      );
     });
 }

@@ -19,8 +19,12 @@ async function* sealedValues(db: pg.Client, skippedPrefix?: string): AsyncGenera
     columns.filter((column) => column.startsWith('sealed_')).map((column) => ({ table: name, column })),
   );
   for (const { table, column } of columns) {
-    const wanted = skippedPrefix ? `NOT starts_with(${quote(column)}, ${pg.escapeLiteral(skippedPrefix)})` : `${quote(column)} IS NOT NULL`;
-    await db.query(`DECLARE secrets CURSOR WITH HOLD FOR SELECT ctid AS place, ${quote(column)} AS sealed FROM ${quote(table)} WHERE ${wanted}`);
+    const wanted = skippedPrefix
+      ? `NOT starts_with(${quote(column)}, ${pg.escapeLiteral(skippedPrefix)})`
+      : `${quote(column)} IS NOT NULL`;
+    await db.query(
+      `DECLARE secrets CURSOR WITH HOLD FOR SELECT ctid AS place, ${quote(column)} AS sealed FROM ${quote(table)} WHERE ${wanted}`,
+    );
     for (;;) {
       const { rows } = await db.query<SealedValue>('FETCH 500 FROM secrets');
       if (rows.length === 0) break;
@@ -49,7 +53,7 @@ export async function requireSecretsOpen(db: pg.Client, box: SecretBox): Promise
 /** Brings every secret under the current key of `to`. A row that changes meanwhile is left for the next pass. */
 export async function resealAll(db: pg.Client, from: SecretBox, to: SecretBox): Promise<number> {
   let count = 0;
-  for (let found = true; found; ) {
+  for (let found = true; found;) {
     found = false;
     for await (const value of sealedValues(db, to.prefix)) {
       found = true;

@@ -9,6 +9,15 @@ export type Tx = Prisma.TransactionClient;
 const Pool = z.object({ ROOST_DATABASE_POOL: z.coerce.number().int().min(2).default(10) });
 const TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 60_000 };
 
+/**
+ * A process that froze mid-transaction keeps its locks, and whoever waits for them fills its own pool. So they must be
+ * free well within a lease. The second limit ends the frozen process's other transactions, which would get them next.
+ */
+function freezeLimits({ leaseSeconds }: Settings): string {
+  const seconds = Math.max(3, Math.round(leaseSeconds / 3));
+  return `-c idle_in_transaction_session_timeout=${seconds}s -c lock_timeout=${seconds * 2}s`;
+}
+
 @Injectable()
 export class Database implements OnApplicationShutdown {
   readonly prisma: PrismaClient;
@@ -20,8 +29,8 @@ export class Database implements OnApplicationShutdown {
         application_name: new SecretBox(settings).processName,
         max: settings.read(Pool).ROOST_DATABASE_POOL,
         idleTimeoutMillis: 300_000,
-        // The adapter assumes UTC. The time limit frees the locks of a process that froze mid-transaction.
-        options: '-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s',
+        // The adapter assumes UTC.
+        options: `-c timezone=UTC -c jit=off ${freezeLimits(settings)}`,
       },
       { onPoolError: (error) => log.warn('a database connection was lost', { error }) },
     );

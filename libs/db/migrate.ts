@@ -12,10 +12,7 @@ const migrationsFolder = (): string => packagePath('prisma/migrations');
  * Brings the database up to date, and returns the migrations that it applied. Their names are the
  * database's format version. Instances that start together take turns.
  */
-export async function migrate(
-  databaseUrl: string,
-  folder = migrationsFolder(),
-): Promise<string[]> {
+export async function migrate(databaseUrl: string, folder = migrationsFolder()): Promise<string[]> {
   const client = await connect(databaseUrl);
   try {
     await client.query('SELECT pg_advisory_lock($1)', [MIGRATION_LOCK]);
@@ -42,7 +39,11 @@ export async function connect(databaseUrl: string): Promise<pg.Client> {
   return client;
 }
 
-export async function applyMigration(client: pg.Client, name: string, folder = migrationsFolder()): Promise<void> {
+export async function applyMigration(
+  client: pg.Client,
+  name: string,
+  folder = migrationsFolder(),
+): Promise<void> {
   await client.query(await readFile(join(folder, name), 'utf8'));
   await client.query('INSERT INTO migrations (name) VALUES ($1)', [name]);
 }

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { Response } from 'express';
 import type { ErrorBody } from '#contracts/common';
-import { Prisma } from '#db';
-import { invalid, notFound, RoostError, STATUS_OF_KIND } from '#errors';
+import { isDatabaseAway, Prisma } from '#db';
+import { invalid, notFound, RoostError, STATUS_OF_KIND, unavailable } from '#errors';
 import { Log } from '#platform';
 
 /** Every failure leaves the API in one shape: a code, a message and a fix. */
@@ -33,6 +33,12 @@ export class ErrorFilter implements ExceptionFilter {
 
 function explain(error: unknown): RoostError | undefined {
   if (error instanceof RoostError) return error;
+  if (isDatabaseAway(error))
+    return unavailable(
+      'database_unavailable',
+      'Roost cannot reach its database just now.',
+      'Try again shortly.',
+    );
   // The record went away between the access check and the write.
   if (error instanceof Prisma.PrismaClientKnownRequestError && ['P2003', 'P2025'].includes(error.code)) {
     return notFound('record');

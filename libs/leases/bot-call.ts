@@ -40,5 +40,7 @@ export function internalAuthorization(secrets: SecretBox): string {
 
 export function isInternalAuthorization(secrets: SecretBox, header = ''): boolean {
   const given = hash('sha256', header, 'buffer');
-  return secrets.acceptedSigningKeys(PURPOSE).some((key) => timingSafeEqual(given, hash('sha256', bearer(key), 'buffer')));
+  return secrets
+    .acceptedSigningKeys(PURPOSE)
+    .some((key) => timingSafeEqual(given, hash('sha256', bearer(key), 'buffer')));
 }

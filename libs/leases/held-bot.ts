@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { TenantDb, Tx } from '#db';
 import { type RoostError, unavailable } from '#errors';
@@ -7,6 +8,9 @@ import { type Bar, barred } from './bar.ts';
 
 export const botRefSchema = z.object({ workspaceId: z.uuid(), botId: z.uuid() });
 export type BotRef = z.infer<typeof botRefSchema>;
+
+const PATIENT_ATTEMPTS = 25;
+const RETRY_MS = 1000;
 
 export function leaseLost(): RoostError {
   return unavailable('worker_lost', "This bot's worker lost contact with the database.", 'Try again.');
@@ -57,6 +61,18 @@ export class HeldBot implements BotRef {
       this.saw(lease);
       return work(tx);
     });
+  }
+
+  /** For the outcome of something that has happened, which is worth keeping through a restart of Postgres. `work` may commit twice. */
+  async fencedPatiently<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.fenced(work);
+      } catch (error) {
+        if (attempt === PATIENT_ATTEMPTS || this.signal.aborted) throw error;
+        await delay(RETRY_MS);
+      }
+    }
   }
 
   /**
@@ -110,7 +126,7 @@ export class HeldBot implements BotRef {
     if (this.signal.aborted) return;
     this.trustedUntil = moment;
     clearTimeout(this.expiry);
-    this.expiry = setTimeout(() => this.lose(), moment - performance.now()).unref();
+    this.expiry = setTimeout(() => this.lose(), Math.max(0, moment - performance.now())).unref();
   }
 
   lose(): void {

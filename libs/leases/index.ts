@@ -1,7 +1,6 @@
 export { type BotCall, type BotCallHandler, botCallHandlers, defineBotCall } from './bot-call.ts';
 export { BotLink } from './bot-link.ts';
 export { type BotRef, botRefSchema, HeldBot, leaseLost } from './held-bot.ts';
-export { leaseSeconds } from './lease-store.ts';
 export { type LeaseHook, leaseHooks, Leases } from './leases.ts';
 export { LeasesModule, LeasesWorkerModule } from './leases.module.ts';
 export { placeBot } from './placement.ts';

@@ -1,14 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import { SystemDb, TenantDb } from '#db';
 import { notFound, unavailable } from '#errors';
 import { Settings } from '#platform';
 import { type BotRef, HeldBot, type Standing } from './held-bot.ts';
 import { WorkerIdentity } from './worker-identity.ts';
-
-const LeaseSettings = z.object({ ROOST_LEASE_SECONDS: z.coerce.number().min(2).default(30) });
-
-export const leaseSeconds = (settings: Settings): number => settings.read(LeaseSettings).ROOST_LEASE_SECONDS;
 
 // The rest is the margin in which sandboxes are ended, before another worker may take over.
 const TRUSTED_SHARE = 0.8;
@@ -29,7 +24,7 @@ export class LeaseStore {
     private readonly worker: WorkerIdentity,
     settings: Settings,
   ) {
-    this.seconds = leaseSeconds(settings);
+    this.seconds = settings.leaseSeconds;
   }
 
   async acquire(bot: BotRef): Promise<HeldBot> {

@@ -63,7 +63,11 @@ export async function openInstallation(folder: string): Promise<Installation> {
 }
 
 export function postgresOf({ dataDir, secrets }: Installation): Omit<PostgresOptions, 'prefix'> {
-  return { folder: join(dataDir, 'postgres'), adminPassword: secrets.postgresAdminPassword, password: secrets.postgresPassword };
+  return {
+    folder: join(dataDir, 'postgres'),
+    adminPassword: secrets.postgresAdminPassword,
+    password: secrets.postgresPassword,
+  };
 }
 
 /** The settings that follow from a data folder, to be laid over the environment's. */

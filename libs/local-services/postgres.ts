@@ -52,12 +52,17 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
 /** The address of a Postgres that another process has started on this folder. */
 export async function findPostgres({ folder, password }: Omit<PostgresOptions, 'prefix'>): Promise<string> {
   const lock = await readFile(join(folder, 'data/postmaster.pid'), 'utf8').catch(() => {
-    throw conflict('data_in_use', 'Roost is starting or stopping on this data folder.', 'Try again in a moment.');
+    throw conflict(
+      'data_in_use',
+      'Roost is starting or stopping on this data folder.',
+      'Try again in a moment.',
+    );
   });
   return urlOf(password, Number(lock.split('\n')[3]));
 }
 
-const urlOf = (password: string, port: number): string => `postgres://roost:${password}@127.0.0.1:${port}/roost`;
+const urlOf = (password: string, port: number): string =>
+  `postgres://roost:${password}@127.0.0.1:${port}/roost`;
 
 /**
  * Postgres refuses root, and the service user may be unable to enter the folder's parents.

@@ -33,7 +33,11 @@ export class KeyFile {
       return this.last.keys;
     } catch {
       // A parser's own message could quote the key.
-      throw invalid('key_file_unreadable', `The key file ${this.path} is missing or damaged.`, 'Check ROOST_KEY_FILE. See docs/backups.md.');
+      throw invalid(
+        'key_file_unreadable',
+        `The key file ${this.path} is missing or damaged.`,
+        'Check ROOST_KEY_FILE. See docs/backups.md.',
+      );
     }
   }
 

@@ -28,7 +28,10 @@ export class SecretBox {
   /** The first one seals; all of them open. */
   get masterKeys(): string[] {
     const stored = this.settings.keyFile?.read();
-    return [...(stored ? [stored.masterKey, ...(stored.oldMasterKeys ?? [])] : []), ...this.settings.masterKeys];
+    return [
+      ...(stored ? [stored.masterKey, ...(stored.oldMasterKeys ?? [])] : []),
+      ...this.settings.masterKeys,
+    ];
   }
 
   get keyId(): string {
@@ -66,17 +69,16 @@ export class SecretBox {
 
   /** Also those of ROOST_OLD_MASTER_KEYS, so that processes understand each other while they are restarted one by one. */
   acceptedSigningKeys(purpose: string): Buffer[] {
-    return [this.signingKey(purpose), ...this.settings.masterKeys.map((key) => derive(key, `sign ${purpose}`))];
+    return [
+      this.signingKey(purpose),
+      ...this.settings.masterKeys.map((key) => derive(key, `sign ${purpose}`)),
+    ];
   }
 
   private encrypt(secret: string, context: string): string {
     const { keyId } = this;
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(
-      'aes-256-gcm',
-      derive(this.masterKey(keyId), `seal ${context}`),
-      nonce,
-    );
+    const cipher = createCipheriv('aes-256-gcm', derive(this.masterKey(keyId), `seal ${context}`), nonce);
     const body = Buffer.concat([nonce, cipher.update(secret, 'utf8'), cipher.final(), cipher.getAuthTag()]);
     return [FORMAT, keyId, context, body.toString('base64url')].join('.');
   }

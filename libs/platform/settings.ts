@@ -7,20 +7,25 @@ export const commaList = z
   .default('')
   .transform((text) => text.split(/[\s,]+/).filter(Boolean));
 
-const Core = z.object({
-  ROOST_DATABASE_URL: z.url(),
-  ROOST_VALKEY_URL: z.url(),
-  ROOST_MASTER_KEY: masterKey.optional(),
-  ROOST_KEY_FILE: z.string().optional(),
-  ROOST_OLD_MASTER_KEYS: commaList.pipe(z.array(masterKey)),
-  ROOST_DATA_DIR: z.string(),
-  ROOST_HOST: z.string().default('127.0.0.1'),
-  ROOST_PORT: z.coerce.number().int().min(0).max(65_535).default(4600),
-  ROOST_PUBLIC_URL: z.url({ protocol: /^https?$/ }).optional(),
-  ROOST_PRIVATE_HOSTS: commaList,
-  ROOST_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-}).refine((env) => !env.ROOST_MASTER_KEY !== !env.ROOST_KEY_FILE, {
- path: ['ROOST_MASTER_KEY'], error: 'set either this or ROOST_KEY_FILE' });
+const Core = z
+  .object({
+    ROOST_DATABASE_URL: z.url(),
+    ROOST_VALKEY_URL: z.url(),
+    ROOST_MASTER_KEY: masterKey.optional(),
+    ROOST_KEY_FILE: z.string().optional(),
+    ROOST_OLD_MASTER_KEYS: commaList.pipe(z.array(masterKey)),
+    ROOST_DATA_DIR: z.string(),
+    ROOST_HOST: z.string().default('127.0.0.1'),
+    ROOST_PORT: z.coerce.number().int().min(0).max(65_535).default(4600),
+    ROOST_PUBLIC_URL: z.url({ protocol: /^https?$/ }).optional(),
+    ROOST_PRIVATE_HOSTS: commaList,
+    ROOST_LEASE_SECONDS: z.coerce.number().min(2).default(30),
+    ROOST_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  })
+  .refine((env) => !env.ROOST_MASTER_KEY !== !env.ROOST_KEY_FILE, {
+    path: ['ROOST_MASTER_KEY'],
+    error: 'set either this or ROOST_KEY_FILE',
+  });
 
 /** The settings that every process shares. A feature declares its own beside its code, with `read`. */
 export class Settings {
@@ -35,6 +40,7 @@ export class Settings {
   /** An origin, with no trailing slash. */
   readonly publicUrl: string;
   readonly privateHosts: string[];
+  readonly leaseSeconds: number;
   readonly logLevel: string;
   readonly #variables: Record<string, string | undefined>;
 
@@ -51,6 +57,7 @@ export class Settings {
     this.port = core.ROOST_PORT;
     this.publicUrl = new URL(core.ROOST_PUBLIC_URL ?? `http://127.0.0.1:${core.ROOST_PORT}`).origin;
     this.privateHosts = core.ROOST_PRIVATE_HOSTS;
+    this.leaseSeconds = core.ROOST_LEASE_SECONDS;
     this.logLevel = core.ROOST_LOG_LEVEL;
   }
 

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { Activity, type NewEntry, redact } from '#activity';
@@ -21,6 +22,8 @@ export interface Call {
   conversationId: string | null | undefined;
   runId: string | null | undefined;
 }
+
+const CLOSE_WAIT_MS = 10_000;
 
 export type CallOutcome = 'succeeded' | 'failed' | 'unknown';
 
@@ -113,12 +116,13 @@ export class WriteLedger {
       outcome = outcomeOfError(call, error);
       throw error;
     } finally {
-      // The bot must get the result even so, or it would send the write again.
-      await call.bot
-        .fenced((tx) => this.close(tx, call, write, outcome, approvalId))
+      const closing = call.bot
+        .fencedPatiently((tx) => this.close(tx, call, write, outcome, approvalId))
         .catch((error: unknown) =>
           this.log.warn("a write's outcome was not stored", { writeId: write.id, error }),
         );
+      // The bot must get the result even so, and soon, or it would send the write again.
+      await Promise.race([closing, delay(CLOSE_WAIT_MS, undefined, { ref: false })]);
     }
   }
 

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { replyOf } from '#contracts/transcript';
 import { indexWords, toRun } from '#conversations';
@@ -8,9 +7,6 @@ import { metrics } from '#metrics';
 import { Extensions, Log } from '#platform';
 import type { ActiveRun, Outcome } from './active-run.ts';
 import { type EndedRun, runObservers } from './hooks.ts';
-
-const ATTEMPTS = 10;
-const RETRY_MS = 1000;
 
 /** Gives a run its final state, exactly once. */
 @Injectable()
@@ -24,7 +20,8 @@ export class RunEnding {
   async end(run: ActiveRun, outcome: Outcome): Promise<void> {
     run.close();
     run.transcript.closeCalls(outcome.status === 'cancelled' ? 'cancelled' : 'unknown');
-    const ended = await run.inTurn(() => this.commit(run, outcome));
+    // If this gives up, the run is found interrupted.
+    const ended = await run.inTurn(() => run.bot.fencedPatiently((tx) => this.store(tx, run, outcome)));
     if (!ended) return;
 
     const { originRef: _, authorId: __, ...view } = ended;
@@ -36,18 +33,6 @@ export class RunEnding {
       if (!observer.ended) continue;
       const release = this.leases.retain(run.bot);
       this.log.background("a run's follow-up", observer.ended(run.bot, ended).finally(release), fields);
-    }
-  }
-
-  /** A finished answer is worth keeping through a restart of Postgres. If this gives up, the run is found interrupted. */
-  private async commit(run: ActiveRun, outcome: Outcome): Promise<EndedRun | undefined> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await run.bot.fenced((tx) => this.store(tx, run, outcome));
-      } catch (error) {
-        if (attempt === ATTEMPTS || run.bot.signal.aborted) throw error;
-        await delay(RETRY_MS);
-      }
     }
   }
 

@@ -31,8 +31,10 @@ export function unfinishedWork(rig: Rig) {
     UNION ALL SELECT 'write', id, 'sent' FROM open_writes WHERE NOT unknown`);
 }
 
-const repeatsIn = (items: string[]) => [...Map.groupBy(items, (item) => item)].filter(([, same]) => same.length > 1).map(([item]) => item);
-const countsOf = (items: string[]) => Object.fromEntries([...Map.groupBy(items, (item) => item)].map(([item, same]) => [item, same.length]));
+const repeatsIn = (items: string[]) =>
+  [...Map.groupBy(items, (item) => item)].filter(([, same]) => same.length > 1).map(([item]) => item);
+const countsOf = (items: string[]) =>
+  Object.fromEntries([...Map.groupBy(items, (item) => item)].map(([item, same]) => [item, same.length]));
 
 /** What went wrong, which must be nothing, and how much was looked at. */
 export async function audit(rig: Rig, traffic: Traffic) {
@@ -41,7 +43,9 @@ export async function audit(rig: Rig, traffic: Traffic) {
       (SELECT string_agg(body ->> 'text', '' ORDER BY position) FROM run_parts WHERE run_id = r.id) AS reply
     FROM runs r`);
   const runsById = new Map(runs.map((run) => [run.id, run]));
-  const approvals = await rig.sql("SELECT substring(subject::text FROM 'b\\d+m\\d+x') AS tag, status, outcome FROM approvals");
+  const approvals = await rig.sql(
+    "SELECT substring(subject::text FROM 'b\\d+m\\d+x') AS tag, status, outcome FROM approvals",
+  );
   const acts = await rig.sql('SELECT * FROM witness.acts');
   const moves = await rig.sql('SELECT * FROM witness.moves');
   const sent = traffic.talkers.flatMap((talker) => talker.sent);
@@ -66,11 +70,17 @@ export async function audit(rig: Rig, traffic: Traffic) {
     doubledMessages: repeatsIn(runs.filter(({ origin }) => origin === 'chat').map(({ text }) => text)),
     repeatedWrites: repeatsIn(writes),
     unapprovedWrites: writes.filter((tag) => !allowed.some((approval) => approval.tag === tag)),
-    claimedButNotWritten: allowed.filter(({ tag, outcome }) => outcome === 'succeeded' && !writes.includes(tag)),
-    writtenButDenied: allowed.filter(({ tag, outcome }) => writes.includes(tag) && !['succeeded', 'unknown'].includes(outcome)),
+    claimedButNotWritten: allowed.filter(
+      ({ tag, outcome }) => outcome === 'succeeded' && !writes.includes(tag),
+    ),
+    writtenButDenied: allowed.filter(
+      ({ tag, outcome }) => writes.includes(tag) && !['succeeded', 'unknown'].includes(outcome),
+    ),
     actsWithoutTheLease: acts.filter(({ writer, holder }) => !rig.workerIds.get(writer)?.has(holder)),
     leasesTakenEarly: moves.filter(({ early }) => early),
-    runsStartedOrEndedTwice: repeatsIn(acts.filter(({ act }) => act.startsWith('run_')).map(({ act, subject }) => `${act} ${subject}`)),
+    runsStartedOrEndedTwice: repeatsIn(
+      acts.filter(({ act }) => act.startsWith('run_')).map(({ act, subject }) => `${act} ${subject}`),
+    ),
     forgottenTurns: forgotten,
   };
   const counts = {

@@ -8,46 +8,55 @@ import { chance, plan, shuffled } from './plan.ts';
 import { startRig } from './rig.ts';
 import { startTraffic } from './traffic.ts';
 
-test(`${plan.bots} bots lose and repeat nothing while every part fails (seed ${plan.seed})`, async () => {
-  const rig = await startRig();
-  onTestFinished(async () => {
-    if (process.env.FAULTS_LOG) writeFileSync(process.env.FAULTS_LOG, rig.world.log());
-    await rig.close();
-  }, 120_000);
-  await installWitness(rig);
-  const traffic = await startTraffic(rig);
-  onTestFinished(() => traffic.close());
+test(
+  `${plan.bots} bots lose and repeat nothing while every part fails (seed ${plan.seed})`,
+  async () => {
+    const rig = await startRig();
+    onTestFinished(async () => {
+      if (process.env.FAULTS_LOG) writeFileSync(process.env.FAULTS_LOG, rig.world.log());
+      await rig.close();
+    }, 120_000);
+    await installWitness(rig);
+    const traffic = await startTraffic(rig);
+    onTestFinished(() => traffic.close());
 
-  /** Until every bot has answered a message that was sent after this moment. */
-  async function answersSince(moment: number, message: string) {
-    const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
-    await expect.poll(state, { ...plan.patiently, message }).toEqual([]);
-  }
+    /** Until every bot has answered a message that was sent after this moment. */
+    async function answersSince(moment: number, message: string) {
+      const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
+      await expect.poll(state, { ...plan.patiently, message }).toEqual([]);
+    }
 
-  const rounds: { faults: string; secondsToRecover: number; load: number }[] = [];
-  async function play(faults: Fault[]) {
-    const round = String(rounds.length);
-    const names = faults.map(({ name }) => name).join(', ') || 'none';
-    await delay(chance(`calm ${round}`) * 1000);
-    const began = performance.now();
-    const mends = await Promise.all(faults.map((fault) => fault.strike(rig, round)));
-    await answersSince(performance.now(), names);
-    rounds.push({ faults: names, secondsToRecover: Math.round((performance.now() - began) / 100) / 10, load: Math.round(loadavg()[0]!) });
-    if (plan.isLong) console.log(rounds.at(-1));
-    await Promise.all(mends.map(async (mend) => mend?.()));
-  }
+    const rounds: { faults: string; secondsToRecover: number; load: number }[] = [];
+    async function play(faults: Fault[]) {
+      const round = String(rounds.length);
+      const names = faults.map(({ name }) => name).join(', ') || 'none';
+      await delay(chance(`calm ${round}`) * 1000);
+      const began = performance.now();
+      const mends = await Promise.all(faults.map((fault) => fault.strike(rig, round)));
+      await answersSince(performance.now(), names);
+      rounds.push({
+        faults: names,
+        secondsToRecover: Math.round((performance.now() - began) / 100) / 10,
+        load: Math.round(loadavg()[0]!),
+      });
+      if (plan.isLong) console.log(rounds.at(-1));
+      await Promise.all(mends.map(async (mend) => mend?.()));
+    }
 
-  await answersSince(1, 'before any fault');
-  const until = performance.now() + plan.seconds * 1000;
-  if (plan.isLong) for (const faults of [[], ...shuffled(FAULTS, 'alone').map((fault) => [fault])]) await play(faults);
-  do for (const faults of combinedRounds(`rounds ${rounds.length}`)) await play(faults);
-  while (performance.now() < until);
+    await answersSince(1, 'before any fault');
+    const until = performance.now() + plan.seconds * 1000;
+    if (plan.isLong)
+      for (const faults of [[], ...shuffled(FAULTS, 'alone').map((fault) => [fault])]) await play(faults);
+    do for (const faults of combinedRounds(`rounds ${rounds.length}`)) await play(faults);
+    while (performance.now() < until);
 
-  traffic.state.talking = false;
-  await expect.poll(traffic.stillTalking, plan.patiently).toBe(0);
-  await expect.poll(() => unfinishedWork(rig), plan.patiently).toEqual([]);
-  const { violations, counts } = await audit(rig, traffic);
-  console.log(JSON.stringify({ rounds, ...counts }, null, plan.isLong ? 2 : 0));
-  expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
-  expect(Math.min(counts.moves, counts.writes, counts.historiesChecked)).toBeGreaterThan(0);
-}, 900_000 + plan.seconds * 5000);
+    traffic.state.talking = false;
+    await expect.poll(traffic.stillTalking, plan.patiently).toBe(0);
+    await expect.poll(() => unfinishedWork(rig), plan.patiently).toEqual([]);
+    const { violations, counts } = await audit(rig, traffic);
+    console.log(JSON.stringify({ rounds, ...counts }, null, plan.isLong ? 2 : 0));
+    expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
+    expect(Math.min(counts.moves, counts.writes, counts.historiesChecked)).toBeGreaterThan(0);
+  },
+  900_000 + plan.seconds * 5000,
+);

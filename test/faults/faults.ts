@@ -19,7 +19,10 @@ export interface Fault {
 async function busiestWorker(rig: Rig) {
   const query = 'SELECT worker_id, count(*) FROM bot_leases GROUP BY 1 ORDER BY 2 DESC';
   const [{ worker_id }] = await vi.waitFor(() => rig.sql(query), plan.patiently);
-  return Math.max(0, rig.world.workers.findIndex(({ ready }) => ready.workerId === worker_id));
+  return Math.max(
+    0,
+    rig.world.workers.findIndex(({ ready }) => ready.workerId === worker_id),
+  );
 }
 
 const someApi = (round: string) => Math.floor(chance(`api ${round}`) * 2);

@@ -16,9 +16,20 @@ const secret = () => randomBytes(16).toString('hex');
 export async function startRig() {
   const prefix = await ensureServicePrograms(console.error);
   const folder = await mkdtemp(join(tmpdir(), 'roost-faults-'));
-  const postgresOptions = { prefix, folder, adminPassword: secret(), password: secret(), port: await steadyPort() };
+  const postgresOptions = {
+    prefix,
+    folder,
+    adminPassword: secret(),
+    password: secret(),
+    port: await steadyPort(),
+    settings: plan.isLong ? [] : ['fsync=off'],
+  };
   const valkeyOptions = { prefix, password: secret(), port: await steadyPort() };
-  const [postgres, valkey, s3] = await Promise.all([startPostgres(postgresOptions), startValkey(valkeyOptions), startS3()]);
+  const [postgres, valkey, s3] = await Promise.all([
+    startPostgres(postgresOptions),
+    startValkey(valkeyOptions),
+    startS3(),
+  ]);
   const world = await startWorld({
     workers: 0,
     expectsErrors: true,
@@ -30,7 +41,10 @@ export async function startRig() {
       ROOST_APPROVAL_HOLD_SECONDS: '1',
     },
   });
-  const admin = new pg.Pool({ connectionString: new URL('roost', postgres.adminUrl).href, max: 2 }).on('error', () => {});
+  const admin = new pg.Pool({ connectionString: new URL('roost', postgres.adminUrl).href, max: 2 }).on(
+    'error',
+    () => {},
+  );
 
   const rig = {
     world,
@@ -50,11 +64,15 @@ export async function startRig() {
     },
     async startWorker(index: number) {
       const name = `worker-${index}`;
-      const { ready } = await world.startWorker(index, { ROOST_DATABASE_URL: `${postgres.url}?application_name=${name}` });
+      const { ready } = await world.startWorker(index, {
+        ROOST_DATABASE_URL: `${postgres.url}?application_name=${name}`,
+      });
       rig.workerIds.set(name, (rig.workerIds.get(name) ?? new Set<string>()).add(ready.workerId!));
     },
     async close() {
-      await Promise.all([...rig.apis, ...world.workers].map((running) => world.kill(running).catch(() => {})));
+      await Promise.all(
+        [...rig.apis, ...world.workers].map((running) => world.kill(running).catch(() => {})),
+      );
       await Promise.all([world.close(), admin.end()]);
       await Promise.all([rig.postgres.stop(), rig.valkey.stop(), s3.close()]);
       await rm(folder, { recursive: true, force: true });

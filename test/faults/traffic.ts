@@ -15,7 +15,8 @@ const BOTS_PER_OWNER = 5;
 const TOKEN = 'planted-ledger-token';
 
 /** Each message has a tag of its own, such as `b3m12x`, which its write and its reply repeat. */
-export const tagOf = ({ user }: ModelRequest) => [...user.matchAll(/(?:Write|Chat) (b\d+m\d+x)/g)].at(-1)?.[1] ?? '';
+export const tagOf = ({ user }: ModelRequest) =>
+  [...user.matchAll(/(?:Write|Chat) (b\d+m\d+x)/g)].at(-1)?.[1] ?? '';
 
 export interface Talker {
   botId: string;
@@ -33,7 +34,13 @@ export async function startTraffic(rig: Rig) {
   const ledger = await startMcpServer({
     token: TOKEN,
     // It takes a while to answer, so that faults land between a write and its outcome.
-    tools: [{ name: 'add', inputSchema: { type: 'object', properties: { tag: { type: 'string' } } }, run: () => delay(300, 'Added') }],
+    tools: [
+      {
+        name: 'add',
+        inputSchema: { type: 'object', properties: { tag: { type: 'string' } } },
+        run: () => delay(300, 'Added'),
+      },
+    ],
   });
   const reply = say((request) => `Reply to ${tagOf(request)}`);
   world.model
@@ -49,9 +56,19 @@ export async function startTraffic(rig: Rig) {
     await allowHosts(world, owner, ledger.url);
     const count = Math.min(BOTS_PER_OWNER, plan.bots - talkers.length);
     const bots = await Promise.all(Array.from({ length: count }, () => createBot(owner)));
-    await connect(owner, { name: 'ledger', server: { url: ledger.url, token: TOKEN }, botIds: bots.map(({ id }) => id) });
+    await connect(owner, {
+      name: 'ledger',
+      server: { url: ledger.url, token: TOKEN },
+      botIds: bots.map(({ id }) => id),
+    });
     for (const bot of bots)
-      talkers.push({ botId: bot.id, conversationId: (await bot.startChat()).id, owner, sent: [], answeredFrom: 0 });
+      talkers.push({
+        botId: bot.id,
+        conversationId: (await bot.startChat()).id,
+        owner,
+        sent: [],
+        answeredFrom: 0,
+      });
   }
 
   const state = { talking: true, closed: false, api: 0, retries: 0, unexpected: [] as string[] };
@@ -106,7 +123,12 @@ export async function startTraffic(rig: Rig) {
 
   const note = (error: unknown) => void (state.closed || state.unexpected.push(String(error)));
   let talking = talkers.length;
-  talkers.forEach((talker, index) => void talk(talker, index).catch(note).finally(() => talking--));
+  talkers.forEach(
+    (talker, index) =>
+      void talk(talker, index)
+        .catch(note)
+        .finally(() => talking--),
+  );
   owners.forEach((owner, index) => void approve(owner, index).catch(note));
 
   return {
@@ -114,7 +136,8 @@ export async function startTraffic(rig: Rig) {
     state,
     writes: () => ledger.calls.map((made) => made.arguments.tag as string),
     /** The bots that have answered nothing that was sent after this moment. */
-    silentSince: (moment: number) => talkers.filter(({ answeredFrom }) => answeredFrom < moment).map(({ botId }) => botId),
+    silentSince: (moment: number) =>
+      talkers.filter(({ answeredFrom }) => answeredFrom < moment).map(({ botId }) => botId),
     stillTalking: () => talking,
     async close() {
       Object.assign(state, { talking: false, closed: true });

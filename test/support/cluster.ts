@@ -17,7 +17,11 @@ export interface ClusterOptions {
 }
 
 /** The built API and workers as real processes, on a fresh database and their own Valkey. */
-export async function startCluster({ env: extraEnv = {}, workers: workerCount = 1, expectsErrors }: ClusterOptions = {}) {
+export async function startCluster({
+  env: extraEnv = {},
+  workers: workerCount = 1,
+  expectsErrors,
+}: ClusterOptions = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'roost-world-'));
   const database = await createDatabase();
   const valkey = await startValkey({

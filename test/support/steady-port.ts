@@ -8,7 +8,10 @@ const given = new Set<number>();
 export async function steadyPort(): Promise<number> {
   const port = randomInt(20_000, 32_000);
   const server = createServer().listen(port, '127.0.0.1');
-  const isFree = await once(server, 'listening').then(() => !given.has(port), () => false);
+  const isFree = await once(server, 'listening').then(
+    () => !given.has(port),
+    () => false,
+  );
   await new Promise((resolve) => server.close(resolve));
   given.add(port);
   return isFree ? port : steadyPort();

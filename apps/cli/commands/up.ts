@@ -2,7 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { defaultDataDir, openInstallation, postgresOf, settingsOf, startPostgres, startValkey, Supervisor } from '#local-services';
+import {
+  defaultDataDir,
+  openInstallation,
+  postgresOf,
+  settingsOf,
+  startPostgres,
+  startValkey,
+  Supervisor,
+} from '#local-services';
 import { ensureToolchain } from '#toolchain';
 
 interface UpOptions {

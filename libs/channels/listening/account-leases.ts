@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type ChatAccount, Prisma, SystemDb } from '#db';
-import { leaseSeconds, WorkerIdentity } from '#leases';
+import { WorkerIdentity } from '#leases';
 import { Settings } from '#platform';
 
 /** Few enough that several workers share the accounts of one that stopped. */
@@ -26,7 +26,7 @@ export class AccountLeases {
     private readonly worker: WorkerIdentity,
     settings: Settings,
   ) {
-    this.seconds = leaseSeconds(settings);
+    this.seconds = settings.leaseSeconds;
   }
 
   /** A restarted worker need not wait out its own earlier leases. */

@@ -1,7 +1,16 @@
 import { realpath } from 'node:fs/promises';
 import type * as Backups from '#backups';
 import { RoostError } from '#errors';
-import { defaultDataDir, findPostgres, type Installation, openInstallation, postgresOf, readSecrets, settingsOf, startPostgres } from '#local-services';
+import {
+  defaultDataDir,
+  findPostgres,
+  type Installation,
+  openInstallation,
+  postgresOf,
+  readSecrets,
+  settingsOf,
+  startPostgres,
+} from '#local-services';
 import { ensureServicePrograms, packagePath } from '#toolchain';
 import { note } from '../../output.ts';
 
@@ -15,7 +24,10 @@ type Work<T> = (backups: typeof Backups, variables: NodeJS.ProcessEnv) => Promis
  * Works on the installation that ROOST_DATABASE_URL names, or else on a data folder, whose Postgres is started
  * if need be. With `create`, the folder is made, and must not be in use.
  */
-export async function withInstallation<T>({ data, create }: DataOption & { create?: boolean }, work: Work<T>): Promise<T> {
+export async function withInstallation<T>(
+  { data, create }: DataOption & { create?: boolean },
+  work: Work<T>,
+): Promise<T> {
   if (process.env.ROOST_DATABASE_URL && !data) return run(work, { ROOST_DATA_DIR: defaultDataDir() });
 
   process.umask(0o022);
@@ -29,7 +41,10 @@ export async function withInstallation<T>({ data, create }: DataOption & { creat
     const running = { dataDir: await realpath(folder), secrets };
     return run(work, { ...settingsOf(running), ROOST_DATABASE_URL: await findPostgres(postgresOf(running)) });
   }
-  const postgres = await startPostgres({ prefix: await ensureServicePrograms(note), ...postgresOf(installation) });
+  const postgres = await startPostgres({
+    prefix: await ensureServicePrograms(note),
+    ...postgresOf(installation),
+  });
   try {
     return await run(work, { ...settingsOf(installation), ROOST_DATABASE_URL: postgres.url });
   } finally {
