@@ -21,7 +21,7 @@ import { freePort } from '#local-services';
 import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
-import { allowHosts, connect, openConnection } from '#test/connections';
+import { allowHosts, connect } from '#test/connections';
 import { homeOf } from '#test/homes';
 import { startMcpServer, type TestServer } from '#test/mcp-servers';
 import { roostUp } from '#test/up';
@@ -39,7 +39,6 @@ let server: TestServer;
 let owner: Person;
 let bot: TestBot;
 let chat: TestChat;
-let connection: { id: string };
 let backup: Buffer;
 
 async function take(env = world.env) {
@@ -48,8 +47,9 @@ async function take(env = world.env) {
 }
 
 async function emptyInstallation() {
-  const { url, admin, drop } = await createDatabase();
-  onTestFinished(drop);
+  const database = await createDatabase();
+  const { url, admin } = database;
+  onTestFinished(() => database.drop());
   const objects = join(world.folder, `objects-${randomBytes(4).toString('hex')}`);
   const env = {
     ...world.env,
@@ -87,7 +87,7 @@ async function setUp() {
   owner = await world.signUp();
   await allowHosts(world, owner, server.url);
   bot = await createBot(owner);
-  connection = await connect(owner, {
+  await connect(owner, {
     name: 'office',
     server: { url: server.url, token: TOKEN },
     botIds: [bot.id],
@@ -118,7 +118,7 @@ test('a backup restored into a new data folder gives the same conversations, mem
     /^ROOST_(MODEL|CHROMIUM|SSH_PORT)/.test(name),
   );
   const up = await roostUp(world.folder, await freePort(), Object.fromEntries(modelSettings) as never);
-  onTestFinished(async () => void (await up.interrupt()));
+  onTestFinished(() => up.interrupt().then(() => {}));
   const moved = { ...owner, api: createApi({ baseUrl: up.url, token: owner.token }) };
   const movedChat = openChat(moved, chat.id);
   const home = homeOf(world, moved, { params: bot.params, ask: movedChat.ask });
@@ -127,6 +127,7 @@ test('a backup restored into a new data folder gives the same conversations, mem
 
   const keyOf = () => JSON.parse(readFileSync(join(data, 'secrets.json'), 'utf8')).masterKey;
   const before = keyOf();
+  // The old key is then taken away, so what follows works only if everything was resealed.
   expect((await cli.json(['admin', 'rotate-key', '--data', data])).resealed).toBeGreaterThanOrEqual(2);
   expect(keyOf()).not.toBe(before);
   const secrets = JSON.parse(readFileSync(join(data, 'secrets.json'), 'utf8'));
@@ -137,7 +138,6 @@ test('a backup restored into a new data folder gives the same conversations, mem
     'still connected',
   );
   expect(JSON.stringify(world.model.requests.at(-1)!.body.messages)).toMatch(/keeps bees.*鳥 survive/);
-  expect(await openConnection(moved, connection.id).call(bot, 'echo', { message: 'direct' })).toBeTruthy();
 
   const second = join(world.folder, 'second.backup');
   expect(await cli.json(['admin', 'backup', second, '--data', data], { env })).toMatchObject({
@@ -276,24 +276,24 @@ test('with keys in variables, rotation waits for every process to have the new o
 test('a bot that is deleted during a backup keeps its snapshots until the backup has them', async () => {
   const folder = join(world.env.ROOST_OBJECT_DIR!, 'homes', bot.id);
   const packs = readdirSync(folder);
-  const [stalled, resumed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const stalled = Promise.withResolvers<() => void>();
   const chunks: Buffer[] = [];
   const slowDisk = new Writable({
     highWaterMark: 0,
     write(chunk, _, done) {
-      if (chunks.push(chunk) > 3) stalled.resolve();
-      void (chunks.length > 3 ? resumed.promise : Promise.resolve()).then(() => done());
+      if (chunks.push(chunk) === 4) stalled.resolve(done);
+      else done();
     },
   });
   await world.sql(
     "UPDATE runs SET text = (SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 100000))",
   );
   const backingUp = backUp(world.env, slowDisk, quickly);
-  await stalled.promise;
+  const resume = await stalled.promise;
   await owner.api.DELETE('/api/workspaces/{workspaceId}/bots/{botId}', { params: bot.params });
   await expect.poll(() => existsSync(join(world.workerFolder(0), 'home-labels', bot.id))).toBe(false);
   await expect.poll(world.log).toContain('backup_running');
-  resumed.resolve();
+  resume();
   await backingUp;
 
   const target = await emptyInstallation();

@@ -3,7 +3,7 @@ import { cpSync, globSync, mkdtempSync, readdirSync, readFileSync, rmSync, write
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { migrate, Prisma, SystemDb, TenantDb } from '#db';
+import { isDatabaseAway, migrate, Prisma, SystemDb, TenantDb } from '#db';
 import { Log, Settings } from '#platform';
 import { createDatabase } from '#test/cluster';
 import { Database } from '../libs/db/db.ts';
@@ -70,19 +70,34 @@ test("every table is listed as the installation's, or has the tenant policy and 
   }
 });
 
-test("one tenant's transaction can neither read nor write another's rows", async () => {
-  const [mine, theirs, userId] = [randomUUID(), randomUUID(), randomUUID()];
-  await sql(`INSERT INTO users (id, email, name) VALUES ($1, 'owner@example.com', 'owner')`, [userId]);
-  await sql(`INSERT INTO workspaces (id, name) VALUES ($1, 'mine'), ($2, 'theirs')`, [mine, theirs]);
-  await sql(`INSERT INTO memberships VALUES ($1, $3, 'admin'), ($2, $3, 'admin')`, [mine, theirs, userId]);
+function openPool(more = {}) {
   const settings = new Settings({
     ROOST_DATABASE_URL: database.url,
     ROOST_VALKEY_URL: 'redis://127.0.0.1',
     ROOST_MASTER_KEY: randomBytes(32).toString('base64'),
     ROOST_DATA_DIR: tmpdir(),
+    ...more,
   });
   const pool = new Database(settings, Log.create(settings));
   onTestFinished(() => pool.onApplicationShutdown());
+  return pool;
+}
+
+test('a transaction whose process has frozen gives up its locks, and cannot go on', async () => {
+  const stalled = new SystemDb(openPool({ ROOST_LEASE_SECONDS: '2' })).across('test', async (tx) => {
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(1)`;
+    await sql('SELECT pg_advisory_xact_lock(1)');
+    await tx.user.count();
+  });
+  await expect(stalled).rejects.toSatisfy(isDatabaseAway);
+});
+
+test("one tenant's transaction can neither read nor write another's rows", async () => {
+  const [mine, theirs, userId] = [randomUUID(), randomUUID(), randomUUID()];
+  await sql(`INSERT INTO users (id, email, name) VALUES ($1, 'owner@example.com', 'owner')`, [userId]);
+  await sql(`INSERT INTO workspaces (id, name) VALUES ($1, 'mine'), ($2, 'theirs')`, [mine, theirs]);
+  await sql(`INSERT INTO memberships VALUES ($1, $3, 'admin'), ($2, $3, 'admin')`, [mine, theirs, userId]);
+  const pool = openPool();
   const [tenant, system] = [new TenantDb(pool), new SystemDb(pool)];
 
   expect(await system.across('test', (tx) => tx.membership.count())).toBe(2);

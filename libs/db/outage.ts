@@ -7,6 +7,9 @@ const SIGNS = [
   'ConnectionClosed',
   // Postgres is shutting down, has crashed, or is starting.
   'Code: `57P0',
+  // The limits that guard against a frozen process.
+  'Code: `25P03',
+  'Code: `55P03',
 ];
 
 export function isDatabaseAway(error: unknown): boolean {

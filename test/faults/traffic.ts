@@ -121,7 +121,7 @@ export async function startTraffic(rig: Rig) {
     }
   }
 
-  const note = (error: unknown) => void (state.closed || state.unexpected.push(String(error)));
+  const note = (error: unknown) => state.unexpected.push(String(error));
   let talking = talkers.length;
   talkers.forEach(
     (talker, index) =>
