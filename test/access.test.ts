@@ -28,6 +28,16 @@ const PUBLIC_ROUTES = [
   'POST /api/invitations/preview',
   'GET /api/oauth/callback',
   'POST /api/hooks/{secret}',
+  'GET /.well-known/oauth-authorization-server',
+  'GET /.well-known/oauth-protected-resource/api/mcp/{bot}',
+  'GET /api/mcp-auth/authorize',
+  'POST /api/mcp-auth/register',
+  'POST /api/mcp-auth/token',
+  'POST /api/mcp-auth/revoke',
+  // These take an MCP client's token: see bridge/.
+  'GET /api/mcp/{bot}',
+  'POST /api/mcp/{bot}',
+  'DELETE /api/mcp/{bot}',
   'GET /api/oauth/client.json',
 ];
 

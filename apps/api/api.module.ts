@@ -5,6 +5,7 @@ import { AdminApiModule } from '#admin';
 import { AppConnectionsApiModule } from '#app-connections';
 import { ApprovalsApiModule } from '#approvals';
 import { BotsApiModule } from '#bots';
+import { BridgeApiModule } from '#bridge';
 import { CatalogApiModule } from '#catalog';
 import { ChannelsApiModule } from '#channels';
 import { ConnectionsApiModule } from '#connections';
@@ -45,6 +46,7 @@ export class ApiModule {
         // Features
         AccountsApiModule,
         BotsApiModule,
+        BridgeApiModule,
         ChannelsApiModule,
         NetworkRulesApiModule,
         PoliciesApiModule,

@@ -4,6 +4,7 @@ import { AdminModule } from '#admin';
 import { ApprovalsWorkerModule } from '#approvals';
 import { AppConnectionsWorkerModule } from '#app-connections';
 import { BotsWorkerModule } from '#bots';
+import { BridgeWorkerModule } from '#bridge';
 import { CatalogWorkerModule } from '#catalog';
 import { ChannelsWorkerModule } from '#channels';
 import { ConnectionsWorkerModule } from '#connections';
@@ -42,6 +43,7 @@ export class WorkerModule {
         QuotasModule,
         // Features
         BotsWorkerModule,
+        BridgeWorkerModule,
         NetworkRulesWorkerModule,
         PoliciesWorkerModule,
         ActivityWorkerModule,

@@ -36,6 +36,8 @@ export const jsonBodies: RequestHandler = (request, response, next) => {
   if (request.url.includes('%00')) return next(invalidRequest('The address holds a NUL character.'));
   // Another service chooses what a webhook's body is, so its route reads the bytes.
   if (request.path.startsWith('/api/hooks/')) return next();
+  // An MCP server reads its own, once it knows the client: tools' arguments are larger, and are not stored.
+  if (request.path.startsWith('/api/mcp/')) return next();
   parseJson(request, response, (error?: unknown) => {
     if (!error) return next();
     if ((error as { type?: string }).type !== 'entity.too.large') {

@@ -2,6 +2,7 @@ import { Command, Option, type ParseOptionsResult } from 'commander';
 import { invalid, RoostError } from '#errors';
 import { note } from '../../output.ts';
 import type { HostedOptions } from './hosted/hosted-bot.ts';
+import { registerServe } from './serve/index.ts';
 import type { McpTarget } from './target.ts';
 import { type CommonOptions, Terminal } from './terminal.ts';
 
@@ -193,4 +194,5 @@ export function register(program: Command): void {
       .option('--bot <bot>', 'work on this hosted bot, in place of the local Hermes folder')
       .option('--json', 'print JSON, and ask no questions');
   }
+  registerServe(mcp);
 }

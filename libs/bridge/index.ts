@@ -1,0 +1,1 @@
+export { BridgeApiModule, BridgeWorkerModule } from './bridge.module.ts';
