@@ -9,7 +9,7 @@ import { relationToBot } from '#bots';
 /** An API token cannot give a client more than it could do itself. */
 const NEEDS: Record<McpScope, Scope[]> = {
   'messages:read': ['conversations:read'],
-  'messages:send': ['channels:write', 'files:read'],
+  'messages:send': ['channels:read', 'channels:write', 'files:read'],
   approvals: ['approvals:read', 'approvals:decide'],
   tasks: ['conversations:write', 'conversations:read'],
   tools: ['bots:write', 'files:write', 'files:read', 'conversations:read', 'schedules:write'],

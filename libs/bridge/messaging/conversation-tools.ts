@@ -106,7 +106,9 @@ async function showConversation(tx: Tx, conversation: Conversation): Promise<obj
   const [{ input, output, createdAt }] = await tx.$queryRaw<[{ input: number; output: number; createdAt: Date }]>`
     SELECT coalesce(sum(input_tokens), 0)::float8 AS input, coalesce(sum(output_tokens), 0)::float8 AS output,
       uuid_extract_timestamp(${conversation.id}::uuid) AS "createdAt"
-    FROM usage_calls WHERE conversation_id = ${conversation.id}::uuid AND state <> 'reserved'`;
+    FROM usage_calls WHERE workspace_id = ${conversation.workspaceId}::uuid
+      AND day >= uuid_extract_timestamp(${conversation.id}::uuid)::date - 1
+      AND conversation_id = ${conversation.id}::uuid AND state <> 'reserved'`;
   return {
     ...described?.entry,
     ...described?.place,

@@ -57,7 +57,7 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
     async run(input, call) {
       if (!scopes.some((scope) => call.seat.access.scopes.includes(scope))) throw notGranted(call.seat, scopes[0]);
       const { data, error } = schema.safeParse(input);
-      if (!data) throw invalid('invalid_arguments', z.prettifyError(error), 'Correct the arguments.');
+      if (error) throw invalid('invalid_arguments', z.prettifyError(error), 'Correct the arguments.');
       return definition.run(data, call);
     },
   };

@@ -89,7 +89,7 @@ export class Exchanges {
     if (message?.method === 'notifications/cancelled')
       this.signals.send(clientId, { type: 'cancel', session: session.id, requestId: message.params?.requestId });
     else if (isJSONRPCResponse(message))
-      this.signals.send(clientId, { type: 'answer', requestId: message.id, result: message.result });
+      this.signals.send(clientId, { type: 'answer', requestId: message.id, result: 'result' in message && message.result });
   }
 
   private async watch(exchange: Exchange, message: Message, response: NodeResponse): Promise<() => void> {
