@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { say } from '#test/scripted-model';
 import { PICTURE } from '#test/tool-stand-ins';
-import { CLARIFY_ANSWER, DELEGATED_GOAL, LOCAL_USES, OUTSIDE_TURN_USES } from '#test/tool-uses';
+import { CLARIFY_ANSWER } from '#test/tool-uses';
 import { DEFAULT_TOOLSETS, type HermesTools, takeMedia, type ToolHandlers } from './index.ts';
 import { startBench } from './testing/bench.ts';
 
@@ -13,7 +12,6 @@ const run = (command: string, more = {}) => tools.call('terminal', { command }, 
 
 beforeAll(async () => {
   bench = await startBench();
-  bench.model.when(DELEGATED_GOAL, [say('There are nine herons.')]);
   tools = await bench.openTools('bot', {
     toolsets: [...DEFAULT_TOOLSETS, 'vision'],
     hiddenTools: ['session_search'],
@@ -28,14 +26,9 @@ test('it lists the tools that are on, with their schemas, and calls no other', a
     await expect(tools.call(name, {}, handlers)).rejects.toMatchObject({ code: 'not_found' });
 });
 
-test('tools work without a turn, and keep their state from call to call', async () => {
-  const earlier: string[] = [];
-  for (const { tool, input, shows } of [...LOCAL_USES, OUTSIDE_TURN_USES[0]]) {
-    const onPermission = async () => (tool === 'execute_code' ? 'allow' : 'deny');
-    const result = await tools.call(tool, input(earlier), { ...handlers, onPermission });
-    expect(result, tool).toMatchObject({ ok: true, text: expect.stringMatching(shows) });
-    earlier.push(result.text);
-  }
+// test/bridge/agent-tools.test.ts runs every tool this way.
+test("a tool's own failure is a result", async () => {
+  expect(await run('true')).toMatchObject({ ok: true });
   expect(await run('exit 3')).toMatchObject({ ok: false });
 });
 

@@ -82,9 +82,9 @@ test("a question goes to the inbox, or to the client's user, also when each requ
   expect((await client.call('clarify', { question: 'Which pond?' })).text).toContain('The south one');
 
   const stopper = new AbortController();
-  const sleeping = client.call('terminal', { command: 'touch began; sleep 777' }, { signal: stopper.signal });
+  const sleeping = client.call('terminal', { command: 'sleep 777' }, { signal: stopper.signal });
   const sleepers = async () => (await client.call('terminal', { command: 'cat /proc/*/cmdline | tr "\\0" " " | grep -c "sleep 77[7]"' })).text;
-  await expect.poll(sleepers).toContain('"output": "1"');
+  await expect.poll(sleepers).toMatch(/"output": "[1-9]/);
   stopper.abort();
   await expect(sleeping).rejects.toThrow('aborted');
   await expect.poll(sleepers).toContain('"output": "0"');

@@ -166,6 +166,17 @@ test("files come from the bot's working folder only, and a failed delivery says 
   expect(await client.json('messages_send', { target: 'telegram', message: 'Lost' })).toMatchObject({ success: false, error: expect.stringContaining('not delivered') });
 });
 
+test("the bot's tools give no way to a chat, not even through a schedule", async () => {
+  const body = { when: '@yearly', prompt: 'Look back.', deliver: 'telegram' };
+  const { id } = await dataOf(owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params: bot.params, body }));
+  const client = await connectClient(2, await makeToken(owner, bot, accessTo(['tools'])));
+  const cronjob = async (input: object) => (await client.call('cronjob', input)).text;
+  expect(await cronjob({ action: 'list' })).toMatch(/count\W+0.*chats\W+\[\]/);
+  expect(await cronjob({ action: 'create', schedule: '0 9 * * *', prompt: 'Hello', deliver: 'telegram' })).toContain('only to the workspace');
+  expect(await cronjob({ action: 'update', job_id: id, prompt: 'Hello' })).toContain('does not name one job');
+  expect(await client.json('channels_list')).toMatchObject({ code: 'not_granted' });
+});
+
 test("a task is its client's alone, cannot approve itself, and can be followed and cancelled", async () => {
   const office = await setUpOffice(world);
   const token = () => makeToken(office.owner, office.bot, accessTo(['tasks', 'approvals']));

@@ -45,7 +45,7 @@ export class CronjobTool implements RoostTool<Input> {
 
   async call(caller: Caller, input: Input): Promise<string> {
     const { bot, run, clientId } = caller;
-    if (input.action === 'list') return JSON.stringify(await bot.fenced((tx) => list(tx, bot.botId)));
+    if (input.action === 'list') return JSON.stringify(await bot.fenced((tx) => list(tx, caller)));
     if (run) this.count(run);
     // An MCP client that the owner let in calls outside any run. A bot's background process has no such leave.
     else if (!clientId) throw unattended();
@@ -86,7 +86,10 @@ export class CronjobTool implements RoostTool<Input> {
     }
   }
 
-  private async apply(tx: Tx, { bot, run, conversationId }: Caller, input: Input): Promise<Done> {
+  private async apply(tx: Tx, caller: Caller, input: Input): Promise<Done> {
+    const { bot, run, conversationId, clientId } = caller;
+    if (clientId && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
+      throw forbidden('no_chats', "An MCP client's job can deliver only to the workspace.", 'Leave out deliver.');
     const first = run && (await firstRunOf(tx, run.info));
     if (first?.origin === SCHEDULED) {
       const { originRef } = first;
@@ -114,7 +117,7 @@ export class CronjobTool implements RoostTool<Input> {
       );
       return { row, verb: 'made' };
     }
-    const found = await find(tx, bot.botId, input.job_id);
+    const found = await find(tx, caller, input.job_id);
     if (input.action === 'remove' && found.madeByBot) {
       return {
         row: { ...found, nextAt: null },
@@ -156,15 +159,21 @@ function unattended(): RoostError {
   );
 }
 
-async function list(tx: Tx, botId: string): Promise<object> {
-  const rows = await tx.schedule.findMany({ where: { botId }, orderBy: { id: 'asc' } });
-  const chats = (await listChats(tx, botId)).map(({ target, name }) => ({ deliver: target, name }));
+/** The bot's tools give an MCP client no chat platform, so it neither sees nor makes a job that delivers to one. */
+function reachOf({ bot: { botId }, clientId }: Caller): { botId: string; chatTarget?: null } {
+  return clientId ? { botId, chatTarget: null } : { botId };
+}
+
+async function list(tx: Tx, caller: Caller): Promise<object> {
+  const rows = await tx.schedule.findMany({ where: reachOf(caller), orderBy: { id: 'asc' } });
+  const reachable = caller.clientId ? [] : await listChats(tx, caller.bot.botId);
+  const chats = reachable.map(({ target, name }) => ({ deliver: target, name }));
   return { success: true, count: rows.length, jobs: rows.map(jobOf), chats };
 }
 
-async function find(tx: Tx, botId: string, idOrName = ''): Promise<ScheduleRow> {
+async function find(tx: Tx, caller: Caller, idOrName = ''): Promise<ScheduleRow> {
   const which = Id.safeParse(idOrName).success ? { id: idOrName } : { name: idOrName };
-  const [row, another] = await tx.schedule.findMany({ where: { botId, ...which }, take: 2 });
+  const [row, another] = await tx.schedule.findMany({ where: { ...reachOf(caller), ...which }, take: 2 });
   if (row && !another) return row;
   throw new RoostError({
     kind: 'not_found',
