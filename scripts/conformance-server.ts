@@ -23,17 +23,33 @@ const NOT_APPLICABLE: [RegExp, string][] = [
 const folder = mkdtempSync(join(tmpdir(), 'roost-conformance-'));
 const port = await freePort();
 const inherited = Object.entries(process.env).filter(([name]) => !/^ROOST_(?!CACHE_DIR)/.test(name));
-const env = { ...Object.fromEntries(inherited), ROOST_CONFIG_DIR: folder, ROOST_MODEL: 'demo', ROOST_SIGNUP: 'open', ROOST_REGISTRY_URL: 'off', ROOST_CHROMIUM: 'none' };
-const roost = (args: string[], input?: string): string => execFileSync('bin/roost', args, { env, input, encoding: 'utf8' });
+const env = {
+  ...Object.fromEntries(inherited),
+  ROOST_CONFIG_DIR: folder,
+  ROOST_MODEL: 'demo',
+  ROOST_SIGNUP: 'open',
+  ROOST_REGISTRY_URL: 'off',
+  ROOST_CHROMIUM: 'none',
+};
+const roost = (args: string[], input?: string): string =>
+  execFileSync('bin/roost', args, { env, input, encoding: 'utf8' });
 
-const up = spawn('bin/roost', ['up', '--data', join(folder, 'data'), '--port', String(port)], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+const up = spawn('bin/roost', ['up', '--data', join(folder, 'data'), '--port', String(port)], {
+  env,
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
 const stopped = once(up, 'close');
 try {
   for await (const line of createInterface({ input: up.stdout })) if (line.includes('Roost is ready')) break;
   up.stdout.resume();
-  roost(['login', `http://127.0.0.1:${port}`, '--email', 'owner@example.com', '--signup', '--password-stdin'], randomUUID());
+  roost(
+    ['login', `http://127.0.0.1:${port}`, '--email', 'owner@example.com', '--signup', '--password-stdin'],
+    randomUUID(),
+  );
   roost(['bots', 'create', 'Subject']);
-  const { url, token } = JSON.parse(roost(['mcp', 'clients', 'create', 'Suite', '--tools', 'all', '--json'])) as Record<'url' | 'token', string>;
+  const { url, token } = JSON.parse(
+    roost(['mcp', 'clients', 'create', 'Suite', '--tools', 'all', '--json']),
+  ) as Record<'url' | 'token', string>;
 
   // The suite cannot sign in, so this adds the token and changes nothing else.
   const front = createServer((incoming, outgoing) => {

@@ -25,11 +25,24 @@ function run(suite: string, args: string[]): Promise<{ ok: boolean; output: stri
   });
 }
 
-async function runScenario(suite: string, side: Side, scenario: string, revisions: string): Promise<'passed' | 'partly run' | 'failed'> {
+async function runScenario(
+  suite: string,
+  side: Side,
+  scenario: string,
+  revisions: string,
+): Promise<'passed' | 'partly run' | 'failed'> {
   let outcome: 'passed' | 'partly run' | 'failed' = 'passed';
   // A scenario that spans both protocol eras runs in each.
-  for (const era of revisions.includes('2025-11-25,2026-07-28') ? ['2025-11-25', '2026-07-28'] : [undefined]) {
-    const { ok, output } = await run(suite, [side.name, ...side.subject, '--scenario', scenario, ...(era ? ['--spec-version', era] : [])]);
+  for (const era of revisions.includes('2025-11-25,2026-07-28')
+    ? ['2025-11-25', '2026-07-28']
+    : [undefined]) {
+    const { ok, output } = await run(suite, [
+      side.name,
+      ...side.subject,
+      '--scenario',
+      scenario,
+      ...(era ? ['--spec-version', era] : []),
+    ]);
     if (ok) continue;
     if (side.excuses?.(output)) {
       if (outcome === 'passed') outcome = 'partly run';
@@ -43,12 +56,18 @@ async function runScenario(suite: string, side: Side, scenario: string, revision
 
 export async function runConformance(side: Side): Promise<void> {
   for (const suite of SUITES) {
-    const { version } = JSON.parse(readFileSync(`node_modules/${suite}/package.json`, 'utf8')) as { version: string };
-    const listed = [...(await run(suite, ['list', `--${side.name}`])).output.matchAll(/^ +- (\S+) \[(.*)\]/gm)];
+    const { version } = JSON.parse(readFileSync(`node_modules/${suite}/package.json`, 'utf8')) as {
+      version: string;
+    };
+    const listed = [
+      ...(await run(suite, ['list', `--${side.name}`])).output.matchAll(/^ +- (\S+) \[(.*)\]/gm),
+    ];
     if (listed.length === 0) throw new Error(`${suite} listed no scenarios.`);
     const counts = new Map<string, number>();
     console.log(`\n@modelcontextprotocol/conformance ${version}`);
-    for (const [, scenario = '', revisions = ''] of listed.filter(([line]) => line.includes(process.argv[2] ?? ''))) {
+    for (const [, scenario = '', revisions = ''] of listed.filter(([line]) =>
+      line.includes(process.argv[2] ?? ''),
+    )) {
       const reason = side.notApplicable.find(([pattern]) => pattern.test(scenario))?.[1];
       const outcome = reason ? 'not applicable' : await runScenario(suite, side, scenario, revisions);
       counts.set(outcome, (counts.get(outcome) ?? 0) + 1);

@@ -8,7 +8,12 @@ import { ToolsetsWorkerModule } from '#toolsets';
 import { AgentTools } from './agent/agent-tools.ts';
 import { ClientSandboxes } from './agent/client-sandboxes.ts';
 import { ToolRunner } from './agent/tool-runner.ts';
-import { CancelToolHandler, CheckSeatsHandler, ListToolsHandler, RunToolHandler } from './agent/worker-handlers.ts';
+import {
+  CancelToolHandler,
+  CheckSeatsHandler,
+  ListToolsHandler,
+  RunToolHandler,
+} from './agent/worker-handlers.ts';
 import { ClientSignals } from './clients/client-signals.ts';
 import { ClientStore } from './clients/client-store.ts';
 import { ClientAccess, McpClientController } from './clients/client.controller.ts';

@@ -7,11 +7,13 @@ export const MCP_SCOPES = {
   'messages:send': { title: 'Send messages', exposes: 'As the bot, with files from its working folder.' },
   approvals: {
     title: 'Answer approvals',
-    exposes: "It sees each of this bot's requests, from any conversation, and decides in your name. Never its own.",
+    exposes:
+      "It sees each of this bot's requests, from any conversation, and decides in your name. Never its own.",
   },
   tasks: {
     title: 'Give the bot tasks',
-    exposes: 'The bot works on them with its connections, memory and history, and can tell the client what is in those.',
+    exposes:
+      'The bot works on them with its connections, memory and history, and can tell the client what is in those.',
   },
   tools: {
     title: "Use the bot's own tools",
@@ -56,12 +58,18 @@ export type NewMcpRelay = z.infer<typeof NewMcpRelay>;
 export const NewMcpToken = NewMcpRelay.extend({ days: z.number().int().min(1).max(3650).optional() });
 export type NewMcpToken = z.infer<typeof NewMcpToken>;
 
-export const IssuedMcpToken = z.object({ id: Id, url: z.string(), token: z.string().describe('Shown once.') });
+export const IssuedMcpToken = z.object({
+  id: Id,
+  url: z.string(),
+  token: z.string().describe('Shown once.'),
+});
 export type IssuedMcpToken = z.infer<typeof IssuedMcpToken>;
 
 export const McpServerInfo = z.object({
   url: z.string(),
-  conversations: z.array(z.object({ id: Id, title: z.string(), source: z.string() })).describe('The latest 200.'),
+  conversations: z
+    .array(z.object({ id: Id, title: z.string(), source: z.string() }))
+    .describe('The latest 200.'),
   channels: z.array(z.object({ target: z.string(), name: z.string(), platform: z.string() })),
 });
 export type McpServerInfo = z.infer<typeof McpServerInfo>;

@@ -23,11 +23,18 @@ afterAll(() => world?.close());
 
 const toolsToken = () => makeToken(owner, bot, accessTo(['tools', 'approvals']));
 const answering = (answer: string) => () => ({ action: 'accept', content: { answer } });
-const isAwake = async () => (await world.sql('SELECT FROM bot_leases WHERE bot_id = $1 AND expires_at > now()', [bot.id])).length > 0;
+const isAwake = async () =>
+  (await world.sql('SELECT FROM bot_leases WHERE bot_id = $1 AND expires_at > now()', [bot.id])).length > 0;
 
 test('each built-in tool does its job through MCP', { timeout: 240_000 }, async () => {
-  const client = await connectClient(2, overStdio(world, owner, ['--tools', 'agent']), answering(CLARIFY_ANSWER));
-  expect((await client.tools()).map(({ name }) => name).sort()).toEqual([...new Set(TOOL_USES.map(({ tool }) => tool))].sort());
+  const client = await connectClient(
+    2,
+    overStdio(world, owner, ['--tools', 'agent']),
+    answering(CLARIFY_ANSWER),
+  );
+  expect((await client.tools()).map(({ name }) => name).sort()).toEqual(
+    [...new Set(TOOL_USES.map(({ tool }) => tool))].sort(),
+  );
 
   const inbox = inboxOf(owner);
   const texts: string[] = [];
@@ -45,18 +52,25 @@ test('each built-in tool does its job through MCP', { timeout: 240_000 }, async 
     image_generate: { type: 'image', mimeType: 'image/png', data: PICTURE.toString('base64') },
     browser_vision: { type: 'image' },
   });
-  await expect.poll(async () => (await inbox.activity()).find(({ name }) => name === 'patch')?.actor).toContain('roost mcp serve');
+  await expect
+    .poll(async () => (await inbox.activity()).find(({ name }) => name === 'patch')?.actor)
+    .toContain('roost mcp serve');
 });
 
 test('a recursive delete waits for the owner, whom the client cannot stand in for', async () => {
   const client = await connectClient(1, await toolsToken());
   const inbox = inboxOf(owner);
-  const isThere = async () => (await client.call('terminal', { command: 'test -d nest && echo there-$((6 * 7))' })).text.includes('there-42');
+  const isThere = async () =>
+    (await client.call('terminal', { command: 'test -d nest && echo there-$((6 * 7))' })).text.includes(
+      'there-42',
+    );
   await client.call('terminal', { command: 'mkdir -p nest/eggs' });
 
   const denied = client.call('terminal', { command: 'rm -rf nest' });
   const { id } = await inbox.next();
-  expect(await client.json('permissions_respond', { id, decision: 'allow-once' })).toMatchObject({ code: 'own_request' });
+  expect(await client.json('permissions_respond', { id, decision: 'allow-once' })).toMatchObject({
+    code: 'own_request',
+  });
   await inbox.deny({ id });
   expect(await denied).toMatchObject({ isError: true, text: expect.stringContaining('denied') });
 
@@ -77,13 +91,20 @@ test("a question goes to the inbox, or to the client's user, also when each requ
   const port = String(await freePort());
   await world.startApi({ ROOST_PORT: port, ROOST_PUBLIC_URL: world.url, ROOST_SSH_PORT: 'off' });
   const callsElsewhere: typeof fetch = (url, init) =>
-    fetch((init?.body as string | undefined)?.includes('tools/call') ? Object.assign(new URL(url as URL), { port }) : url, init);
+    fetch(
+      (init?.body as string | undefined)?.includes('tools/call')
+        ? Object.assign(new URL(url as URL), { port })
+        : url,
+      init,
+    );
   const client = await connectClient(1, { ...token, fetch: callsElsewhere }, answering('The south one'));
   expect((await client.call('clarify', { question: 'Which pond?' })).text).toContain('The south one');
 
   const stopper = new AbortController();
   const sleeping = client.call('terminal', { command: 'sleep 777' }, { signal: stopper.signal });
-  const sleepers = async () => (await client.call('terminal', { command: 'cat /proc/*/cmdline | tr "\\0" " " | grep -c "sleep 77[7]"' })).text;
+  const sleepers = async () =>
+    (await client.call('terminal', { command: 'cat /proc/*/cmdline | tr "\\0" " " | grep -c "sleep 77[7]"' }))
+      .text;
   await expect.poll(sleepers).toMatch(/"output": "[1-9]/);
   stopper.abort();
   await expect(sleeping).rejects.toThrow('aborted');
@@ -106,18 +127,34 @@ test("sleep, revocation and the owner's deactivation each end a sandbox, and the
   const busyClient = async () => {
     const token = await toolsToken();
     const client = await connectClient(2, token);
-    const open = Promise.all([client.call('terminal', { command: `touch ${token.id}; sleep 150` }), client.call('events_wait', { timeout_ms: 300_000 })]);
-    await expect.poll(async () => (await client.call('terminal', { command: 'ls' })).text).toContain(token.id);
+    const open = Promise.all([
+      client.call('terminal', { command: `touch ${token.id}; sleep 150` }),
+      client.call('events_wait', { timeout_ms: 300_000 }),
+    ]);
+    await expect
+      .poll(async () => (await client.call('terminal', { command: 'ls' })).text)
+      .toContain(token.id);
     return { ...token, open };
   };
 
   const revoked = await busyClient();
   await revoked.revoke();
-  expect(await revoked.open).toMatchObject([{ isError: true }, { text: expect.stringContaining('access has ended') }]);
+  expect(await revoked.open).toMatchObject([
+    { isError: true },
+    { text: expect.stringContaining('access has ended') },
+  ]);
   await expect.poll(isAwake).toBe(false);
 
   const orphaned = await busyClient();
-  await (await world.operator()).api.PATCH('/api/admin/people/{userId}', { params: { path: { userId: owner.id } }, body: { deactivated: true } });
-  expect(await orphaned.open).toMatchObject([{ isError: true }, { text: expect.stringContaining('access has ended') }]);
+  await (
+    await world.operator()
+  ).api.PATCH('/api/admin/people/{userId}', {
+    params: { path: { userId: owner.id } },
+    body: { deactivated: true },
+  });
+  expect(await orphaned.open).toMatchObject([
+    { isError: true },
+    { text: expect.stringContaining('access has ended') },
+  ]);
   await expect.poll(isAwake).toBe(false);
 });

@@ -20,7 +20,10 @@ beforeAll(async () => {
   world = await startWorld({ env: { ...platforms.env, ROOST_APPROVAL_HOLD_SECONDS: '0' } });
   owner = await world.signUp();
   bot = await createBot(owner);
-  [telegram, slack] = await Promise.all([pairedChannel(owner, bot, platforms.telegram), pairedChannel(owner, bot, platforms.slack)]);
+  [telegram, slack] = await Promise.all([
+    pairedChannel(owner, bot, platforms.telegram),
+    pairedChannel(owner, bot, platforms.slack),
+  ]);
 });
 afterAll(async () => {
   await world?.close();
@@ -39,26 +42,48 @@ test.for([
   world.model.when(`${tag} ping`, [say('pong')]);
   const [granted, hidden] = [await bot.startChat(), await bot.startChat()];
   await granted.ask(`${tag} ping, old`);
-  const access = accessTo(['messages:read', 'messages:send', 'approvals', 'tasks'], { conversations: [granted.id], channels: [telegram.target] });
-  const flags = ['--conversation', granted.id, '--channel', 'telegram', '--approvals', '--tasks', '--name', tag];
-  const place = transport === 'HTTP' ? await makeToken(owner, bot, access, tag) : overStdio(world, owner, flags);
+  const access = accessTo(['messages:read', 'messages:send', 'approvals', 'tasks'], {
+    conversations: [granted.id],
+    channels: [telegram.target],
+  });
+  const flags = [
+    '--conversation',
+    granted.id,
+    '--channel',
+    'telegram',
+    '--approvals',
+    '--tasks',
+    '--name',
+    tag,
+  ];
+  const place =
+    transport === 'HTTP' ? await makeToken(owner, bot, access, tag) : overStdio(world, owner, flags);
   const first = await connectClient(major, place);
 
   const start = await first.json('events_poll');
   expect(start.events).toEqual([]);
-  expect((await first.json('channels_list')).channels).toMatchObject([{ target: telegram.target, chat_type: 'dm' }]);
+  expect((await first.json('channels_list')).channels).toMatchObject([
+    { target: telegram.target, chat_type: 'dm' },
+  ]);
   const sent = await first.json('messages_send', { target: telegram.target, message: `Hello ${tag}` });
   expect(sent).toMatchObject({ success: true, message_id: expect.any(String) });
-  expect(await first.json('messages_send', { target: slack.target, message: `Hello ${tag}` })).toMatchObject({ code: 'channel_not_found' });
+  expect(await first.json('messages_send', { target: slack.target, message: `Hello ${tag}` })).toMatchObject({
+    code: 'channel_not_found',
+  });
   expect((await first.json('conversations_list')).conversations).toMatchObject([{ session_key: granted.id }]);
   for (const tool of ['conversation_get', 'messages_read', 'attachments_fetch', 'events_poll'])
-    expect(await first.json(tool, { session_key: hidden.id, message_id: '1' }), tool).toMatchObject({ code: 'not_found' });
+    expect(await first.json(tool, { session_key: hidden.id, message_id: '1' }), tool).toMatchObject({
+      code: 'not_found',
+    });
   world.model.when(`${tag} count`, [say('Nine herons.')]);
   const { task_id } = await first.json('task_start', { task: `${tag} count` });
   await first.close();
 
   await granted.ask(`${tag} ping, missed`);
-  world.model.when(`${tag} tidy`, [call('terminal', { command: `mkdir -p ${tag} && rm -rf ${tag} && echo gone-$((6 * 7))` }), say('Waiting.')]);
+  world.model.when(`${tag} tidy`, [
+    call('terminal', { command: `mkdir -p ${tag} && rm -rf ${tag} && echo gone-$((6 * 7))` }),
+    say('Waiting.'),
+  ]);
   world.model.when(`rm -rf ${tag}`, [
     call('terminal', { command: `mkdir -p ${tag} && rm -rf ${tag} && echo gone-$((6 * 7))` }),
     say(({ results }) => results.at(-1) ?? ''),
@@ -69,32 +94,47 @@ test.for([
   const { events } = await again.json('events_poll', { after_cursor: start.next_cursor });
   expect(said(events.slice(0, -1))).toEqual([`user: ${tag} ping, missed`, 'assistant: pong']);
   expect(events.at(-1)).toMatchObject({ type: 'approval_requested', session_key: null });
-  expect(await again.json('task_get', { task_id, wait_ms: 50_000 })).toMatchObject({ status: 'succeeded', result: 'Nine herons.' });
+  expect(await again.json('task_get', { task_id, wait_ms: 50_000 })).toMatchObject({
+    status: 'succeeded',
+    result: 'Nine herons.',
+  });
 
   const [approval] = (await again.json('permissions_list_open')).approvals;
-  expect(await again.json('permissions_respond', { id: approval.id, decision: 'allow-once' })).toMatchObject({ resolved: true });
+  expect(await again.json('permissions_respond', { id: approval.id, decision: 'allow-once' })).toMatchObject({
+    resolved: true,
+  });
   expect((await runNumber(hidden, 2)).reply).toContain('gone-42');
   expect((await inboxOf(owner).show(approval)).decidedFrom).toBe(`the MCP client "${tag}"`);
-  expect(await again.json('permissions_respond', { id: hidden.id, decision: 'deny' })).toMatchObject({ code: 'not_found' });
+  expect(await again.json('permissions_respond', { id: hidden.id, decision: 'deny' })).toMatchObject({
+    code: 'not_found',
+  });
   expect([telegram.saying(`Hello ${tag}`).length, slack.saying(`Hello ${tag}`).length]).toEqual([1, 0]);
 });
 
 test("the ten tools have the schemas of Hermes's own, and those not granted say how to get them", async () => {
   const { env } = scratchHermesFolder();
   const [hermes, roost] = await Promise.all([
-    connectClient(1, { command: await hermesProgram(), args: ['mcp', 'serve'], env: env as Record<string, string> }),
+    connectClient(1, {
+      command: await hermesProgram(),
+      args: ['mcp', 'serve'],
+      env: env as Record<string, string>,
+    }),
     connectClient(1, overStdio(world, owner)),
   ]);
   const schemasOf = async (client: typeof roost) =>
     JSON.parse(
-      JSON.stringify(Object.fromEntries((await client.tools()).map(({ name, inputSchema }) => [name, inputSchema]))),
+      JSON.stringify(
+        Object.fromEntries((await client.tools()).map(({ name, inputSchema }) => [name, inputSchema])),
+      ),
       (key, value) => (key === 'title' || key === 'description' ? undefined : value),
     );
   const theirs = await schemasOf(hermes);
   expect(Object.keys(theirs)).toHaveLength(10);
   expect(await schemasOf(roost)).toEqual(theirs);
 
-  expect((await roost.json('messages_send', { target: telegram.target, message: 'No' })).error).toContain('--channel');
+  expect((await roost.json('messages_send', { target: telegram.target, message: 'No' })).error).toContain(
+    '--channel',
+  );
   expect((await roost.json('permissions_list_open')).error).toContain('--approvals');
   expect(await roost.json('task_start', { task: 'No' })).toMatchObject({ code: 'not_granted' });
   await expect(roost.call('terminal', { command: 'id' })).rejects.toThrow('has no tool terminal');
@@ -118,17 +158,22 @@ test("reading leaves the bot asleep, and `own` leaves out a guest's chat", async
   const before = await leases();
 
   const own = await connectClient(2, await makeToken(owner, bot, accessTo(['messages:read'])));
-  const all = await connectClient(2, await makeToken(owner, bot, accessTo(['messages:read'], { conversations: 'all' })));
+  const all = await connectClient(
+    2,
+    await makeToken(owner, bot, accessTo(['messages:read'], { conversations: 'all' })),
+  );
   expect((await own.json('conversations_list', { search: 'see THIS' })).count).toBe(1);
   expect((await all.json('conversations_list', { search: 'see THIS' })).count).toBe(2);
-  expect((await all.json('conversations_list', { search: 'see THIS', platform: 'Telegram', limit: 0 })).count).toBe(1);
+  expect(
+    (await all.json('conversations_list', { search: 'see THIS', platform: 'Telegram', limit: 0 })).count,
+  ).toBe(1);
   const session_key = chat.id;
   const read = await own.json('messages_read', { session_key });
   expect([read.total_in_session, said(read.messages)]).toEqual([2, ['user: See this', 'assistant: Seen.']]);
   expect((await own.json('conversation_get', { session_key })).total_tokens).toBeGreaterThan(0);
-  expect((await own.json('attachments_fetch', { session_key, message_id: read.messages[0].id })).attachments).toMatchObject([
-    { name: 'note.txt', data: btoa('Herons') },
-  ]);
+  expect(
+    (await own.json('attachments_fetch', { session_key, message_id: read.messages[0].id })).attachments,
+  ).toMatchObject([{ name: 'note.txt', data: btoa('Herons') }]);
   expect(await own.json('events_wait', { timeout_ms: 1 })).toEqual({ event: null, reason: 'timeout' });
   expect(await leases()).toEqual(before);
 });
@@ -147,32 +192,49 @@ test('a reader who follows the cursor during concurrent commits gets every event
     ),
   );
   const seen = [(await waiting).event];
-  while (seen.length < texts.length) seen.push((await client.json('events_wait', { after_cursor: seen.at(-1).cursor })).event);
+  while (seen.length < texts.length)
+    seen.push((await client.json('events_wait', { after_cursor: seen.at(-1).cursor })).event);
   await Promise.all(writes);
   expect(seen.map(({ content }) => content).sort()).toEqual(texts.sort());
 });
 
 test("files come from the bot's working folder only, and a failed delivery says so", async () => {
-  const client = await connectClient(1, await makeToken(owner, bot, accessTo(['messages:send', 'tools'], { channels: 'all' })));
+  const client = await connectClient(
+    1,
+    await makeToken(owner, bot, accessTo(['messages:send', 'tools'], { channels: 'all' })),
+  );
   await client.call('terminal', { command: 'echo herons > count.txt; ln -s ../.hermes/state.db link.db' });
-  const sendFile = (path: string) => client.json('messages_send', { target: 'telegram', message: `The count\nMEDIA:${path}` });
-  for (const path of ['/etc/hosts.txt', '/home/bot/.hermes/state.db', '/home/bot/work/link.db', '/home/bot/work/absent.txt'])
+  const sendFile = (path: string) =>
+    client.json('messages_send', { target: 'telegram', message: `The count\nMEDIA:${path}` });
+  for (const path of [
+    '/etc/hosts.txt',
+    '/home/bot/.hermes/state.db',
+    '/home/bot/work/link.db',
+    '/home/bot/work/absent.txt',
+  ])
     expect((await sendFile(path)).error, path).toBeTruthy();
   expect(telegram.saying('The count')).toEqual([]);
   expect(await sendFile('/home/bot/work/count.txt')).toMatchObject({ success: true });
   expect(JSON.stringify(platforms.telegram.delivered().at(-1))).toContain('count.txt');
 
   platforms.telegram.failNextSend('no_access');
-  expect(await client.json('messages_send', { target: 'telegram', message: 'Lost' })).toMatchObject({ success: false, error: expect.stringContaining('not delivered') });
+  expect(await client.json('messages_send', { target: 'telegram', message: 'Lost' })).toMatchObject({
+    success: false,
+    error: expect.stringContaining('not delivered'),
+  });
 });
 
 test("the bot's tools give no way to a chat, not even through a schedule", async () => {
   const body = { when: '@yearly', prompt: 'Look back.', deliver: 'telegram' };
-  const { id } = await dataOf(owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params: bot.params, body }));
+  const { id } = await dataOf(
+    owner.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', { params: bot.params, body }),
+  );
   const client = await connectClient(2, await makeToken(owner, bot, accessTo(['tools'])));
   const cronjob = async (input: object) => (await client.call('cronjob', input)).text;
   expect(await cronjob({ action: 'list' })).toMatch(/count\W+0.*chats\W+\[\]/);
-  expect(await cronjob({ action: 'create', schedule: '0 9 * * *', prompt: 'Hello', deliver: 'telegram' })).toContain('only to the workspace');
+  expect(
+    await cronjob({ action: 'create', schedule: '0 9 * * *', prompt: 'Hello', deliver: 'telegram' }),
+  ).toContain('only to the workspace');
   expect(await cronjob({ action: 'update', job_id: id, prompt: 'Hello' })).toContain('does not name one job');
   expect(await client.json('channels_list')).toMatchObject({ code: 'not_granted' });
 });
@@ -185,12 +247,17 @@ test("a task is its client's alone, cannot approve itself, and can be followed a
   const { task_id } = await client.json('task_start', wanted);
   expect((await client.json('task_start', wanted)).task_id).toBe(task_id);
   expect(await other.json('task_get', { task_id })).toMatchObject({ code: 'not_found' });
-  await expect.poll(async () => (await client.json('task_get', { task_id })).status).toBe('waiting_for_approval');
+  await expect
+    .poll(async () => (await client.json('task_get', { task_id })).status)
+    .toBe('waiting_for_approval');
 
   const decision = { id: (await office.inbox.next()).id, decision: 'allow-once' };
   expect(await client.json('permissions_respond', decision)).toMatchObject({ code: 'own_request' });
   expect(await other.json('permissions_respond', decision)).toMatchObject({ resolved: true });
-  expect(await client.json('task_get', { task_id, wait_ms: 50_000 })).toMatchObject({ status: 'succeeded', done: true });
+  expect(await client.json('task_get', { task_id, wait_ms: 50_000 })).toMatchObject({
+    status: 'succeeded',
+    done: true,
+  });
   expect(office.sent()).toEqual([{ to: 'first@example.com', body: 'Hello' }]);
 
   const waits = await client.json('task_start', { task: office.script(send('second@example.com')) });
@@ -198,9 +265,15 @@ test("a task is its client's alone, cannot approve itself, and can be followed a
   expect(await client.json('task_cancel', waits)).toMatchObject({ status: 'cancelled' });
   expect(await office.inbox.pending()).toEqual([]);
 
-  const slow = await client.json('task_start', { task: office.script(call('terminal', { command: 'sleep 1' }), hold('Working')) });
+  const slow = await client.json('task_start', {
+    task: office.script(call('terminal', { command: 'sleep 1' }), hold('Working')),
+  });
   const progress: unknown[] = [];
-  const following = client.json('task_get', { ...slow, wait_ms: 50_000 }, { onprogress: ({ message }) => progress.push(message) });
+  const following = client.json(
+    'task_get',
+    { ...slow, wait_ms: 50_000 },
+    { onprogress: ({ message }) => progress.push(message) },
+  );
   await expect.poll(() => progress).not.toEqual([]);
   await client.json('task_cancel', slow);
   expect(await following).toMatchObject({ status: 'cancelled', steps: [{ tool: 'terminal' }] });

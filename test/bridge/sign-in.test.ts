@@ -26,9 +26,18 @@ let publisher: Listener;
 beforeAll(async () => {
   const ca = await createTestCa();
   writeFileSync(join(folder, 'ca.pem'), ca.cert);
-  const document = () => ({ client_id: `${publisher.origin}/client.json`, client_name: 'Published', redirect_uris: ['http://localhost/back'] });
-  publisher = await listen((_, response) => response.end(JSON.stringify(document())), { tls: await ca.issue() });
-  world = await startWorld({ workers: 0, env: { ROOST_CA_FILE: join(folder, 'ca.pem'), ROOST_PRIVATE_HOSTS: new URL(publisher.origin).host } });
+  const document = () => ({
+    client_id: `${publisher.origin}/client.json`,
+    client_name: 'Published',
+    redirect_uris: ['http://localhost/back'],
+  });
+  publisher = await listen((_, response) => response.end(JSON.stringify(document())), {
+    tls: await ca.issue(),
+  });
+  world = await startWorld({
+    workers: 0,
+    env: { ROOST_CA_FILE: join(folder, 'ca.pem'), ROOST_PRIVATE_HOSTS: new URL(publisher.origin).host },
+  });
   owner = await world.signUp();
   bot = await createBot(owner, { name: 'Scout' });
 });
@@ -39,14 +48,20 @@ afterAll(async () => {
 
 const urlOf = ({ id }: TestBot) => `${world.url}/api/mcp/${id}`;
 const statusWith = async (token: string | undefined, at = bot) => (await post(urlOf(at), token)).status;
-const endpoint = async (name: string, init: RequestInit): Promise<any> => (await fetch(`${world.url}/api/mcp-auth/${name}`, { method: 'POST', ...init })).json();
-const form = (name: string, fields: Record<string, string>) => endpoint(name, { body: new URLSearchParams(fields) });
+const endpoint = async (name: string, init: RequestInit): Promise<any> =>
+  (await fetch(`${world.url}/api/mcp-auth/${name}`, { method: 'POST', ...init })).json();
+const form = (name: string, fields: Record<string, string>) =>
+  endpoint(name, { body: new URLSearchParams(fields) });
 const register = (...redirect_uris: string[]) =>
-  endpoint('register', { headers: { 'content-type': 'application/json' }, body: JSON.stringify({ redirect_uris }) });
+  endpoint('register', {
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ redirect_uris }),
+  });
 
 async function consent(query: string, as = owner) {
   const body = { query, access: accessTo(['messages:read']) };
-  return new URL((await dataOf(as.api.POST(`${BOT}/mcp/consent`, { params: bot.params, body }))).redirectTo).searchParams;
+  return new URL((await dataOf(as.api.POST(`${BOT}/mcp/consent`, { params: bot.params, body }))).redirectTo)
+    .searchParams;
 }
 
 const requestOf = (client_id: string, more: Record<string, string> = {}) =>
@@ -91,7 +106,11 @@ test('an owner lets an editor in through the browser, makes a token, and revokes
     response.end('Signed in');
   });
   onTestFinished(() => editor.close());
-  const [chosen] = await Promise.all(['Trip', 'Diary'].map((title) => dataOf(owner.api.POST(`${BOT}/conversations`, { params: bot.params, body: { title } }))));
+  const [chosen] = await Promise.all(
+    ['Trip', 'Diary'].map((title) =>
+      dataOf(owner.api.POST(`${BOT}/conversations`, { params: bot.params, body: { title } })),
+    ),
+  );
   const provider = providerFor(`${editor.origin}/back`);
   expect(await auth(provider, { serverUrl: urlOf(bot) })).toBe('REDIRECT');
 
@@ -106,7 +125,11 @@ test('an owner lets an editor in through the browser, makes a token, and revokes
   await button(page, 'Allow').click();
   await page.waitForURL(`${editor.origin}/**`);
   expect(returned?.get('state')).toBe('1e3');
-  await auth(provider, { serverUrl: urlOf(bot), authorizationCode: returned!.get('code')!, iss: returned!.get('iss')! });
+  await auth(provider, {
+    serverUrl: urlOf(bot),
+    authorizationCode: returned!.get('code')!,
+    iss: returned!.get('iss')!,
+  });
   const { access_token, scope } = provider.kept.tokens;
   expect(scope).toBe('messages:read');
   const client = await connectClient(2, { url: urlOf(bot), token: access_token });
@@ -117,7 +140,11 @@ test('an owner lets an editor in through the browser, makes a token, and revokes
   await page.getByText('Read conversations (1 chosen)').waitFor();
   await checkScreen(page, 'mcp-tab');
   await button(page, 'Revoke').click();
-  await page.getByRole('alertdialog').or(page.getByRole('dialog')).getByRole('button', { name: 'Revoke' }).click();
+  await page
+    .getByRole('alertdialog')
+    .or(page.getByRole('dialog'))
+    .getByRole('button', { name: 'Revoke' })
+    .click();
   await page.getByText('No clients yet').waitFor();
   expect(await statusWith(access_token)).toBe(401);
 
@@ -133,14 +160,23 @@ test('the older SDK signs in and refreshes, and a refresh token that is used aga
   const provider = providerFor(REDIRECT);
   const serverUrl = urlOf(bot);
   await oldAuth(provider, { serverUrl });
-  await oldAuth(provider, { serverUrl, authorizationCode: (await consent(provider.kept.link.search)).get('code')! });
+  await oldAuth(provider, {
+    serverUrl,
+    authorizationCode: (await consent(provider.kept.link.search)).get('code')!,
+  });
   const first = provider.kept.tokens;
-  await world.sql(`UPDATE mcp_secrets SET expires_at = now() WHERE hash = $1`, [hash('sha256', first.access_token)]);
+  await world.sql(`UPDATE mcp_secrets SET expires_at = now() WHERE hash = $1`, [
+    hash('sha256', first.access_token),
+  ]);
   expect([await statusWith(first.access_token), await statusWith(first.refresh_token)]).toEqual([401, 401]);
   expect(await oldAuth(provider, { serverUrl })).toBe('AUTHORIZED');
   expect(await statusWith(provider.kept.tokens.access_token)).toBe(200);
 
-  const again = { grant_type: 'refresh_token', refresh_token: first.refresh_token, client_id: provider.kept.client.client_id };
+  const again = {
+    grant_type: 'refresh_token',
+    refresh_token: first.refresh_token,
+    client_id: provider.kept.client.client_id,
+  };
   expect(await form('token', again)).toHaveProperty('access_token');
   await world.sql(`UPDATE mcp_secrets SET used_at = used_at - interval '1 minute'`);
   expect(await form('token', again)).toMatchObject({ error: 'invalid_grant' });
@@ -150,7 +186,13 @@ test('the older SDK signs in and refreshes, and a refresh token that is used aga
 test('a code works once, and only with its verifier, client, redirect and resource', async () => {
   const { client_id } = await register(REDIRECT);
   const code = (await consent(requestOf(client_id))).get('code')!;
-  const right = { grant_type: 'authorization_code', code, client_id, code_verifier: VERIFIER, redirect_uri: REDIRECT };
+  const right = {
+    grant_type: 'authorization_code',
+    code,
+    client_id,
+    code_verifier: VERIFIER,
+    redirect_uri: REDIRECT,
+  };
   for (const [wrong, error] of [
     [{ code_verifier: 'w'.repeat(43) }, 'invalid_grant'],
     [{ client_id: (await register(`${REDIRECT}2`)).client_id }, 'invalid_grant'],
@@ -161,7 +203,9 @@ test('a code works once, and only with its verifier, client, redirect and resour
     expect(await form('token', { ...right, ...wrong })).toMatchObject({ error });
   const { access_token } = await form('token', right);
   expect(await statusWith(access_token)).toBe(200);
-  expect(JSON.stringify(await world.sql('SELECT * FROM mcp_secrets')) + world.log()).not.toContain(access_token);
+  expect(JSON.stringify(await world.sql('SELECT * FROM mcp_secrets')) + world.log()).not.toContain(
+    access_token,
+  );
   expect(await form('token', right)).toMatchObject({ error: 'invalid_grant' });
   expect(await statusWith(access_token)).toBe(401);
 });
@@ -179,38 +223,64 @@ test('a faulty request is refused, with no redirect', async () => {
   ] as const)
     await expect(consent(requestOf(client_id, wrong))).rejects.toMatchObject({ code });
   const stranger = await world.signUp('stranger');
-  const preview = stranger.api.GET('/api/me/mcp-consent', { params: { query: { query: requestOf(client_id) } } });
+  const preview = stranger.api.GET('/api/me/mcp-consent', {
+    params: { query: { query: requestOf(client_id) } },
+  });
   await expect(preview).rejects.toMatchObject({ code: 'not_found' });
 });
 
 test('a client can be a metadata document, which is fetched through the guard', async () => {
   const loopback = { redirect_uri: 'http://localhost:5151/back' };
   expect((await consent(requestOf(`${publisher.origin}/client.json`, loopback))).get('code')).toBeTruthy();
-  await expect(consent(requestOf(`${publisher.origin}/copy.json`, loopback))).rejects.toThrow('its own address');
+  await expect(consent(requestOf(`${publisher.origin}/copy.json`, loopback))).rejects.toThrow(
+    'its own address',
+  );
   let reached = false;
   const unlisted = await listen(() => (reached = true));
   onTestFinished(() => unlisted.close());
-  await expect(consent(requestOf(`https://127.0.0.1:${unlisted.port}/client.json`, loopback))).rejects.toThrow('private');
+  await expect(
+    consent(requestOf(`https://127.0.0.1:${unlisted.port}/client.json`, loopback)),
+  ).rejects.toThrow('private');
   expect([reached, unlisted.sockets.size]).toEqual([false, 0]);
 });
 
 test("a token is useless for another bot and for the API, and the API's for a bot", async () => {
   const { token } = await makeToken(owner, bot, accessTo(['messages:read']));
   expect(await statusWith(token)).toBe(200);
-  expect([await statusWith(token, await createBot(owner)), await statusWith(owner.token)]).toEqual([401, 401]);
-  await expect(createApi({ baseUrl: world.url, token }).GET('/api/me')).rejects.toMatchObject({ kind: 'unauthenticated' });
+  expect([await statusWith(token, await createBot(owner)), await statusWith(owner.token)]).toEqual([
+    401, 401,
+  ]);
+  await expect(createApi({ baseUrl: world.url, token }).GET('/api/me')).rejects.toMatchObject({
+    kind: 'unauthenticated',
+  });
   expect((await post(urlOf(bot), undefined)).headers.get('www-authenticate')).toContain('resource_metadata=');
-  expect((await post(urlOf(bot), token, undefined, { origin: 'https://other.example.com' })).status).toBe(403);
+  expect((await post(urlOf(bot), token, undefined, { origin: 'https://other.example.com' })).status).toBe(
+    403,
+  );
 
-  const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } };
-  const session = { 'mcp-session-id': (await post(urlOf(bot), token, { id: 1, method: 'initialize', params })).headers.get('mcp-session-id') };
+  const params = {
+    protocolVersion: '2025-11-25',
+    capabilities: {},
+    clientInfo: { name: 'test', version: '1' },
+  };
+  const session = {
+    'mcp-session-id': (await post(urlOf(bot), token, { id: 1, method: 'initialize', params })).headers.get(
+      'mcp-session-id',
+    ),
+  };
   const other = await makeToken(owner, bot, accessTo(['messages:read']));
-  const statuses = [token, other.token].map(async (each) => (await post(urlOf(bot), each, undefined, session)).status);
+  const statuses = [token, other.token].map(
+    async (each) => (await post(urlOf(bot), each, undefined, session)).status,
+  );
   expect(await Promise.all(statuses)).toEqual([200, 404]);
 });
 
 test('nobody grants more than they have, and a relay ends with its login', async () => {
-  const narrow = await dataOf(owner.api.POST('/api/me/tokens', { body: { name: 'Reader', scopes: ['account:read', 'bots:read', 'conversations:read'] } }));
+  const narrow = await dataOf(
+    owner.api.POST('/api/me/tokens', {
+      body: { name: 'Reader', scopes: ['account:read', 'bots:read', 'conversations:read'] },
+    }),
+  );
   const reader = { ...owner, token: narrow.token };
   const refused = await cliFor(world, reader).run(['mcp', 'serve', '--bot', 'Scout', '--tools', 'agent']);
   expect(refused).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('lacks the scope') });
@@ -223,7 +293,9 @@ test('nobody grants more than they have, and a relay ends with its login', async
   const share = { params: { path: { ...bot.params.path, userId: colleague.id } } };
   await owner.api.PUT(`${BOT}/shares/{userId}`, share);
   const [theirs] = [await bot.startChat(colleague), await bot.startChat()];
-  expect((await cliFor(world, colleague).run(['mcp', 'serve', '--all-conversations'])).stderr).toContain('shared bot');
+  expect((await cliFor(world, colleague).run(['mcp', 'serve', '--all-conversations'])).stderr).toContain(
+    'shared bot',
+  );
   const shared = await connectClient(2, overStdio(world, colleague));
   expect((await shared.json('conversations_list')).conversations).toMatchObject([{ session_key: theirs.id }]);
   await owner.api.DELETE(`${BOT}/shares/{userId}`, share);
@@ -233,14 +305,29 @@ test('nobody grants more than they have, and a relay ends with its login', async
 test('the CLI makes, lists and revokes a token, and its relay answers a piped script', async () => {
   const cli = cliFor(world, owner);
   const { token } = await cli.json(['mcp', 'clients', 'create', 'Nightly', '--bot', 'Scout', '--tasks']);
-  expect((await cli.json(['mcp', 'clients', 'list', '--bot', 'Scout']))[0]).toMatchObject({ name: 'Nightly', access: { scopes: ['messages:read', 'tasks'] } });
+  expect((await cli.json(['mcp', 'clients', 'list', '--bot', 'Scout']))[0]).toMatchObject({
+    name: 'Nightly',
+    access: { scopes: ['messages:read', 'tasks'] },
+  });
   expect(await statusWith(token)).toBe(200);
   await cli.run(['mcp', 'clients', 'revoke', 'Nightly', '--bot', 'Scout']);
   expect(await statusWith(token)).toBe(401);
 
-  const search = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'conversations_list', arguments: { search: 'a\u2028b\0' } } };
-  const { stdout, stderr } = await cli.run(['mcp', 'serve', '--bot', 'Scout', '--verbose'], { input: `banner\r\n${JSON.stringify(search)}\r\n` });
-  expect(stdout.trim().split('\n').map((line) => JSON.parse(line))).toMatchObject([
+  const search = {
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'tools/call',
+    params: { name: 'conversations_list', arguments: { search: 'a\u2028b\0' } },
+  };
+  const { stdout, stderr } = await cli.run(['mcp', 'serve', '--bot', 'Scout', '--verbose'], {
+    input: `banner\r\n${JSON.stringify(search)}\r\n`,
+  });
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
     { error: { code: -32_700 } },
     { id: 1, result: { content: [{ text: '{"count":0,"conversations":[]}' }] } },
   ]);

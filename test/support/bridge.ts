@@ -13,7 +13,9 @@ import type { Person } from './accounts.ts';
 import type { TestBot } from './chat.ts';
 
 export type Major = 1 | 2;
-export type Place = { url: string; token: string; fetch?: typeof fetch } | { command: string; args: string[]; env: Record<string, string> };
+export type Place =
+  | { url: string; token: string; fetch?: typeof fetch }
+  | { command: string; args: string[]; env: Record<string, string> };
 type OnElicit = (params: any) => any;
 type CallOptions = { signal?: AbortSignal; onprogress?: (progress: { message?: string }) => void };
 
@@ -26,18 +28,33 @@ export const accessTo = (scopes: McpAccess['scopes'], more: Partial<McpAccess> =
 
 export async function makeToken(owner: Person, bot: TestBot, access: McpAccess, name = 'Editor') {
   const { api, workspaceId } = owner;
-  const issued = await dataOf(api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', { params: bot.params, body: { name, access } }));
+  const issued = await dataOf(
+    api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', {
+      params: bot.params,
+      body: { name, access },
+    }),
+  );
   const params = { path: { workspaceId, mcpClientId: issued.id } };
-  return { ...issued, revoke: () => api.DELETE('/api/workspaces/{workspaceId}/mcp-clients/{mcpClientId}', { params }) };
+  return {
+    ...issued,
+    revoke: () => api.DELETE('/api/workspaces/{workspaceId}/mcp-clients/{mcpClientId}', { params }),
+  };
 }
 
 export function overStdio(world: { url: string }, person: Person, flags: string[] = []): Place {
-  return { command: packagePath('bin/roost'), args: ['mcp', 'serve', ...flags], env: { ROOST_URL: world.url, ROOST_TOKEN: person.token } };
+  return {
+    command: packagePath('bin/roost'),
+    args: ['mcp', 'serve', ...flags],
+    env: { ROOST_URL: world.url, ROOST_TOKEN: person.token },
+  };
 }
 
 function transportTo(major: Major, place: Place): any {
   if ('command' in place) return new (major === 1 ? OldStdio : StdioClientTransport)(place);
-  const options = { requestInit: { headers: { authorization: `Bearer ${place.token}` } }, fetch: place.fetch };
+  const options = {
+    requestInit: { headers: { authorization: `Bearer ${place.token}` } },
+    fetch: place.fetch,
+  };
   return new (major === 1 ? OldHttp : StreamableHTTPClientTransport)(new URL(place.url), options);
 }
 
@@ -63,19 +80,31 @@ export async function connectClient(major: Major, place: Place, onElicit?: OnEli
 
   const call = async (name: string, input: object = {}, options?: CallOptions) => {
     const request = { name, arguments: input };
-    const result = await (major === 1 ? client.callTool(request, undefined, options) : client.callTool(request, options));
+    const result = await (major === 1
+      ? client.callTool(request, undefined, options)
+      : client.callTool(request, options));
     const content: any[] = result.content;
-    return { content, isError: result.isError === true, text: content.map((part) => part.text ?? '').join('') };
+    return {
+      content,
+      isError: result.isError === true,
+      text: content.map((part) => part.text ?? '').join(''),
+    };
   };
   return {
     call,
-    json: async (name: string, input?: object, options?: CallOptions) => JSON.parse((await call(name, input, options)).text),
+    json: async (name: string, input?: object, options?: CallOptions) =>
+      JSON.parse((await call(name, input, options)).text),
     tools: async (): Promise<{ name: string; inputSchema: any }[]> => (await client.listTools()).tools,
     close: () => client.close(),
   };
 }
 
-export function post(url: string, token: string | undefined, message: object = { id: 1, method: 'tools/list' }, headers = {}) {
+export function post(
+  url: string,
+  token: string | undefined,
+  message: object = { id: 1, method: 'tools/list' },
+  headers = {},
+) {
   return fetch(url, {
     method: 'POST',
     headers: {

@@ -22,10 +22,16 @@ export class AgentTools {
     return this.link.call(seat, listTools, SeatRef.parse(seat));
   }
 
-  async call(name: string, input: Record<string, unknown>, call: ToolCall, answer?: string): Promise<CallToolResult> {
+  async call(
+    name: string,
+    input: Record<string, unknown>,
+    call: ToolCall,
+    answer?: string,
+  ): Promise<CallToolResult> {
     const { seat, signal, maxOutput } = call;
     const callId = randomUUID();
-    const cancel = (): void => this.log.background('cancelling a tool', this.link.callIfHeld(seat, cancelTool, callId));
+    const cancel = (): void =>
+      this.log.background('cancelling a tool', this.link.callIfHeld(seat, cancelTool, callId));
     signal.throwIfAborted();
     signal.addEventListener('abort', cancel);
     try {

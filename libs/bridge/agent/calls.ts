@@ -25,7 +25,11 @@ const ToolReply = z.object({ content: z.array(Content), isError: z.boolean() });
 export type ToolReply = z.infer<typeof ToolReply>;
 
 const Listing = z.array(
-  z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({ type: z.literal('object') }) }),
+  z.object({
+    name: z.string(),
+    description: z.string(),
+    inputSchema: z.looseObject({ type: z.literal('object') }),
+  }),
 );
 export type Listing = z.infer<typeof Listing>;
 

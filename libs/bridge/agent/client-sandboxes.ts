@@ -4,7 +4,7 @@ import { conflict, unavailable } from '#errors';
 import { type HeldBot, type ShutdownStep, shutdownSteps, WorkerPresence } from '#leases';
 import { Extends, Log, Settings } from '#platform';
 import { type Sweep, sweeps } from '#queue';
-import { AgentPlans, type SleepHook, sleepHooks } from '#runs';
+import { AgentPlans } from '#runs';
 import { BotSandboxes, type OpenTools } from '#toolsets';
 import { accessEnded, seatStands } from '../clients/seats.ts';
 import type { SeatRef } from './calls.ts';
@@ -25,8 +25,7 @@ interface Held {
 /** One lasting sandbox for each seat that uses the bot's tools. */
 @Extends(sweeps)
 @Extends(shutdownSteps)
-@Extends(sleepHooks)
-export class ClientSandboxes implements Sweep, ShutdownStep, SleepHook {
+export class ClientSandboxes implements Sweep, ShutdownStep {
   readonly everyMs = 5000;
   private readonly held = new Map<string, Held>();
   private readonly idleMs: number;
@@ -59,19 +58,18 @@ export class ClientSandboxes implements Sweep, ShutdownStep, SleepHook {
   async sweep(only?: HeldBot): Promise<void> {
     const closings = this.of(only).map(async (held) => {
       const { bot, seat } = held;
-      const allowed = await bot.fenced(async (tx) => (await seatStands(tx, seat)) && !(await isPaused(tx, bot.botId)));
+      const allowed = await bot.fenced(
+        async (tx) => (await seatStands(tx, seat)) && !(await isPaused(tx, bot.botId)),
+      );
       if (!allowed || (await this.isIdle(held))) await this.close(held);
     });
     for (const result of await Promise.allSettled(closings))
-      if (result.status === 'rejected') this.log.warn("a client's sandbox was not checked", { error: result.reason });
+      if (result.status === 'rejected')
+        this.log.warn("a client's sandbox was not checked", { error: result.reason });
   }
 
-  async sleep(bot?: HeldBot): Promise<void> {
-    await Promise.all(this.of(bot).map((held) => this.close(held)));
-  }
-
-  finishWork(): Promise<void> {
-    return this.sleep();
+  async finishWork(): Promise<void> {
+    await Promise.all([...this.held.values()].map((held) => this.close(held)));
   }
 
   private of(bot: HeldBot | undefined): Held[] {
@@ -81,15 +79,22 @@ export class ClientSandboxes implements Sweep, ShutdownStep, SleepHook {
   /** A change to the bot applies from the next call, even if that ends one that is running: it may be a removal. */
   private async closeIfOutdated(bot: HeldBot, seat: SeatRef): Promise<void> {
     const held = this.held.get(seat.id);
-    if (held && (held.bot !== bot || (await held.opened).planDigest !== (await this.plans.of(bot)).digest)) await this.close(held);
+    if (held && (held.bot !== bot || (await held.opened).planDigest !== (await this.plans.of(bot)).digest))
+      await this.close(held);
   }
 
   private open(bot: HeldBot, seat: SeatRef): Held {
-    if (this.presence.draining) throw unavailable('worker_stopping', "This bot's worker is stopping.", 'Try again in a moment.');
+    if (this.presence.draining)
+      throw unavailable('worker_stopping', "This bot's worker is stopping.", 'Try again in a moment.');
     const others = this.of(bot);
     if (others.length >= MAX_SANDBOXES_PER_BOT) {
       const [oldest] = others.filter(({ calls }) => calls === 0).sort((a, b) => a.usedAt - b.usedAt);
-      if (!oldest) throw conflict('too_many_sandboxes', `${MAX_SANDBOXES_PER_BOT} clients are using this bot's tools.`, 'Wait for one to finish.');
+      if (!oldest)
+        throw conflict(
+          'too_many_sandboxes',
+          `${MAX_SANDBOXES_PER_BOT} clients are using this bot's tools.`,
+          'Wait for one to finish.',
+        );
       this.log.background("closing a client's sandbox", this.close(oldest));
     }
     const opened = this.sandboxes.openTools(bot).then((open) => {
@@ -104,7 +109,8 @@ export class ClientSandboxes implements Sweep, ShutdownStep, SleepHook {
   }
 
   private async isIdle(held: Held): Promise<boolean> {
-    const unusedFor = (limit: number): boolean => held.calls === 0 && performance.now() - held.usedAt >= limit;
+    const unusedFor = (limit: number): boolean =>
+      held.calls === 0 && performance.now() - held.usedAt >= limit;
     if (!unusedFor(this.idleMs)) return false;
     const busy = await (await held.opened).tools.hasBackgroundWork();
     return unusedFor(this.idleMs * (busy ? BACKGROUND_FACTOR : 1));

@@ -11,7 +11,11 @@ export function questionForm(tool: string, input: unknown): ElicitRequestFormPar
   const hint = asked.choices?.length ? { description: `For example: ${asked.choices.join('; ')}` } : {};
   return {
     message: asked.question,
-    requestedSchema: { type: 'object', properties: { answer: { type: 'string', title: 'Answer', ...hint } }, required: ['answer'] },
+    requestedSchema: {
+      type: 'object',
+      properties: { answer: { type: 'string', title: 'Answer', ...hint } },
+      required: ['answer'],
+    },
   };
 }
 

@@ -14,7 +14,9 @@ import { shorten } from '../messaging/messages.ts';
 import type { Content, ToolReply, ToolRequest } from './calls.ts';
 import { ClientSandboxes } from './client-sandboxes.ts';
 
-const Output = z.object({ HERMES_MCP_MAX_OUTPUT: z.coerce.number().int().min(1).max(500_000).default(200_000) });
+const Output = z.object({
+  HERMES_MCP_MAX_OUTPUT: z.coerce.number().int().min(1).max(500_000).default(200_000),
+});
 const MAX_MEDIA_BYTES = 7 * 2 ** 20;
 const QUESTION_MS = 10 * 60_000;
 /** A tool that ignores its cancellation for this long loses its sandbox. */
@@ -41,14 +43,24 @@ export class ToolRunner {
     this.running.set(callId, stopper);
     let outcome = 'failed';
     try {
-      const reply = await this.sandboxes.use(bot, seat, (open) => this.execute(open, request, stopper.signal));
+      const reply = await this.sandboxes.use(bot, seat, (open) =>
+        this.execute(open, request, stopper.signal),
+      );
       if (!reply.isError) outcome = 'succeeded';
       return reply;
     } finally {
       this.running.delete(callId);
       const { workspaceId, botId } = bot;
       if (stopper.signal.aborted) outcome = 'cancelled';
-      this.activity.note({ workspaceId, botId, kind: 'tool', name, outcome, actor: describeClient(seat), detail: input });
+      this.activity.note({
+        workspaceId,
+        botId,
+        kind: 'tool',
+        name,
+        outcome,
+        actor: describeClient(seat),
+        detail: input,
+      });
     }
   }
 
@@ -56,7 +68,11 @@ export class ToolRunner {
     this.running.get(callId)?.abort();
   }
 
-  private async execute({ tools, caller }: OpenTools, request: ToolRequest, signal: AbortSignal): Promise<ToolReply> {
+  private async execute(
+    { tools, caller }: OpenTools,
+    request: ToolRequest,
+    signal: AbortSignal,
+  ): Promise<ToolReply> {
     if (signal.aborted) return { content: [textOf('Cancelled.')], isError: true };
     const notes: string[] = [];
     let lastResort: NodeJS.Timeout | undefined;
@@ -67,16 +83,28 @@ export class ToolRunner {
     const text = shorten(result.text, Math.min(this.maxOutput, request.maxOutput ?? Infinity), result.length);
     const images = result.images.map((image): Content => ({ type: 'image', ...image }));
     const media = result.file ? [await mediaOf(caller.home, result.file)] : [];
-    return { content: [...notes.map(textOf), textOf(text), ...images, ...media], isError: !result.ok || notes.length > 0 };
+    return {
+      content: [...notes.map(textOf), textOf(text), ...images, ...media],
+      isError: !result.ok || notes.length > 0,
+    };
   }
 
   /** A command goes to the owner's inbox even if the client could ask its user: a client never answers its own request. */
-  private handlers(caller: Caller, { answer }: ToolRequest, signal: AbortSignal, notes: string[]): ToolHandlers {
+  private handlers(
+    caller: Caller,
+    { answer }: ToolRequest,
+    signal: AbortSignal,
+    notes: string[],
+  ): ToolHandlers {
     return {
       signal,
       onPermission: async ({ command, description }) => {
         const subject = { kind: 'command', command, reason: description } as const;
-        const decided = await this.desk.ask(caller, { title: 'run a risky command for an MCP client', subject }, { signal });
+        const decided = await this.desk.ask(
+          caller,
+          { title: 'run a risky command for an MCP client', subject },
+          { signal },
+        );
         if (decided?.status === 'allowed') return 'allow';
         notes.push(
           decided
@@ -87,10 +115,16 @@ export class ToolRunner {
       },
       onQuestion: async (question) => {
         if (answer !== undefined) return answer;
-        const asked = { title: 'ask you something for an MCP client', subject: { kind: 'question', ...question }, lifetimeMs: QUESTION_MS } as const;
+        const asked = {
+          title: 'ask you something for an MCP client',
+          subject: { kind: 'question', ...question },
+          lifetimeMs: QUESTION_MS,
+        } as const;
         const decided = await this.desk.ask(caller, asked, { signal, holdMs: QUESTION_MS });
         if (decided?.status === 'allowed') return decided.note ?? '';
-        notes.push(decided ? whyRefused(decided) : "The owner has not answered this question in Roost's inbox.");
+        notes.push(
+          decided ? whyRefused(decided) : "The owner has not answered this question in Roost's inbox.",
+        );
         return '';
       },
     };
@@ -110,6 +144,8 @@ async function mediaOf(home: BotHome, spelled: string): Promise<Content> {
   try {
     return { type, mimeType, data: (await home.root.read(path, MAX_MEDIA_BYTES)).toString('base64') };
   } catch (error) {
-    return textOf(`${spelled} is not attached. ${error instanceof RoostError ? error.message : 'It could not be read.'}`);
+    return textOf(
+      `${spelled} is not attached. ${error instanceof RoostError ? error.message : 'It could not be read.'}`,
+    );
   }
 }

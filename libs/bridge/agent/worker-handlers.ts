@@ -1,6 +1,15 @@
 import { type BotCallHandler, botCallHandlers, type HeldBot } from '#leases';
 import { Extends } from '#platform';
-import { cancelTool, checkSeats, type Listing, listTools, runTool, type SeatRef, type ToolReply, type ToolRequest } from './calls.ts';
+import {
+  cancelTool,
+  checkSeats,
+  type Listing,
+  listTools,
+  runTool,
+  type SeatRef,
+  type ToolReply,
+  type ToolRequest,
+} from './calls.ts';
 import { ClientSandboxes } from './client-sandboxes.ts';
 import { ToolRunner } from './tool-runner.ts';
 

@@ -17,10 +17,16 @@ const NEEDS: Record<McpScope, Scope[]> = {
 const FOR_COLLEAGUES: McpScope[] = ['messages:read', 'tasks'];
 
 /** The access as it is stored: in one order, and with nothing that its scopes do not use. */
-export async function checkAccess(tx: Tx, member: Member, botId: string, wanted: McpAccess): Promise<McpAccess> {
+export async function checkAccess(
+  tx: Tx,
+  member: Member,
+  botId: string,
+  wanted: McpAccess,
+): Promise<McpAccess> {
   const scopes = McpScope.options.filter((scope) => wanted.scopes.includes(scope));
   const lacking = scopes.flatMap((scope) => NEEDS[scope]).find((scope) => !member.scopes.includes(scope));
-  if (lacking) throw forbidden('scope_missing', `This token lacks the scope ${lacking}.`, 'Make a token that has it.');
+  if (lacking)
+    throw forbidden('scope_missing', `This token lacks the scope ${lacking}.`, 'Make a token that has it.');
 
   const owns = (await relationToBot(tx, member.userId, botId)) === 'owner';
   if (!owns && (wanted.conversations === 'all' || scopes.some((scope) => !FOR_COLLEAGUES.includes(scope)))) {
@@ -33,7 +39,9 @@ export async function checkAccess(tx: Tx, member: Member, botId: string, wanted:
   const starterId = owns ? undefined : member.userId;
   return {
     scopes,
-    conversations: scopes.includes('messages:read') ? await checkConversations(tx, { botId, starterId }, wanted) : [],
+    conversations: scopes.includes('messages:read')
+      ? await checkConversations(tx, { botId, starterId }, wanted)
+      : [],
     channels: scopes.includes('messages:send') ? await checkChannels(tx, botId, wanted) : [],
   };
 }
@@ -45,8 +53,10 @@ async function checkConversations(
 ): Promise<McpAccess['conversations']> {
   if (!Array.isArray(conversations)) return conversations;
   const ids = [...new Set(conversations.map((id) => id.toLowerCase()))].sort();
-  if (ids.length === 0) throw invalid('no_conversations', 'Reading needs a conversation.', 'Choose at least one.');
-  if ((await tx.conversation.count({ where: { ...visible, id: { in: ids } } })) < ids.length) throw notFound('conversation');
+  if (ids.length === 0)
+    throw invalid('no_conversations', 'Reading needs a conversation.', 'Choose at least one.');
+  if ((await tx.conversation.count({ where: { ...visible, id: { in: ids } } })) < ids.length)
+    throw notFound('conversation');
   return ids;
 }
 

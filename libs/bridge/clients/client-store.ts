@@ -38,9 +38,15 @@ export class ClientStore {
     const { botId, userId } = client;
     await tx.mcpClient.deleteMany({ where: { botId, expiresAt: { lte: this.clock.now() } } });
     if ((await tx.mcpClient.count({ where: { botId, userId } })) >= MAX_CLIENTS) {
-      throw conflict('too_many_clients', `You can give a bot ${MAX_CLIENTS} MCP clients.`, 'Revoke one that you do not use.');
+      throw conflict(
+        'too_many_clients',
+        `You can give a bot ${MAX_CLIENTS} MCP clients.`,
+        'Revoke one that you do not use.',
+      );
     }
-    return tx.mcpClient.create({ data: { ...client, id: newId(), startCursor: await this.head(tx, client) } });
+    return tx.mcpClient.create({
+      data: { ...client, id: newId(), startCursor: await this.head(tx, client) },
+    });
   }
 
   async issue(
@@ -51,7 +57,9 @@ export class ClientStore {
   ): Promise<string> {
     const secret = `roost_mcp_${newSecret()}`;
     await tx.mcpSecret.deleteMany({ where: { clientId, expiresAt: { lte: this.clock.now() } } });
-    await tx.mcpSecret.create({ data: { ...details, id: newId(), workspaceId, clientId, kind, hash: hashSecret(secret) } });
+    await tx.mcpSecret.create({
+      data: { ...details, id: newId(), workspaceId, clientId, kind, hash: hashSecret(secret) },
+    });
     return secret;
   }
 }

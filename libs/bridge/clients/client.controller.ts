@@ -50,7 +50,10 @@ export class McpClientController {
   @Get(`${BOT}/clients`)
   @Requires('bots:read')
   @Returns(listOf(McpClient))
-  async list(@CurrentMember() member: Member, @CurrentBot() { botId }: BotRef): Promise<{ items: McpClient[] }> {
+  async list(
+    @CurrentMember() member: Member,
+    @CurrentBot() { botId }: BotRef,
+  ): Promise<{ items: McpClient[] }> {
     return { items: await this.clients.list(member, botId) };
   }
 
@@ -86,7 +89,10 @@ export class McpClientController {
   @Get('me/mcp-consent')
   @Requires('bots:write')
   @Returns(ConsentPreview)
-  preview(@CurrentActor() actor: Actor, @Query({ schema: ConsentQuery }) { query }: ConsentQuery): Promise<ConsentPreview> {
+  preview(
+    @CurrentActor() actor: Actor,
+    @Query({ schema: ConsentQuery }) { query }: ConsentQuery,
+  ): Promise<ConsentPreview> {
     return this.consents.preview(actor, query);
   }
 
@@ -111,6 +117,8 @@ export class ClientAccess implements ResourceAccess {
   async relation(tx: Tx, { userId }: Member, id: string): Promise<Relation | undefined> {
     const client = await tx.mcpClient.findUnique({ where: { id } });
     if (!client) return undefined;
-    return client.userId === userId || (await relationToBot(tx, userId, client.botId)) === 'owner' ? 'owner' : undefined;
+    return client.userId === userId || (await relationToBot(tx, userId, client.botId)) === 'owner'
+      ? 'owner'
+      : undefined;
   }
 }

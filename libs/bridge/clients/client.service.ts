@@ -28,7 +28,11 @@ export class ClientService {
   describeServer({ workspaceId, botId }: BotRef): Promise<McpServerInfo> {
     return this.db.run(workspaceId, async (tx) => ({
       url: this.addresses.serverOf(botId),
-      conversations: await tx.conversation.findMany({ where: { botId }, orderBy: { activityId: 'desc' }, take: 200 }),
+      conversations: await tx.conversation.findMany({
+        where: { botId },
+        orderBy: { activityId: 'desc' },
+        take: 200,
+      }),
       channels: await listChats(tx, botId),
     }));
   }
@@ -38,7 +42,11 @@ export class ClientService {
     return this.db.run(workspaceId, async (tx) => {
       const owns = (await relationToBot(tx, userId, botId)) === 'owner';
       const rows = await tx.mcpClient.findMany({
-        where: { botId, ...(!owns && { userId }), OR: [{ expiresAt: null }, { expiresAt: { gt: this.clock.now() } }] },
+        where: {
+          botId,
+          ...(!owns && { userId }),
+          OR: [{ expiresAt: null }, { expiresAt: { gt: this.clock.now() } }],
+        },
         orderBy: { id: 'desc' },
       });
       const users = await tx.user.findMany({ where: { id: { in: rows.map((row) => row.userId) } } });
@@ -59,7 +67,9 @@ export class ClientService {
     const { workspaceId, userId } = member;
     return this.db.run(workspaceId, async (tx) => {
       const parent = await tx.credential.findFirst({ where: { id: member.credential.id, kind: 'token' } });
-      const limits = [days ? this.store.after(days * DAY_MS) : null, parent?.expiresAt].filter((date) => date != null);
+      const limits = [days ? this.store.after(days * DAY_MS) : null, parent?.expiresAt].filter(
+        (date) => date != null,
+      );
       const client = await this.store.create(tx, {
         workspaceId,
         botId,
@@ -69,7 +79,11 @@ export class ClientService {
         access: await checkAccess(tx, member, botId, access),
         expiresAt: limits.sort((a, b) => a.getTime() - b.getTime())[0],
       });
-      return { id: client.id, url: this.addresses.serverOf(botId), token: await this.store.issue(tx, client, 'access') };
+      return {
+        id: client.id,
+        url: this.addresses.serverOf(botId),
+        token: await this.store.issue(tx, client, 'access'),
+      };
     });
   }
 
@@ -79,7 +93,14 @@ export class ClientService {
     return this.db.run(workspaceId, async (tx) => {
       const access = await checkAccess(tx, member, botId, wanted.access);
       const credentialId = member.credential.id;
-      const identity = { workspaceId, botId, userId, credentialId, kind: 'terminal', name: wanted.name } as const;
+      const identity = {
+        workspaceId,
+        botId,
+        userId,
+        credentialId,
+        kind: 'terminal',
+        name: wanted.name,
+      } as const;
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`mcp relay ${credentialId}`}, 0))`;
       const client =
         (await tx.mcpClient.findFirst({ where: { ...identity, access: { equals: access } } })) ??
@@ -95,6 +116,8 @@ export class ClientService {
   }
 
   async revoke({ workspaceId }: Member, id: string): Promise<void> {
-    await this.signals.revoked(await this.db.run(workspaceId, (tx) => tx.mcpClient.delete({ where: { id } })));
+    await this.signals.revoked(
+      await this.db.run(workspaceId, (tx) => tx.mcpClient.delete({ where: { id } })),
+    );
   }
 }

@@ -67,7 +67,8 @@ export class Seats {
         FROM ${LIVE_CLIENTS} JOIN mcp_secrets s ON s.client_id = c.id
         WHERE s.hash = ${hashSecret(token)} AND s.kind = 'access' AND coalesce(s.expires_at > now(), true)
           AND c.bot_id = ${botId}::uuid`;
-      if (seat?.noteUse) await tx.$executeRaw`UPDATE mcp_clients SET last_used_at = now() WHERE id = ${seat.clientId}::uuid`;
+      if (seat?.noteUse)
+        await tx.$executeRaw`UPDATE mcp_clients SET last_used_at = now() WHERE id = ${seat.clientId}::uuid`;
       return seat;
     });
   }

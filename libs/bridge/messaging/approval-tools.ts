@@ -37,12 +37,15 @@ export class ApprovalTools {
     }),
     defineTool({
       name: 'permissions_respond',
-      description: "Allow or deny a request in the owner's name. What you allow really runs. You cannot answer your own requests.",
+      description:
+        "Allow or deny a request in the owner's name. What you allow really runs. You cannot answer your own requests.",
       scopes: ['approvals'],
       writes: true,
       input: {
         id: z.string().describe('From permissions_list_open.'),
-        decision: z.string().describe("allow-once, deny, or allow-always, which also allows a connection's tool from now on."),
+        decision: z
+          .string()
+          .describe("allow-once, deny, or allow-always, which also allows a connection's tool from now on."),
       },
       run: ({ id, decision }, { seat }) => this.respond(seat, id, decision),
     }),
@@ -57,19 +60,33 @@ export class ApprovalTools {
   private listOpen(seat: Seat): Promise<object> {
     return this.db.run(seat.workspaceId, async (tx) => {
       const rows = await tx.approval.findMany({
-        where: { botId: seat.botId, deciderId: seat.userId, status: 'pending', expiresAt: { gt: this.clock.now() } },
+        where: {
+          botId: seat.botId,
+          deciderId: seat.userId,
+          status: 'pending',
+          expiresAt: { gt: this.clock.now() },
+        },
         orderBy: { id: 'asc' },
       });
-      const readable = await readableAmong(tx, seat, rows.map((row) => row.conversationId));
-      const approvals = rows.map((row) => describeApproval(row, readable.has(row.conversationId) ? row.conversationId : null));
+      const readable = await readableAmong(
+        tx,
+        seat,
+        rows.map((row) => row.conversationId),
+      );
+      const approvals = rows.map((row) =>
+        describeApproval(row, readable.has(row.conversationId) ? row.conversationId : null),
+      );
       return { count: approvals.length, approvals };
     });
   }
 
   private async respond(seat: Seat, id: string, decision: string): Promise<object> {
     const { workspaceId, botId, userId, clientId } = seat;
-    if (!DECISIONS.includes(decision)) throw invalid('invalid_decision', 'That is not a decision.', `Use one of ${DECISIONS.join(', ')}.`);
-    const isThisBots = Id.safeParse(id).success && (await this.db.run(workspaceId, (tx) => tx.approval.count({ where: { id, botId } })));
+    if (!DECISIONS.includes(decision))
+      throw invalid('invalid_decision', 'That is not a decision.', `Use one of ${DECISIONS.join(', ')}.`);
+    const isThisBots =
+      Id.safeParse(id).success &&
+      (await this.db.run(workspaceId, (tx) => tx.approval.count({ where: { id, botId } })));
     if (!isThisBots) throw notFound('approval');
     const { remember } = await this.approvals.decide(
       id,

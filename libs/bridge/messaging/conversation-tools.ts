@@ -25,7 +25,9 @@ export class ConversationTools {
       description: "List the bot's conversations that you may read, the latest first.",
       scopes: ['messages:read'],
       input: {
-        platform: optionalText('Only those there: chat (the workspace), telegram, slack, discord, schedule or mcp.'),
+        platform: optionalText(
+          'Only those there: chat (the workspace), telegram, slack, discord, schedule or mcp.',
+        ),
         limit: integer(50, 'From 1 to 200.'),
         search: optionalText('Part of a title or of the name of a chat.'),
       },
@@ -43,20 +45,26 @@ export class ConversationTools {
       description: "Read a conversation's latest messages, oldest first.",
       scopes: ['messages:read'],
       input: { session_key, limit: integer(50, 'From 1 to 200.') },
-      run: (input, { seat }) => this.within(seat, input.session_key, (tx, { id }) => readMessages(tx, id, clampLimit(input.limit))),
+      run: (input, { seat }) =>
+        this.within(seat, input.session_key, (tx, { id }) => readMessages(tx, id, clampLimit(input.limit))),
     }),
     defineTool({
       name: 'attachments_fetch',
       description: "Fetch a message's files, as base64.",
       scopes: ['messages:read'],
       input: { session_key, message_id: z.string().describe('From messages_read or an event.') },
-      run: (input, { seat }) => this.within(seat, input.session_key, (tx, { id }) => fetchAttachments(tx, id, input.message_id)),
+      run: (input, { seat }) =>
+        this.within(seat, input.session_key, (tx, { id }) => fetchAttachments(tx, id, input.message_id)),
     }),
   ];
 
   constructor(private readonly db: TenantDb) {}
 
-  private within(seat: Seat, key: string, read: (tx: Tx, conversation: Conversation) => Promise<object>): Promise<object> {
+  private within(
+    seat: Seat,
+    key: string,
+    read: (tx: Tx, conversation: Conversation) => Promise<object>,
+  ): Promise<object> {
     return this.db.run(seat.workspaceId, async (tx) => read(tx, await requireReadable(tx, seat, key)));
   }
 }
@@ -66,7 +74,9 @@ async function listConversations(
   seat: Seat,
   { platform, limit, search }: { platform: string | null; limit: number; search: string | null },
 ): Promise<object> {
-  const source = storableText(platform ?? '').trim().toLowerCase();
+  const source = storableText(platform ?? '')
+    .trim()
+    .toLowerCase();
   const words = storableText(search ?? '').trim();
   const found = await tx.$queryRaw<{ id: string }[]>`
     SELECT c.id FROM conversations c
@@ -74,13 +84,19 @@ async function listConversations(
       SELECT FROM chat_threads t JOIN chats ON chats.id = t.chat_id
       WHERE t.conversation_id = c.id AND strpos(lower(chats.name), lower(${words})) > 0))
     ORDER BY c.activity_id DESC LIMIT ${clampLimit(limit)}`;
-  const rows = await tx.conversation.findMany({ where: { id: { in: found.map(({ id }) => id) } }, orderBy: { activityId: 'desc' } });
+  const rows = await tx.conversation.findMany({
+    where: { id: { in: found.map(({ id }) => id) } },
+    orderBy: { activityId: 'desc' },
+  });
   const conversations = (await describe(tx, rows)).map(({ entry }) => entry);
   return { count: conversations.length, conversations };
 }
 
 async function describe(tx: Tx, rows: Conversation[]): Promise<{ entry: object; place: object }[]> {
-  const chats = await chatsOfConversations(tx, rows.map(({ id }) => id));
+  const chats = await chatsOfConversations(
+    tx,
+    rows.map(({ id }) => id),
+  );
   const starters = await tx.user.findMany({ where: { id: { in: rows.map(({ starterId }) => starterId) } } });
   return rows.map((row) => {
     const chat = chats.get(row.id);
@@ -103,7 +119,9 @@ async function describe(tx: Tx, rows: Conversation[]): Promise<{ entry: object; 
 
 async function showConversation(tx: Tx, conversation: Conversation): Promise<object> {
   const [described] = await describe(tx, [conversation]);
-  const [{ input, output, createdAt }] = await tx.$queryRaw<[{ input: number; output: number; createdAt: Date }]>`
+  const [{ input, output, createdAt }] = await tx.$queryRaw<
+    [{ input: number; output: number; createdAt: Date }]
+  >`
     SELECT coalesce(sum(input_tokens), 0)::float8 AS input, coalesce(sum(output_tokens), 0)::float8 AS output,
       uuid_extract_timestamp(${conversation.id}::uuid) AS "createdAt"
     FROM usage_calls WHERE workspace_id = ${conversation.workspaceId}::uuid
@@ -120,7 +138,10 @@ async function showConversation(tx: Tx, conversation: Conversation): Promise<obj
 }
 
 async function readMessages(tx: Tx, conversationId: string, limit: number): Promise<object> {
-  const messages = (await loadRuns(tx, { conversationId }, limit)).reverse().flatMap(messagesOf).slice(-limit);
+  const messages = (await loadRuns(tx, { conversationId }, limit))
+    .reverse()
+    .flatMap(messagesOf)
+    .slice(-limit);
   const [{ total }] = await tx.$queryRaw<[{ total: number }]>`
     SELECT (count(*) + count(*) FILTER (WHERE finished_at IS NOT NULL AND run_has_reply(id)))::int AS total
     FROM runs WHERE conversation_id = ${conversationId}::uuid`;
@@ -136,7 +157,9 @@ async function fetchAttachments(tx: Tx, conversationId: string, messageId: strin
   for (const file of attachmentsOf(run, role)) {
     const fits = file.size <= room;
     if (fits) room -= file.size;
-    const body = fits ? { data: await base64Of(tx, file) } : { note: 'Too large for one result. Open it in the workspace.' };
+    const body = fits
+      ? { data: await base64Of(tx, file) }
+      : { note: 'Too large for one result. Open it in the workspace.' };
     const type = /^(image|audio|video)\//.exec(file.mimeType)?.[1] ?? 'file';
     attachments.push({ type, name: file.name, mime_type: file.mimeType, size: file.size, ...body });
   }

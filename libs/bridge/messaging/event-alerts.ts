@@ -25,7 +25,11 @@ export class EventAlerts implements OnApplicationShutdown {
   }
 
   private listen(): { client: pg.Client; ready: Promise<unknown> } {
-    const client = new pg.Client({ connectionString: this.settings.databaseUrl, keepAlive: true, connectionTimeoutMillis: 10_000 });
+    const client = new pg.Client({
+      connectionString: this.settings.databaseUrl,
+      keepAlive: true,
+      connectionTimeoutMillis: 10_000,
+    });
     // Those who wait now fall back on their slow check, and the next one connects again.
     const lost = (error: unknown): void => {
       if (this.listening?.client !== client) return;
@@ -34,6 +38,12 @@ export class EventAlerts implements OnApplicationShutdown {
       client.end().catch(() => {});
     };
     client.on('error', lost).on('notification', ({ payload = '' }) => this.bots.emit(payload));
-    return { client, ready: client.connect().then(() => client.query('LISTEN mcp_events')).catch(lost) };
+    return {
+      client,
+      ready: client
+        .connect()
+        .then(() => client.query('LISTEN mcp_events'))
+        .catch(lost),
+    };
   }
 }

@@ -2,7 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { loadRuns } from '#conversations';
 import { TenantDb, type Tx } from '#db';
 import type { Seat } from '../clients/seats.ts';
-import { type BridgeTool, clampLimit, clampWait, defineTool, integer, optionalText, type ToolCall } from '../server/bridge-tool.ts';
+import {
+  type BridgeTool,
+  clampLimit,
+  clampWait,
+  defineTool,
+  integer,
+  optionalText,
+  type ToolCall,
+} from '../server/bridge-tool.ts';
 import { waitUntil } from '../server/wait-until.ts';
 import { describeApproval } from './approval-tools.ts';
 import { EventAlerts } from './event-alerts.ts';
@@ -29,7 +37,10 @@ interface Batch {
 }
 
 const filter = {
-  after_cursor: integer(0, 'The last cursor that you saw, also in an earlier session. 0 starts from when you first connected.'),
+  after_cursor: integer(
+    0,
+    'The last cursor that you saw, also in an earlier session. 0 starts from when you first connected.',
+  ),
   session_key: optionalText('Only this conversation.'),
 };
 
@@ -38,7 +49,8 @@ export class EventTools {
   readonly tools: BridgeTool[] = [
     defineTool({
       name: 'events_poll',
-      description: 'List events after a cursor: message, approval_requested and approval_resolved. Pass next_cursor next time.',
+      description:
+        'List events after a cursor: message, approval_requested and approval_resolved. Pass next_cursor next time.',
       scopes: ['messages:read', 'approvals'],
       input: { ...filter, limit: integer(20, 'From 1 to 200.') },
       run: (input, { seat }) => this.read(seat, input, clampLimit(input.limit)),
@@ -57,7 +69,11 @@ export class EventTools {
     private readonly alerts: EventAlerts,
   ) {}
 
-  private async wait({ seat, signal }: ToolCall, { session_key, after_cursor }: Filter, timeoutMs: number): Promise<object> {
+  private async wait(
+    { seat, signal }: ToolCall,
+    { session_key, after_cursor }: Filter,
+    timeoutMs: number,
+  ): Promise<object> {
     let cursor = after_cursor;
     const { events } = await waitUntil({
       subscribe: (alert) => this.alerts.subscribe(seat.botId, alert),
@@ -97,12 +113,16 @@ export class EventTools {
 async function describe(tx: Tx, rows: Row[]): Promise<object[]> {
   if (rows.length === 0) return [];
   const runs = await loadRuns(tx, { id: { in: rows.flatMap(({ runId }) => runId ?? []) } });
-  const approvals = await tx.approval.findMany({ where: { id: { in: rows.flatMap(({ approvalId }) => approvalId ?? []) } } });
+  const approvals = await tx.approval.findMany({
+    where: { id: { in: rows.flatMap(({ approvalId }) => approvalId ?? []) } },
+  });
   return rows.flatMap(({ cursor, kind, runId, approvalId, sessionKey }): object[] => {
     const approval = approvals.find(({ id }) => id === approvalId);
     if (approval) {
       const timestamp = (kind === 'approval_resolved' && approval.resolvedAt) || approval.createdAt;
-      return [{ cursor, type: kind, ...describeApproval(approval, sessionKey), timestamp: timestamp.toISOString() }];
+      return [
+        { cursor, type: kind, ...describeApproval(approval, sessionKey), timestamp: timestamp.toISOString() },
+      ];
     }
     const run = runs.find(({ id }) => id === runId);
     if (!run) return [];

@@ -17,7 +17,12 @@ const REPLY_SUFFIX = ':reply';
 /** A run is two messages: what was said, and the reply. */
 export function messageOf(run: Run, role: Role): Message {
   if (role === 'user') return { id: run.id, role, content: shorten(run.text), timestamp: run.createdAt };
-  return { id: run.id + REPLY_SUFFIX, role, content: shorten(replyOf(run)), timestamp: run.finishedAt ?? run.createdAt };
+  return {
+    id: run.id + REPLY_SUFFIX,
+    role,
+    content: shorten(replyOf(run)),
+    timestamp: run.finishedAt ?? run.createdAt,
+  };
 }
 
 export function messagesOf(run: Run): Message[] {
@@ -26,11 +31,15 @@ export function messagesOf(run: Run): Message[] {
 }
 
 export function attachmentsOf(run: Run, role: Role): Attachment[] {
-  return role === 'user' ? run.attachments : run.parts.flatMap((part) => (part.type === 'file' ? [part.attachment] : []));
+  return role === 'user'
+    ? run.attachments
+    : run.parts.flatMap((part) => (part.type === 'file' ? [part.attachment] : []));
 }
 
 export function readMessageId(id: string): { runId: string; role: Role } {
-  return id.endsWith(REPLY_SUFFIX) ? { runId: id.slice(0, -REPLY_SUFFIX.length), role: 'assistant' } : { runId: id, role: 'user' };
+  return id.endsWith(REPLY_SUFFIX)
+    ? { runId: id.slice(0, -REPLY_SUFFIX.length), role: 'assistant' }
+    : { runId: id, role: 'user' };
 }
 
 export function shorten(text: string, limit = MAX_CONTENT_LENGTH, length = text.length): string {

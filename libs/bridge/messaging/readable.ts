@@ -8,7 +8,8 @@ export function readableBy({ botId, userId, ownsBot, access }: Seat): Prisma.Sql
   if (!access.scopes.includes('messages:read')) return Prisma.sql`false`;
   const visible = Prisma.sql`c.bot_id = ${botId}::uuid AND (${ownsBot} OR c.starter_id = ${userId}::uuid)`;
   if (access.conversations === 'all') return Prisma.sql`(${visible})`;
-  if (access.conversations !== 'own') return Prisma.sql`(${visible} AND c.id = ANY (${access.conversations}::uuid[]))`;
+  if (access.conversations !== 'own')
+    return Prisma.sql`(${visible} AND c.id = ANY (${access.conversations}::uuid[]))`;
   // The owner is the starter of guests' and groups' chats too.
   return Prisma.sql`(${visible} AND c.starter_id = ${userId}::uuid AND (c.source IN ('chat', 'mcp') OR EXISTS (
     SELECT FROM chat_threads t JOIN chats ON chats.id = t.chat_id WHERE t.conversation_id = c.id AND chats.role = 'owner')))`;
@@ -23,7 +24,8 @@ export async function readableAmong(tx: Tx, seat: Seat, ids: (string | null)[]):
 
 export async function requireReadable(tx: Tx, seat: Seat, sessionKey: string): Promise<Conversation> {
   const id = Id.safeParse(sessionKey.trim()).data;
-  if (id && (await readableAmong(tx, seat, [id])).size > 0) return tx.conversation.findUniqueOrThrow({ where: { id } });
+  if (id && (await readableAmong(tx, seat, [id])).size > 0)
+    return tx.conversation.findUniqueOrThrow({ where: { id } });
   throw new RoostError({
     kind: 'not_found',
     code: 'not_found',

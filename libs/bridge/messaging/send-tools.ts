@@ -20,11 +20,15 @@ export class SendTools {
   readonly tools: BridgeTool[] = [
     defineTool({
       name: 'messages_send',
-      description: "Send a message as the bot, and wait for the platform to confirm it. MEDIA:/home/bot/work/NAME in the text attaches one of the bot's files.",
+      description:
+        "Send a message as the bot, and wait for the platform to confirm it. MEDIA:/home/bot/work/NAME in the text attaches one of the bot's files.",
       scopes: ['messages:send'],
       writes: true,
       input: {
-        target: z.string().max(300).describe('From channels_list, as platform:chat_id. Add :thread_id for a thread.'),
+        target: z
+          .string()
+          .max(300)
+          .describe('From channels_list, as platform:chat_id. Add :thread_id for a thread.'),
         message: z.string().max(MAX_MESSAGE_LENGTH).describe('Markdown.'),
       },
       run: ({ target, message }, call) => this.send(call, target, message),
@@ -37,7 +41,12 @@ export class SendTools {
       run: async ({ platform: only }, { seat }) => {
         const channels = (await this.granted(seat))
           .filter(({ platform }) => !only || platform === only.trim().toLowerCase())
-          .map(({ target, platform, name, role }) => ({ target, platform, name, chat_type: role === 'group' ? 'group' : 'dm' }));
+          .map(({ target, platform, name, role }) => ({
+            target,
+            platform,
+            name,
+            chat_type: role === 'group' ? 'group' : 'dm',
+          }));
         return { count: channels.length, channels };
       },
     }),
@@ -54,21 +63,35 @@ export class SendTools {
     return chats.filter(({ target }) => channels === 'all' || channels.includes(target));
   }
 
-  private async send({ seat, requestKey, signal }: ToolCall, typed: string, message: string): Promise<object> {
+  private async send(
+    { seat, requestKey, signal }: ToolCall,
+    typed: string,
+    message: string,
+  ): Promise<object> {
     const { workspaceId, botId, clientId } = seat;
     const target = pickTarget(await this.granted(seat), typed);
     const { text, paths } = takeMedia(message);
     const files = await this.readFiles(seat, paths);
     signal.throwIfAborted();
     const posted = await this.db.run(workspaceId, async (tx) => {
-      if (await isPaused(tx, botId)) throw conflict('bot_paused', 'This bot is paused, so nothing was sent.', 'Ask its owner to resume it.');
+      if (await isPaused(tx, botId))
+        throw conflict(
+          'bot_paused',
+          'This bot is paused, so nothing was sent.',
+          'Ask its owner to resume it.',
+        );
       return this.outbox.post(tx, {
         botId,
         target,
         text,
         files,
         key: `mcp:${hash('sha256', JSON.stringify([clientId, requestKey, target, message]), 'base64url')}`,
-        join: { origin: 'mcp', originRef: clientId, authorName: 'Roost', text: `Sent in your name by ${describeClient(seat)}:` },
+        join: {
+          origin: 'mcp',
+          originRef: clientId,
+          authorName: 'Roost',
+          text: `Sent in your name by ${describeClient(seat)}:`,
+        },
       });
     });
     posted.dispatch();
@@ -77,7 +100,11 @@ export class SendTools {
 
   private async readFiles(seat: Seat, paths: string[]): Promise<ChatFile[]> {
     if (paths.length > MAX_ATTACHMENTS)
-      throw tooLarge('too_many_files', `A message can have ${MAX_ATTACHMENTS} files.`, 'Send several messages.');
+      throw tooLarge(
+        'too_many_files',
+        `A message can have ${MAX_ATTACHMENTS} files.`,
+        'Send several messages.',
+      );
     const files: ChatFile[] = [];
     for (const path of new Set(paths)) {
       const { name, base64 } = await this.link.call(seat, readMedia, path);
@@ -93,23 +120,37 @@ function pickTarget(chats: Chat[], typed: string): string {
   const there = chats.filter((each) => each.platform === platform.toLowerCase());
   const plain = (name: string): string => name.replace(/^[#@]/, '').toLowerCase();
   const named = there.filter(({ name, role }) => (chat ? plain(name) === plain(chat) : role === 'owner'));
-  const found = there.find((each) => each.target === `${each.platform}:${chat}`) ?? (named.length === 1 ? named[0] : undefined);
+  const found =
+    there.find((each) => each.target === `${each.platform}:${chat}`) ??
+    (named.length === 1 ? named[0] : undefined);
   if (found) return found.target + thread;
   throw new RoostError({
     kind: 'not_found',
     code: 'channel_not_found',
     message: `"${typed}" names no single channel that this client may send to. Nothing was sent.`,
-    fix: chats.length > 0 ? 'Take a target from channels_list.' : "Delivery is unavailable until the owner pairs a chat on the bot's Channels tab, and grants it.",
+    fix:
+      chats.length > 0
+        ? 'Take a target from channels_list.'
+        : "Delivery is unavailable until the owner pairs a chat on the bot's Channels tab, and grants it.",
   });
 }
 
 function report(target: string, { state, messageIds, problem }: Delivery): object {
   const [platform, chat_id] = target.split(':');
-  const facts = { success: state === 'sent', state, platform, chat_id, message_id: messageIds[0] ?? null, message_ids: messageIds };
+  const facts = {
+    success: state === 'sent',
+    state,
+    platform,
+    chat_id,
+    message_id: messageIds[0] ?? null,
+    message_ids: messageIds,
+  };
   if (state === 'sent') return facts;
   const outcome = {
-    queued: 'Delivery is unavailable at the moment. The message is stored and Roost keeps trying, so do not send it again.',
-    unknown: 'The platform did not confirm the message, which may have arrived. Roost will not send it again.',
+    queued:
+      'Delivery is unavailable at the moment. The message is stored and Roost keeps trying, so do not send it again.',
+    unknown:
+      'The platform did not confirm the message, which may have arrived. Roost will not send it again.',
     failed: 'The message was not delivered.',
   }[state];
   return { ...facts, error: [outcome, problem?.message, problem?.fix].filter(Boolean).join(' ') };

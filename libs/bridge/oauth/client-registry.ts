@@ -15,9 +15,20 @@ const Metadata = z.object({
   client_name: z
     .string()
     .nullish()
-    .transform((name) => name?.replace(/[\p{C}\s]+/gu, ' ').trim().slice(0, 80).toWellFormed() || 'Unnamed client'),
+    .transform(
+      (name) =>
+        name
+          ?.replace(/[\p{C}\s]+/gu, ' ')
+          .trim()
+          .slice(0, 80)
+          .toWellFormed() || 'Unnamed client',
+    ),
   redirect_uris: z
-    .array(z.string().refine(isUsableRedirect, "must be HTTPS, loopback HTTP or a program's own scheme, with no fragment"))
+    .array(
+      z
+        .string()
+        .refine(isUsableRedirect, "must be HTTPS, loopback HTTP or a program's own scheme, with no fragment"),
+    )
     .min(1)
     .max(20),
 });
@@ -41,7 +52,11 @@ export class ClientRegistry implements OnApplicationShutdown {
     const metadata = parse(body);
     const clientId = this.signatures.sign(PURPOSE, metadata);
     if (clientId.length > MAX_CLIENT_ID_LENGTH)
-      throw invalid('invalid_redirect_uri', 'The redirect addresses are too long together.', 'Keep them under 2,000 characters.');
+      throw invalid(
+        'invalid_redirect_uri',
+        'The redirect addresses are too long together.',
+        'Keep them under 2,000 characters.',
+      );
     return {
       ...metadata,
       client_id: clientId,
@@ -55,7 +70,11 @@ export class ClientRegistry implements OnApplicationShutdown {
     if (clientId.startsWith('https://')) return this.fetchDocument(clientId);
     const registered = this.signatures.read(PURPOSE, clientId);
     if (registered) return parse(registered);
-    throw invalid('invalid_client', 'Roost does not know this client.', 'Remove the server from the client, and add it again.');
+    throw invalid(
+      'invalid_client',
+      'Roost does not know this client.',
+      'Remove the server from the client, and add it again.',
+    );
   }
 
   onApplicationShutdown(): Promise<void> {
@@ -73,11 +92,18 @@ export class ClientRegistry implements OnApplicationShutdown {
       });
       const body = await readLimited(response.body, MAX_DOCUMENT_BYTES);
       if (response.status !== 200) throw new Error(`Its server answered ${response.status}.`);
-      const document = (await new Response(new Uint8Array(body)).json().catch(() => null)) as { client_id?: unknown } | null;
-      if (document?.client_id !== clientId) throw new Error('It is not JSON whose client_id is its own address.');
+      const document = (await new Response(new Uint8Array(body)).json().catch(() => null)) as {
+        client_id?: unknown;
+      } | null;
+      if (document?.client_id !== clientId)
+        throw new Error('It is not JSON whose client_id is its own address.');
       return { ...parse(document), publisher: url.host };
     } catch (error) {
-      throw invalid('invalid_client', `The client's metadata document is not usable. ${messageOf(error)}`, "Tell the client's maker.");
+      throw invalid(
+        'invalid_client',
+        `The client's metadata document is not usable. ${messageOf(error)}`,
+        "Tell the client's maker.",
+      );
     }
   }
 }
@@ -85,6 +111,7 @@ export class ClientRegistry implements OnApplicationShutdown {
 function parse(body: unknown): ClientMetadata {
   const { data, error } = Metadata.safeParse(body);
   if (data) return data;
-  const code = error.issues[0]?.path[0] === 'redirect_uris' ? 'invalid_redirect_uri' : 'invalid_client_metadata';
+  const code =
+    error.issues[0]?.path[0] === 'redirect_uris' ? 'invalid_redirect_uri' : 'invalid_client_metadata';
   throw invalid(code, z.prettifyError(error), 'Correct the metadata.');
 }

@@ -39,7 +39,9 @@ export class ConsentService {
   async preview({ userId, onlyWorkspaceId }: Actor, query: string): Promise<ConsentPreview> {
     const { client, botId, redirect_uri } = await this.check(query);
     const bot = await this.system.across('MCP consent', (tx) =>
-      tx.bot.findFirst({ where: { id: botId, ownerId: userId, deletedAt: null, workspaceId: onlyWorkspaceId } }),
+      tx.bot.findFirst({
+        where: { id: botId, ownerId: userId, deletedAt: null, workspaceId: onlyWorkspaceId },
+      }),
     );
     if (!bot) {
       throw new RoostError({
@@ -61,7 +63,8 @@ export class ConsentService {
 
   async decide(member: Member, botId: string, { query, access }: Consent): Promise<ConsentResult> {
     const request = await this.check(query);
-    if (request.botId !== botId) throw invalid('invalid_target', 'The client asked for another bot.', TELL_MAKER);
+    if (request.botId !== botId)
+      throw invalid('invalid_target', 'The client asked for another bot.', TELL_MAKER);
     if (!access) return this.answer(request, { error: 'access_denied' });
 
     const { workspaceId, userId } = member;
@@ -97,15 +100,26 @@ export class ConsentService {
       throw invalid('invalid_request', `The client's request is faulty.\n${problems.join('\n')}`, TELL_MAKER);
     }
     const botId = this.addresses.botOf(request.resource);
-    if (!botId) throw invalid('invalid_target', "The client asked for something that is not a bot's address here.", "Copy the address from the bot's MCP tab.");
+    if (!botId)
+      throw invalid(
+        'invalid_target',
+        "The client asked for something that is not a bot's address here.",
+        "Copy the address from the bot's MCP tab.",
+      );
     const client = await this.registry.find(request.client_id);
     if (!client.redirect_uris.some((registered) => matchesRedirect(registered, request.redirect_uri)))
-      throw invalid('invalid_redirect_uri', 'The client wants its answer at an address that it did not register.', TELL_MAKER);
+      throw invalid(
+        'invalid_redirect_uri',
+        'The client wants its answer at an address that it did not register.',
+        TELL_MAKER,
+      );
     return { ...request, client, botId };
   }
 }
 
 function describeRedirect(url: URL): string {
   if (url.protocol === 'https:') return url.host;
-  return url.protocol === 'http:' && isLoopback(url) ? 'a program on this computer' : `the program that opens ${url.protocol} links`;
+  return url.protocol === 'http:' && isLoopback(url)
+    ? 'a program on this computer'
+    : `the program that opens ${url.protocol} links`;
 }

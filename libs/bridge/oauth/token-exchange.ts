@@ -49,7 +49,9 @@ export class TokenExchange {
     });
     if (tokens) return tokens;
     await this.signals.revoked(client);
-    throw invalidGrant("That was used before, so someone else may have it. This client's access has been revoked.");
+    throw invalidGrant(
+      "That was used before, so someone else may have it. This client's access has been revoked.",
+    );
   }
 
   /** Holding a token is enough to end it. A relay ends only its own. */
@@ -68,14 +70,22 @@ export class TokenExchange {
   private async verify(form: URLSearchParams): Promise<Found> {
     const grantType = required(form, 'grant_type');
     if (grantType !== 'authorization_code' && grantType !== 'refresh_token')
-      throw invalid('unsupported_grant_type', 'That grant type is not supported.', 'Use authorization_code or refresh_token.');
+      throw invalid(
+        'unsupported_grant_type',
+        'That grant type is not supported.',
+        'Use authorization_code or refresh_token.',
+      );
     const kind = grantType === 'refresh_token' ? 'refresh' : 'code';
     const secret = await this.find(required(form, kind === 'code' ? 'code' : 'refresh_token'));
     if (secret?.kind !== kind || secret.client.oauthClientId !== required(form, 'client_id'))
       throw invalidGrant("That is unknown, expired, or another client's.");
     const resource = form.get('resource');
     if (resource && this.addresses.botOf(resource) !== secret.client.botId)
-      throw invalid('invalid_target', 'That was granted for another resource.', 'Sign in to each bot separately.');
+      throw invalid(
+        'invalid_target',
+        'That was granted for another resource.',
+        'Sign in to each bot separately.',
+      );
     if (kind === 'refresh') return secret;
 
     if (hash('sha256', required(form, 'code_verifier'), 'base64url') !== secret.codeChallenge)
@@ -101,7 +111,9 @@ export class TokenExchange {
     await tx.mcpClient.update({ where: { id: client.id }, data: { expiresAt } });
     return {
       token_type: 'Bearer',
-      access_token: await this.store.issue(tx, client, 'access', { expiresAt: this.store.after(ACCESS_SECONDS * 1000) }),
+      access_token: await this.store.issue(tx, client, 'access', {
+        expiresAt: this.store.after(ACCESS_SECONDS * 1000),
+      }),
       expires_in: ACCESS_SECONDS,
       refresh_token: await this.store.issue(tx, client, 'refresh', { expiresAt }),
       scope: (client.access as McpAccess).scopes.join(' '),
@@ -111,7 +123,10 @@ export class TokenExchange {
   private find(secret: string): Promise<Found | null> {
     return this.system.across('MCP sign-in', (tx) =>
       tx.mcpSecret.findFirst({
-        where: { hash: hashSecret(secret), OR: [{ expiresAt: null }, { expiresAt: { gt: this.clock.now() } }] },
+        where: {
+          hash: hashSecret(secret),
+          OR: [{ expiresAt: null }, { expiresAt: { gt: this.clock.now() } }],
+        },
         include: { client: true },
       }),
     );

@@ -59,7 +59,10 @@ export class BotServers {
   }
 
   create(exchange: Exchange, era: Serving['era']): Server {
-    const server = new Server({ name: 'roost', version: '1' }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+    const server = new Server(
+      { name: 'roost', version: '1' },
+      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    );
     server.setRequestHandler('tools/list', () => this.list(exchange));
     server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
       this.call(params.name, params.arguments ?? {}, { server, era, exchange, request: mcpReq }),
@@ -69,7 +72,10 @@ export class BotServers {
 
   private async list({ seat, options }: Exchange): Promise<ListToolsResult> {
     const { scopes } = seat.access;
-    const own = [...(options.tools === 'agent' ? [] : this.messaging), ...(scopes.includes('tasks') ? this.tasks.tools : [])];
+    const own = [
+      ...(options.tools === 'agent' ? [] : this.messaging),
+      ...(scopes.includes('tasks') ? this.tasks.tools : []),
+    ];
     const tools = own.map(({ listing }) => listing);
     if (!scopes.includes('tools')) return { tools };
     try {
@@ -82,7 +88,11 @@ export class BotServers {
     }
   }
 
-  private async call(name: string, input: Record<string, unknown>, serving: Serving): Promise<CallToolResult | InputRequiredResult> {
+  private async call(
+    name: string,
+    input: Record<string, unknown>,
+    serving: Serving,
+  ): Promise<CallToolResult | InputRequiredResult> {
     const call = toolCall(serving);
     const heartbeat = setInterval(() => call.progress('Still working.'), HEARTBEAT_MS);
     const own = [...this.messaging, ...this.tasks.tools].find(({ listing }) => listing.name === name);
@@ -92,7 +102,9 @@ export class BotServers {
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
       const cancelled = call.signal.aborted && !(error instanceof RoostError);
-      const { code, message, fix } = cancelled ? { code: 'cancelled', message: 'Cancelled.', fix: '' } : this.explain(error);
+      const { code, message, fix } = cancelled
+        ? { code: 'cancelled', message: 'Cancelled.', fix: '' }
+        : this.explain(error);
       return jsonResult({ error: `${message} ${fix}`.trim(), code });
     } finally {
       clearInterval(heartbeat);
@@ -106,21 +118,28 @@ export class BotServers {
     { server, era, exchange, request }: Serving,
   ): Promise<CallToolResult | InputRequiredResult> {
     if (!call.seat.access.scopes.includes('tools'))
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `This client has no tool ${name.slice(0, 128)}. The bot's own tools need the scope "tools".`);
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `This client has no tool ${name.slice(0, 128)}. The bot's own tools need the scope "tools".`,
+      );
     const elicits = era === 'modern' ? takesForms(server.getClientCapabilities()) : exchange.session?.elicits;
     const form = elicits ? questionForm(name, input) : undefined;
     if (!form) return this.agent.call(name, input, call);
 
     if (era === 'modern') {
       const response = request.inputResponses?.question;
-      if (response === undefined) return inputRequired({ inputRequests: { question: inputRequired.elicit(form) } });
+      if (response === undefined)
+        return inputRequired({ inputRequests: { question: inputRequired.elicit(form) } });
       return this.agent.call(name, input, call, answerIn(response));
     }
     // The SDK numbers its requests from 0 and expects the answer on the same transport, so this one is sent by hand.
     const id = randomUUID();
     const [[response]] = await Promise.all([
       once(exchange.answers, `answer ${id}`, { signal: call.signal }) as Promise<unknown[]>,
-      server.transport?.send({ jsonrpc: '2.0', id, method: 'elicitation/create', params: form }, { relatedRequestId: request.id }),
+      server.transport?.send(
+        { jsonrpc: '2.0', id, method: 'elicitation/create', params: form },
+        { relatedRequestId: request.id },
+      ),
     ]);
     return this.agent.call(name, input, call, answerIn(response));
   }
@@ -129,7 +148,11 @@ export class BotServers {
     if (error instanceof RoostError) return error;
     const reference = randomUUID().slice(0, 8);
     this.log.error('an MCP call failed', { reference, error });
-    return unavailable('internal_error', 'Roost could not complete this call.', `Give the operator this reference: ${reference}.`);
+    return unavailable(
+      'internal_error',
+      'Roost could not complete this call.',
+      `Give the operator this reference: ${reference}.`,
+    );
   }
 }
 

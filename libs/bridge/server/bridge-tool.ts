@@ -53,9 +53,15 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
   const { name, description, scopes, writes } = definition;
   const schema = z.object(definition.input);
   return {
-    listing: { name, description, inputSchema: asHermesWritesIt(schema), annotations: { readOnlyHint: !writes } },
+    listing: {
+      name,
+      description,
+      inputSchema: asHermesWritesIt(schema),
+      annotations: { readOnlyHint: !writes },
+    },
     async run(input, call) {
-      if (!scopes.some((scope) => call.seat.access.scopes.includes(scope))) throw notGranted(call.seat, scopes[0]);
+      if (!scopes.some((scope) => call.seat.access.scopes.includes(scope)))
+        throw notGranted(call.seat, scopes[0]);
       const { data, error } = schema.safeParse(input);
       if (error) throw invalid('invalid_arguments', z.prettifyError(error), 'Correct the arguments.');
       return definition.run(data, call);
@@ -76,7 +82,11 @@ function asHermesWritesIt(schema: z.ZodObject): Tool['inputSchema'] {
       },
     ],
   );
-  return { type: 'object', properties: Object.fromEntries(plain) as Tool['inputSchema']['properties'], ...(required && { required }) };
+  return {
+    type: 'object',
+    properties: Object.fromEntries(plain) as Tool['inputSchema']['properties'],
+    ...(required && { required }),
+  };
 }
 
 export function notGranted({ kind }: Seat, scope: McpScope): RoostError {
@@ -90,5 +100,8 @@ export function notGranted({ kind }: Seat, scope: McpScope): RoostError {
 }
 
 export function jsonResult(value: object): CallToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(value) }], ...('error' in value && { isError: true }) };
+  return {
+    content: [{ type: 'text', text: JSON.stringify(value) }],
+    ...('error' in value && { isError: true }),
+  };
 }

@@ -22,7 +22,9 @@ const RECHECK_MS = 5000;
 /** For a stopped call to say why, before its stream is cut. */
 const LAST_WORDS_MS = 1000;
 
-type Message = { id?: unknown; method?: unknown; params?: { requestId?: unknown }; result?: unknown } | undefined;
+type Message =
+  | { id?: unknown; method?: unknown; params?: { requestId?: unknown }; result?: unknown }
+  | undefined;
 
 /** Gives each request an SDK server and transport of its own. Nothing is kept between requests, so any API can take any. */
 @Injectable()
@@ -46,8 +48,10 @@ export class Exchanges {
       const message = parse(body);
       const sessionId = isInitializeRequest(message) ? undefined : request.get('mcp-session-id');
       const session = sessionId ? this.readSession(seat, sessionId) : undefined;
-      if (sessionId && !session) return refuse(response, 404, -32_001, 'Session not found. Initialise again.');
-      if (Array.isArray(message)) return refuse(response, 400, -32_600, 'Send one message per request, not a batch.');
+      if (sessionId && !session)
+        return refuse(response, 404, -32_001, 'Session not found. Initialise again.');
+      if (Array.isArray(message))
+        return refuse(response, 400, -32_600, 'Send one message per request, not a batch.');
       if (session) this.passOn(seat, session, message);
       const exchange = new Exchange(seat, session, readOptions(request.query));
       const stopWatching = await this.watch(exchange, message, response);
@@ -73,12 +77,24 @@ export class Exchanges {
       responseMode: message?.method === 'tools/call' ? 'sse' : 'auto',
       onerror: (error) => this.log.debug('an MCP request was refused', { reason: error.name }),
     });
-    const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)]);
+    const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [
+      name,
+      String(value),
+    ]);
     const init = { method: 'POST', headers, signal: gone.signal, body: message === undefined ? body : null };
-    const reply = await handler.fetch(new Request(this.addresses.serverOf(exchange.seat.botId), init), { parsedBody: message });
+    const reply = await handler.fetch(new Request(this.addresses.serverOf(exchange.seat.botId), init), {
+      parsedBody: message,
+    });
     if (reply.ok && isInitializeRequest(message))
-      response.set('mcp-session-id', this.startSession(exchange.seat, takesForms(message.params.capabilities)));
-    response.status(reply.status).setHeaders(reply.headers).setHeader('x-accel-buffering', 'no').flushHeaders();
+      response.set(
+        'mcp-session-id',
+        this.startSession(exchange.seat, takesForms(message.params.capabilities)),
+      );
+    response
+      .status(reply.status)
+      .setHeaders(reply.headers)
+      .setHeader('x-accel-buffering', 'no')
+      .flushHeaders();
     // It fails only if the client has left.
     await pipeline(reply.body ?? [], response).catch(() => {});
     await handler.close();
@@ -87,9 +103,17 @@ export class Exchanges {
   /** In the 2025 protocol a cancellation or an answer is a request of its own, which may come to another API. */
   private passOn({ clientId }: Seat, session: Session, message: Message): void {
     if (message?.method === 'notifications/cancelled')
-      this.signals.send(clientId, { type: 'cancel', session: session.id, requestId: message.params?.requestId });
+      this.signals.send(clientId, {
+        type: 'cancel',
+        session: session.id,
+        requestId: message.params?.requestId,
+      });
     else if (isJSONRPCResponse(message))
-      this.signals.send(clientId, { type: 'answer', requestId: message.id, result: 'result' in message && message.result });
+      this.signals.send(clientId, {
+        type: 'answer',
+        requestId: message.id,
+        result: 'result' in message && message.result,
+      });
   }
 
   private async watch(exchange: Exchange, message: Message, response: NodeResponse): Promise<() => void> {
@@ -103,7 +127,8 @@ export class Exchanges {
     const recheck = (): void => this.log.background("checking a client's access", stopUnlessStanding());
     const unsubscribe = await this.signals.listen(seat.clientId, (signal) => {
       if (signal.type === 'recheck') recheck();
-      else if (signal.type === 'answer') exchange.answers.emit(`answer ${String(signal.requestId)}`, signal.result);
+      else if (signal.type === 'answer')
+        exchange.answers.emit(`answer ${String(signal.requestId)}`, signal.result);
       else if (signal.session === session?.id && signal.requestId === message.id) exchange.stop();
     });
     const timer = setInterval(recheck, RECHECK_MS);
@@ -114,13 +139,20 @@ export class Exchanges {
   }
 
   private startSession(seat: Seat, elicits: boolean): string {
-    const session: Session = { id: randomUUID(), seatId: seat.id, elicits, expiresAt: this.clock.now().getTime() + SESSION_MS };
+    const session: Session = {
+      id: randomUUID(),
+      seatId: seat.id,
+      elicits,
+      expiresAt: this.clock.now().getTime() + SESSION_MS,
+    };
     return this.signatures.sign(SESSION, session);
   }
 
   private readSession(seat: Seat, id: string): Session | undefined {
     const session = this.signatures.read(SESSION, id) as Session | undefined;
-    return session?.seatId === seat.id && session.expiresAt > this.clock.now().getTime() ? session : undefined;
+    return session?.seatId === seat.id && session.expiresAt > this.clock.now().getTime()
+      ? session
+      : undefined;
   }
 
   private enter({ clientId }: Seat): () => void {
@@ -154,7 +186,11 @@ function parse(body: Buffer): Message {
 
 function explainSize(error: unknown): never {
   if (!(error instanceof RoostError) || error.kind !== 'too_large') throw error;
-  throw tooLarge('body_too_large', `A request can be at most ${MAX_REQUEST_MEGABYTES} MB.`, 'Send it in parts.');
+  throw tooLarge(
+    'body_too_large',
+    `A request can be at most ${MAX_REQUEST_MEGABYTES} MB.`,
+    'Send it in parts.',
+  );
 }
 
 function refuse(response: NodeResponse, status: number, code: number, message: string): void {

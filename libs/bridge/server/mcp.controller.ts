@@ -45,12 +45,19 @@ export class McpController {
   private async admit(bot: string, { headers }: Request, response: Response): Promise<Seat> {
     if (!Id.safeParse(bot).success) throw notFound('address');
     if (headers.origin !== undefined && !this.isKnownOrigin(URL.parse(headers.origin)))
-      throw forbidden('foreign_origin', "Another site's pages cannot call this server.", 'Use an MCP client.');
+      throw forbidden(
+        'foreign_origin',
+        "Another site's pages cannot call this server.",
+        'Use an MCP client.',
+      );
     const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
     const seat = token && (await this.seats.find(bot, token));
     if (seat) return seat;
     const problem = token ? 'error="invalid_token", ' : '';
-    response.set('www-authenticate', `Bearer ${problem}resource_metadata="${this.addresses.metadataOf(bot)}"`);
+    response.set(
+      'www-authenticate',
+      `Bearer ${problem}resource_metadata="${this.addresses.metadataOf(bot)}"`,
+    );
     throw accessEnded();
   }
 

@@ -19,7 +19,9 @@ export class Signatures {
   }
 
   private withSignature(purpose: string, payload: string): string {
-    const signature = createHmac('sha256', this.secrets.signingKey(purpose)).update(payload).digest('base64url');
+    const signature = createHmac('sha256', this.secrets.signingKey(purpose))
+      .update(payload)
+      .digest('base64url');
     return `v1.${payload}.${signature}`;
   }
 }

@@ -21,13 +21,21 @@ export interface TaskView {
 
 /** The client's latest message in the task, and the runs that carried it on after approvals. Not what the owner wrote there. */
 export async function viewTask(tx: Tx, conversationId: string): Promise<TaskView> {
-  const first = await tx.run.findFirstOrThrow({ where: { conversationId, origin: TASK_ORIGIN }, orderBy: { seq: 'desc' } });
+  const first = await tx.run.findFirstOrThrow({
+    where: { conversationId, origin: TASK_ORIGIN },
+    orderBy: { seq: 'desc' },
+  });
   // Read before the runs: an approval closes in the transaction that adds its continuation.
-  const open = await tx.approval.findMany({ where: { conversationId, firstRunId: first.id, closedAt: null }, select: { id: true, title: true } });
+  const open = await tx.approval.findMany({
+    where: { conversationId, firstRunId: first.id, closedAt: null },
+    select: { id: true, title: true },
+  });
   const chain = { conversationId, OR: [{ id: first.id }, { origin: CONTINUATION, originRef: first.id }] };
   const runs = (await loadRuns(tx, chain, MAX_RUNS)).reverse();
   const status = statusOf(runs, open.length > 0);
-  const steps = runs.flatMap(({ parts }) => parts).flatMap((part) => (part.type === 'tool' ? [{ tool: part.name, state: part.state }] : []));
+  const steps = runs
+    .flatMap(({ parts }) => parts)
+    .flatMap((part) => (part.type === 'tool' ? [{ tool: part.name, state: part.state }] : []));
   const refused = await tx.approval.findMany({
     where: { conversationId, firstRunId: first.id, status: { notIn: ['pending', 'allowed'] } },
     select: { title: true, status: true },

@@ -89,7 +89,11 @@ export class CronjobTool implements RoostTool<Input> {
   private async apply(tx: Tx, caller: Caller, input: Input): Promise<Done> {
     const { bot, run, conversationId, clientId } = caller;
     if (clientId && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
-      throw forbidden('no_chats', "An MCP client's job can deliver only to the workspace.", 'Leave out deliver.');
+      throw forbidden(
+        'no_chats',
+        "An MCP client's job can deliver only to the workspace.",
+        'Leave out deliver.',
+      );
     const first = run && (await firstRunOf(tx, run.info));
     if (first?.origin === SCHEDULED) {
       const { originRef } = first;

@@ -5,7 +5,8 @@ import { Checkbox, Field, type FormValues, Notice, Select } from '../../componen
 
 export function accessIn(form: FormValues): McpAccess {
   const scopes = form.all('scopes') as McpScope[];
-  if (scopes.length === 0) throw invalid('no_scopes', 'With nothing ticked, the client can do nothing.', 'Tick at least one.');
+  if (scopes.length === 0)
+    throw invalid('no_scopes', 'With nothing ticked, the client can do nothing.', 'Tick at least one.');
   const reach = form.text('reach');
   const conversations = reach === 'own' || reach === 'all' ? reach : form.all('conversations');
   return { scopes, conversations, channels: form.all('channels') };
@@ -19,7 +20,8 @@ export function AccessFields({ server }: { server: McpServerInfo }): ReactNode {
     'messages:send': <ChannelChoice channels={server.channels} />,
     tools: (
       <Notice tone="warn" title="This gives out the whole bot">
-        The client can read and change everything that the bot knows, whichever conversations you choose above.
+        The client can read and change everything that the bot knows, whichever conversations you choose
+        above.
       </Notice>
     ),
   };
@@ -34,9 +36,13 @@ export function AccessFields({ server }: { server: McpServerInfo }): ReactNode {
             label={MCP_SCOPES[scope].title}
             hint={MCP_SCOPES[scope].exposes}
             checked={ticked.includes(scope)}
-            onChange={({ target }) => setTicked(target.checked ? [...ticked, scope] : ticked.filter((each) => each !== scope))}
+            onChange={({ target }) =>
+              setTicked(target.checked ? [...ticked, scope] : ticked.filter((each) => each !== scope))
+            }
           />
-          {ticked.includes(scope) && details[scope] && <div className="grid min-w-0 gap-2.5 pl-7">{details[scope]}</div>}
+          {ticked.includes(scope) && details[scope] && (
+            <div className="grid min-w-0 gap-2.5 pl-7">{details[scope]}</div>
+          )}
         </div>
       ))}
     </fieldset>
@@ -57,7 +63,13 @@ function ConversationChoice({ conversations }: Pick<McpServerInfo, 'conversation
       {reach === 'chosen' && (
         <div className="grid max-h-48 gap-2 overflow-y-auto rounded-lg border p-3">
           {conversations.map(({ id, title, source }) => (
-            <Checkbox key={id} name="conversations" value={id} label={title || 'Untitled'} hint={source === 'chat' ? undefined : source} />
+            <Checkbox
+              key={id}
+              name="conversations"
+              value={id}
+              label={title || 'Untitled'}
+              hint={source === 'chat' ? undefined : source}
+            />
           ))}
         </div>
       )}
@@ -66,6 +78,9 @@ function ConversationChoice({ conversations }: Pick<McpServerInfo, 'conversation
 }
 
 function ChannelChoice({ channels }: Pick<McpServerInfo, 'channels'>): ReactNode {
-  if (channels.length === 0) return <Notice>This bot has no paired chat. Pair one on its Channels tab first.</Notice>;
-  return channels.map(({ target, name, platform }) => <Checkbox key={target} name="channels" value={target} label={name} hint={platform} />);
+  if (channels.length === 0)
+    return <Notice>This bot has no paired chat. Pair one on its Channels tab first.</Notice>;
+  return channels.map(({ target, name, platform }) => (
+    <Checkbox key={target} name="channels" value={target} label={name} hint={platform} />
+  ));
 }

@@ -1,7 +1,19 @@
 import { KeyRound, LogIn, Plug, Plus, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { MCP_SCOPES, type McpAccess, type McpClient, type McpScope } from '#contracts/bridge';
-import { Button, Confirm, CopyField, Dialog, EmptyState, IconTile, List, ListRow, Loaded, RelativeTime, Section } from '../../components/index.ts';
+import {
+  Button,
+  Confirm,
+  CopyField,
+  Dialog,
+  EmptyState,
+  IconTile,
+  List,
+  ListRow,
+  Loaded,
+  RelativeTime,
+  Section,
+} from '../../components/index.ts';
 import { api, useBotPath, useWorkspaceQuery } from '../../core/index.ts';
 import { NewToken } from './new-token.tsx';
 import { Snippets } from './snippets.tsx';
@@ -15,8 +27,12 @@ const KINDS = {
 export function McpTab(): ReactNode {
   const path = useBotPath();
   const params = { path };
-  const server = useWorkspaceQuery(['mcp', path.botId], () => api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp', { params }));
-  const clients = useWorkspaceQuery(['mcp-clients', path.botId], () => api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp/clients', { params }));
+  const server = useWorkspaceQuery(['mcp', path.botId], () =>
+    api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp', { params }),
+  );
+  const clients = useWorkspaceQuery(['mcp-clients', path.botId], () =>
+    api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp/clients', { params }),
+  );
   return (
     <Loaded query={server}>
       {(info) => (
@@ -57,13 +73,20 @@ function Clients({ clients }: { clients: McpClient[] }): ReactNode {
   return (
     <List>
       {clients.map((client) => (
-        <ListRow key={client.id} icon={<IconTile icon={KINDS[client.kind].icon} />} title={client.name} description={<Facts client={client} />}>
+        <ListRow
+          key={client.id}
+          icon={<IconTile icon={KINDS[client.kind].icon} />}
+          title={client.name}
+          description={<Facts client={client} />}
+        >
           <Confirm
             title={`Revoke ${client.name}?`}
             description="Its streams and its sandbox end at once. Tasks that it has started go on."
             action="Revoke"
             onConfirm={() =>
-              api.DELETE('/api/workspaces/{workspaceId}/mcp-clients/{mcpClientId}', { params: { path: { workspaceId, mcpClientId: client.id } } })
+              api.DELETE('/api/workspaces/{workspaceId}/mcp-clients/{mcpClientId}', {
+                params: { path: { workspaceId, mcpClientId: client.id } },
+              })
             }
             trigger={<Button size="sm">Revoke</Button>}
           />
@@ -77,7 +100,14 @@ function Facts({ client: { kind, access, grantedBy, lastUsedAt } }: { client: Mc
   return (
     <>
       <p>{access.scopes.map((scope) => describe(scope, access)).join(' · ')}</p>
-      {KINDS[kind].made} {grantedBy} · {lastUsedAt ? <>Used <RelativeTime time={lastUsedAt} /></> : 'Never used'}
+      {KINDS[kind].made} {grantedBy} ·{' '}
+      {lastUsedAt ? (
+        <>
+          Used <RelativeTime time={lastUsedAt} />
+        </>
+      ) : (
+        'Never used'
+      )}
     </>
   );
 }

@@ -1,6 +1,16 @@
 import { type ReactNode, useState } from 'react';
 import type { McpServerInfo } from '#contracts/bridge';
-import { Button, CancelButton, CopyField, Field, Form, type FormValues, Input, Select, Submit } from '../../components/index.ts';
+import {
+  Button,
+  CancelButton,
+  CopyField,
+  Field,
+  Form,
+  type FormValues,
+  Input,
+  Select,
+  Submit,
+} from '../../components/index.ts';
 import { api, dataOf, useBotPath } from '../../core/index.ts';
 import { AccessFields, accessIn } from './access-fields.tsx';
 import { Snippets } from './snippets.tsx';
@@ -10,14 +20,28 @@ export function NewToken({ server, close }: { server: McpServerInfo; close: () =
   const [token, setToken] = useState<string>();
 
   async function create(form: FormValues): Promise<void> {
-    const body = { name: form.text('name'), days: Number(form.text('days')) || undefined, access: accessIn(form) };
-    setToken((await dataOf(api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', { params: { path }, body }))).token);
+    const body = {
+      name: form.text('name'),
+      days: Number(form.text('days')) || undefined,
+      access: accessIn(form),
+    };
+    setToken(
+      (
+        await dataOf(
+          api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', { params: { path }, body }),
+        )
+      ).token,
+    );
   }
 
   if (token) {
     return (
       <>
-        <CopyField label="The client's token" value={token} hint="It is not shown again. Keep it out of files that you commit." />
+        <CopyField
+          label="The client's token"
+          value={token}
+          hint="It is not shown again. Keep it out of files that you commit."
+        />
         <Snippets url={server.url} token={token} />
         <Button variant="primary" className="justify-self-end" onClick={close}>
           Done

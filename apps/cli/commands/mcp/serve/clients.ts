@@ -16,7 +16,8 @@ export interface CreateOptions extends BotOptions, GrantOptions {
 
 async function clientsOf(session: Session, bot: string | undefined): Promise<McpClient[]> {
   const params = inWorkspace(session, { botId: (await findBot(session, bot)).id });
-  return (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp/clients', { params }))).items;
+  return (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/bots/{botId}/mcp/clients', { params })))
+    .items;
 }
 
 export async function list(options: BotOptions): Promise<void> {
@@ -38,9 +39,12 @@ export async function create(name: string, options: CreateOptions): Promise<void
   const session = await loadSession();
   const params = inWorkspace(session, { botId: (await findBot(session, options.bot)).id });
   const body = { name, access: accessOf(options), days: options.days };
-  const issued = await dataOf(session.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', { params, body }));
+  const issued = await dataOf(
+    session.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/mcp/tokens', { params, body }),
+  );
   printResult(options, issued, issued.token);
-  if (!options.json) note(`Send it as a bearer token to ${issued.url}\nKeep it now: it will not be shown again.`);
+  if (!options.json)
+    note(`Send it as a bearer token to ${issued.url}\nKeep it now: it will not be shown again.`);
 }
 
 export async function revoke(typed: string, options: BotOptions): Promise<void> {

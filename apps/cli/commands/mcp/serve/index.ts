@@ -6,12 +6,19 @@ import type { ServeOptions } from './serve.ts';
 function withGrantOptions(command: Command): Command {
   return command
     .addOption(
-      new Option('--tools <set>', "`agent` is the bot's own tools, which expose all its files and history; `all` adds tasks")
+      new Option(
+        '--tools <set>',
+        "`agent` is the bot's own tools, which expose all its files and history; `all` adds tasks",
+      )
         .choices(['messaging', 'agent', 'all'])
         .default('messaging'),
     )
     .option('--conversation <id>', 'read only this conversation, in place of your own (repeatable)', collect)
-    .addOption(new Option('--all-conversations', "read everyone's conversations with the bot").conflicts('conversation'))
+    .addOption(
+      new Option('--all-conversations', "read everyone's conversations with the bot").conflicts(
+        'conversation',
+      ),
+    )
     .option('--channel <target>', 'send to this chat, such as telegram or slack:C123 (repeatable)', collect)
     .addOption(new Option('--all-channels', 'send to every paired chat').conflicts('channel'))
     .option('--approvals', "answer the bot's approvals in your name")
@@ -41,10 +48,14 @@ export function registerServe(mcp: Command): void {
     .option(...BOT)
     .option('--days <number>', 'how long it lasts (default: until revoked)', wholeNumber)
     .option('--json', 'print JSON')
-    .action(async (name: string, options: CreateOptions) => (await import('./clients.ts')).create(name, options));
+    .action(async (name: string, options: CreateOptions) =>
+      (await import('./clients.ts')).create(name, options),
+    );
   clients
     .command('revoke <name>')
     .description('Revoke one, by name or id')
     .option(...BOT)
-    .action(async (name: string, options: BotOptions) => (await import('./clients.ts')).revoke(name, options));
+    .action(async (name: string, options: BotOptions) =>
+      (await import('./clients.ts')).revoke(name, options),
+    );
 }

@@ -58,14 +58,18 @@ export class Relay {
 
   /** Lets the requests of a piped script end. */
   async finish(): Promise<void> {
-    for (const { method, stopper } of this.calls.values()) if (method === 'subscriptions/listen') stopper.abort();
+    for (const { method, stopper } of this.calls.values())
+      if (method === 'subscriptions/listen') stopper.abort();
     await Promise.all([...this.calls.values()].map(({ done }) => done));
   }
 
   private async post(message: Message, body: string, signal: AbortSignal): Promise<void> {
     let owed = message.method !== undefined && message.id !== undefined;
     const lost = (cause?: unknown): never => {
-      const outcome = message.method === 'tools/call' ? ' The call may or may not have run: check before you repeat it.' : '';
+      const outcome =
+        message.method === 'tools/call'
+          ? ' The call may or may not have run: check before you repeat it.'
+          : '';
       throw new Error(`Roost at ${this.url.origin} did not answer.${outcome}`, { cause });
     };
     const pass = (reply: Message): void => {
@@ -76,16 +80,25 @@ export class Relay {
       this.write(JSON.stringify(reply));
     };
 
-    const response = await fetch(this.url, { method: 'POST', headers: this.headersFor(message), body, signal }).catch(lost);
+    const response = await fetch(this.url, {
+      method: 'POST',
+      headers: this.headersFor(message),
+      body,
+      signal,
+    }).catch(lost);
     const session = response.headers.get('mcp-session-id');
     if (session) this.sessionHeaders['mcp-session-id'] = session;
     if (response.headers.get('content-type')?.startsWith('text/event-stream')) {
       await readStream(response, (data) => data && pass(JSON.parse(data) as Message)).catch(lost);
     } else {
-      const reply = parse(await response.text().catch(lost)) as (Message & { message?: string; fix?: string }) | undefined;
+      const reply = parse(await response.text().catch(lost)) as
+        | (Message & { message?: string; fix?: string })
+        | undefined;
       if (owed && (reply?.result || reply?.error)) pass({ ...reply, id: message.id });
-      else if (response.status === 401) throw new Error("This client's access was revoked, or its login has ended.");
-      else if (!response.ok) throw new Error(reply?.fix ? `${reply.message} ${reply.fix}` : `Roost answered ${response.status}.`);
+      else if (response.status === 401)
+        throw new Error("This client's access was revoked, or its login has ended.");
+      else if (!response.ok)
+        throw new Error(reply?.fix ? `${reply.message} ${reply.fix}` : `Roost answered ${response.status}.`);
     }
     if (owed) lost();
   }
@@ -98,7 +111,11 @@ export class Relay {
       'content-type': 'application/json',
       accept: 'application/json, text/event-stream',
       ...(typeof version === 'string' && method
-        ? { 'mcp-protocol-version': version, 'mcp-method': method, ...(typeof name === 'string' && { 'mcp-name': headerValue(name) }) }
+        ? {
+            'mcp-protocol-version': version,
+            'mcp-method': method,
+            ...(typeof name === 'string' && { 'mcp-name': headerValue(name) }),
+          }
         : this.sessionHeaders),
     };
   }

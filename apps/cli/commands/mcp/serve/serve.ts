@@ -1,4 +1,3 @@
-
 import { dataOf } from '#api-client';
 import { invalid } from '#errors';
 import { findBot } from '../../../find-bot.ts';
@@ -19,7 +18,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   const log = options.verbose ? note : () => {};
   const maxOutput = process.env.HERMES_MCP_MAX_OUTPUT?.trim();
   if (maxOutput && !/^[1-9]\d{0,14}$/.test(maxOutput))
-    throw invalid('invalid_setting', 'HERMES_MCP_MAX_OUTPUT is not a number of characters.', 'Use digits alone, such as 50000.');
+    throw invalid(
+      'invalid_setting',
+      'HERMES_MCP_MAX_OUTPUT is not a number of characters.',
+      'Use digits alone, such as 50000.',
+    );
 
   const session = await loadSession();
   const bot = await findBot(session, options.bot);
@@ -33,12 +36,17 @@ export async function serve(options: ServeOptions): Promise<void> {
   log(`Serving ${bot.name} with ${access.scopes.join(', ')}.`);
 
   const url = new URL(`/api/mcp/${bot.id}`, session.url);
-  if (access.scopes.every((scope) => scope === 'tools' || scope === 'tasks')) url.searchParams.set('tools', 'agent');
+  if (access.scopes.every((scope) => scope === 'tools' || scope === 'tasks'))
+    url.searchParams.set('tools', 'agent');
   if (maxOutput) url.searchParams.set('max_output', maxOutput);
 
   // Giving the token back also ends the sandbox. If that fails, both expire.
   const leave = async (): Promise<void> => {
-    const request = { method: 'POST', body: new URLSearchParams({ token }), signal: AbortSignal.timeout(GOODBYE_MS) };
+    const request = {
+      method: 'POST',
+      body: new URLSearchParams({ token }),
+      signal: AbortSignal.timeout(GOODBYE_MS),
+    };
     await fetch(new URL('/api/mcp-auth/revoke', session.url), request).catch(() => {});
     process.stdout.write('', () => process.exit());
   };
@@ -46,7 +54,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.stdout.once('error', () => void leave()).on('error', () => {});
 
   const relay = new Relay(url, token, (line) => process.stdout.write(`${line}\n`), log);
-  for await (const line of linesOf(process.stdin.setEncoding('utf8'))) if (line.trim()) await relay.take(line);
+  for await (const line of linesOf(process.stdin.setEncoding('utf8')))
+    if (line.trim()) await relay.take(line);
   await relay.finish();
   await leave();
 }
