@@ -117,6 +117,7 @@ test('each client has a lasting sandbox of its own, and long output is cut with 
   const [same, other] = [await connectClient(1, token), await connectClient(1, await toolsToken())];
   expect((await same.call('terminal', { command: 'echo $BIRD' })).text).toContain('egret');
   expect((await other.call('terminal', { command: 'echo $BIRD' })).text).not.toContain('egret');
+  await expect(same.call('absent')).rejects.toMatchObject({ code: -32_602 });
   const { text } = await same.call('terminal', { command: 'seq 6000' });
   expect(text.slice(20_000)).toMatch(/^\s*\[Cut: these are the first 20000 of \d+ characters.\]$/);
 });

@@ -1,5 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  type Tool,
+} from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { RoostError } from '#errors';
 import { BotLink } from '#leases';
@@ -38,6 +43,11 @@ export class AgentTools {
       const request = { seat: SeatRef.parse(seat), callId, name, input, answer, maxOutput };
       return await this.link.call(seat, runTool, request, MAX_CALL_MS);
     } catch (error) {
+      if (error instanceof RoostError && error.code === 'not_found')
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidParams,
+          `This bot has no tool ${name.slice(0, 128)}, or has it off.`,
+        );
       if (!(error instanceof RoostError) || error.code !== 'worker_unreachable') throw error;
       cancel();
       throw new RoostError({

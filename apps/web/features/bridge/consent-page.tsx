@@ -15,12 +15,8 @@ function queryInAddress(): string {
 export function ConsentPage(): ReactNode {
   const { user } = useMe();
   const query = queryInAddress();
-  const preview = useApiQuery(
-    ['consent', query],
-    () => api.GET('/api/me/mcp-consent', { params: { query: { query } } }),
-    {
-      staleTime: Infinity,
-    },
+  const preview = useApiQuery(['consent', query], () =>
+    api.GET('/api/me/mcp-consent', { params: { query: { query } } }),
   );
   const title = preview.data
     ? `Let ${preview.data.clientName} use ${preview.data.botName}?`
