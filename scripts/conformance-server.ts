@@ -20,6 +20,15 @@ const NOT_APPLICABLE: [RegExp, string][] = [
   [/^(tasks-|sep-2640)/, 'an extension that this server does not declare'],
 ];
 
+/** Single checks, in scenarios that otherwise apply, that need the suite's own tool, prompts or resources. */
+const NEED_FIXTURES =
+  /^sep-2575-(server-rejects-undeclared-capability|missing-capability-http-400)$|^sep-2549-(prompts|resources|resources-templates)-list-/;
+
+function excuses(output: string): boolean {
+  const failed = [...output.matchAll(/\[(\S+) *\] FAILURE/g)];
+  return failed.length > 0 && failed.every(([, check = '']) => NEED_FIXTURES.test(check));
+}
+
 const folder = mkdtempSync(join(tmpdir(), 'roost-conformance-'));
 const port = await freePort();
 const inherited = Object.entries(process.env).filter(([name]) => !/^ROOST_(?!CACHE_DIR)/.test(name));
@@ -63,7 +72,7 @@ try {
   }).unref();
   await once(front.listen(0, '127.0.0.1'), 'listening');
   const subject = ['--url', `http://127.0.0.1:${(front.address() as AddressInfo).port}/mcp`];
-  await runConformance({ name: 'server', subject, notApplicable: NOT_APPLICABLE });
+  await runConformance({ name: 'server', subject, notApplicable: NOT_APPLICABLE, excuses });
 } finally {
   up.kill('SIGINT');
   await stopped;

@@ -113,9 +113,10 @@ test.for([
 
 test("the ten tools have the schemas of Hermes's own, and those not granted say how to get them", async () => {
   const { env } = scratchHermesFolder();
+  const command = await hermesProgram();
   const [hermes, roost] = await Promise.all([
     connectClient(1, {
-      command: await hermesProgram(),
+      command,
       args: ['mcp', 'serve'],
       env: env as Record<string, string>,
     }),
@@ -195,7 +196,7 @@ test('a reader who follows the cursor during concurrent commits gets every event
   while (seen.length < texts.length)
     seen.push((await client.json('events_wait', { after_cursor: seen.at(-1).cursor })).event);
   await Promise.all(writes);
-  expect(seen.map(({ content }) => content).sort()).toEqual(texts.sort());
+  expect(seen.map(({ content }): string => content).sort()).toEqual(texts.sort());
 });
 
 test("files come from the bot's working folder only, and a failed delivery says so", async () => {

@@ -112,7 +112,7 @@ export class ClientSandboxes implements Sweep, ShutdownStep {
     const unusedFor = (limit: number): boolean =>
       held.calls === 0 && performance.now() - held.usedAt >= limit;
     if (!unusedFor(this.idleMs)) return false;
-    const busy = await (await held.opened).tools.hasBackgroundWork();
+    const busy = (await held.opened).tools.hasBackgroundWork();
     return unusedFor(this.idleMs * (busy ? BACKGROUND_FACTOR : 1));
   }
 
