@@ -59,6 +59,16 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     expect(tools.map(({ ok }) => ok)).toEqual([false, false, false, false, true]);
   });
 
+  test('runs no other tool in place of one that the connection lacks, but forgives a hyphen', async () => {
+    bench.model.when('use a lost tool', [
+      call('mcp__notes__echo_all', { text: 'guessed' }),
+      call('mcp__notes-_echo', { text: 'meant' }),
+      say('Done.'),
+    ]);
+    const { tools } = await ask(agent, 'use a lost tool');
+    expect(tools.filter(({ ok }) => ok)).toMatchObject([{ input: { text: 'meant' } }]);
+  });
+
   test('waits for a delegated task, whose requests are not the turn', async () => {
     bench.model.when('hand it over', [call('delegate_task', { goal: 'count the sheep' }), say('Done.')]);
     bench.model.when('count the sheep', [say('There are twelve sheep.')]);

@@ -1,6 +1,7 @@
 """What Roost changes in Hermes 0.19.0 because no setting does it."""
 
 import functools
+import re
 import socket
 import types
 from collections.abc import Callable
@@ -25,6 +26,7 @@ def apply() -> None:
     load_without_rewriting()
     leave_names_to_the_proxy()
     keep_connections_open()
+    guess_no_connection_tool()
     wait_for_permission()
     name_screenshots()
     steady_the_browser()
@@ -88,6 +90,20 @@ def keep_connections_open() -> None:
         # A fixed 300 s would end a call before the connection's own timeout, which still applies.
         http_client.timeout.read = None
         return original(url, http_client=http_client)
+
+
+def guess_no_connection_tool() -> None:
+    """Hermes runs the nearest name in place of an unknown one: for a hidden tool, a sibling or another account's."""
+
+    def spelling(name: str) -> str:
+        return re.sub(r"\W", "_", name.lower())
+
+    @around(run_agent.AIAgent, "_repair_tool_call")
+    def repair(original: Original, agent: Any, name: str) -> str | None:
+        guess: str | None = original(agent, name)
+        if guess and any(each.lower().startswith("mcp_") for each in (name, guess)):
+            return guess if spelling(guess) == spelling(name) else None
+        return guess
 
 
 def wait_for_permission() -> None:
