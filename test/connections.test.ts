@@ -341,14 +341,16 @@ test('roost mcp works on a hosted bot', async () => {
   expect(await json(add, 'wrong')).toMatchObject({ ok: false, saved: false });
   expect(await world.sql('SELECT FROM connections WHERE owner_id = $1', [person.id])).toEqual([]);
   expect(await json(`${add} --trust`, token)).toMatchObject({ ok: true, saved: true });
-  await mcp('configure every --include echo');
+  await mcp('configure every --include echo get-env');
+  await cli.run(['policy', 'set', 'every', 'get-env', 'block']);
   expect(await json('list')).toMatchObject([
-    { name: 'every', transport: 'http', enabled: true, include: ['echo'] },
+    { name: 'every', transport: 'http', enabled: true, include: ['echo', 'get-env'] },
   ]);
   expect((await json('test every')).tools).toEqual(
     expect.arrayContaining([
       expect.objectContaining({ registeredAs: 'mcp__every__echo' }),
       expect.objectContaining({ name: 'get-sum', registeredAs: null }),
+      expect.objectContaining({ name: 'get-env', registeredAs: null }),
     ]),
   );
   expect((await mcp('call every echo {"message":"hello"}')).stdout).toContain('hello');

@@ -19,7 +19,10 @@ export interface ServerSummary {
   error?: string;
 }
 
-export type ToolSummary = Pick<McpTool, 'name' | 'registeredAs' | 'description' | 'exposed' | 'wrapper'>;
+export type ToolSummary = Pick<McpTool, 'name' | 'registeredAs' | 'description' | 'exposed' | 'wrapper'> & {
+  /** Why a hosted bot does not get it, although it passes the filter. */
+  withheld?: string;
+};
 export type TestReport = Pick<Diagnosis, 'ok' | 'steps' | 'worksWith'> & { allTools: ToolSummary[] };
 export type OnStep = (step: DiagnosisStep) => void;
 

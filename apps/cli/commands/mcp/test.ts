@@ -24,9 +24,10 @@ export function showProblems(terminal: Terminal, report: TestReport): void {
 }
 
 export function reportData({ ok, steps, allTools }: TestReport): Record<string, unknown> {
-  const tools = allTools.map(({ name, registeredAs, exposed, description }) => ({
+  const tools = allTools.map(({ name, registeredAs, exposed, withheld, description }) => ({
     name,
-    registeredAs: exposed ? registeredAs : null,
+    registeredAs: exposed && !withheld ? registeredAs : null,
+    withheld,
     description,
   }));
   return { ok, steps, tools };
@@ -36,7 +37,7 @@ export async function test({ target, terminal, operands: [name = ''] }: Context)
   const report = await target.test(name, (step) => showStep(terminal, step));
   const rows = report.allTools.map((tool) => [
     `  ${shortened(tool.name, 64)}`,
-    tool.exposed ? shortened(tool.description, 70) : '(hidden by the filter)',
+    tool.exposed && !tool.withheld ? shortened(tool.description, 70) : `(${tool.withheld ?? 'hidden by the filter'})`,
   ]);
   terminal.report(reportData(report), rows.length > 0 ? `\n${columns(rows)}` : '');
   if (!report.ok) process.exitCode = 1;

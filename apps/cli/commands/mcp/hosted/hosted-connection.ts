@@ -4,7 +4,7 @@ import type { Connection, ConnectionChange } from '#contracts/connections';
 import { invalid, unavailable } from '#errors';
 import { inWorkspace, type Session } from '../../../session.ts';
 import { openBrowser } from '../open-browser.ts';
-import type { OnStep, SignInChoices, TestReport } from '../target.ts';
+import type { OnStep, SignInChoices, TestReport, ToolSummary } from '../target.ts';
 import type { Terminal } from '../terminal.ts';
 
 export const ALL = '/api/workspaces/{workspaceId}/connections';
@@ -46,15 +46,25 @@ export class HostedConnection {
   async report(onStep?: OnStep): Promise<TestReport> {
     const { check } = await this.tested(onStep);
     const ok = check.steps.every(({ status }) => status !== 'failed');
-    const { items } = ok
-      ? await dataOf(this.session.api.GET(`${ONE}/tools`, { params: this.#params }))
-      : { items: [] };
-    const allTools = items.map((tool) => ({
+    return { ok, steps: check.steps, allTools: ok ? await this.#tools() : [] };
+  }
+
+  async #tools(): Promise<ToolSummary[]> {
+    const [tools, policies] = await Promise.all([
+      dataOf(this.session.api.GET(`${ONE}/tools`, { params: this.#params })),
+      dataOf(this.session.api.GET(`${ONE}/policies`, { params: this.#params })),
+    ]);
+    const withheld = new Map<string, string>();
+    for (const { name, policy, held } of policies.items) {
+      if (policy === 'block') withheld.set(name, 'blocked by its policy');
+      else if (held) withheld.set(name, 'new or changed: see `roost policy review`');
+    }
+    return tools.items.map((tool) => ({
       ...tool,
       registeredAs: tool.registeredAs ?? '',
       exposed: tool.registeredAs !== null,
+      withheld: withheld.get(tool.name),
     }));
-    return { ok, steps: check.steps, allTools };
   }
 
   async tested(onStep?: OnStep): Promise<Connection> {
