@@ -1,9 +1,10 @@
-import type { CallToolResult } from '@modelcontextprotocol/client';
+import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import { v7 as newId } from 'uuid';
 import type { ToolPart } from '#contracts/conversations';
 import type { CurrentRun } from './caller.ts';
 
 const SHOWN_CHARACTERS = 8000;
+const PROGRESS_EVERY_MS = 1000;
 
 function clip(text: string): string {
   if (text.length <= SHOWN_CHARACTERS) return text;
@@ -13,6 +14,7 @@ function clip(text: string): string {
 /** One tool call in the transcript. Without a run, or past its limit of rows, it does nothing. */
 export class ToolRow {
   private part: ToolPart | undefined;
+  private reportedAt = -Infinity;
 
   constructor(
     private readonly run: CurrentRun | undefined,
@@ -41,6 +43,14 @@ export class ToolRow {
     if (!this.part) return;
     this.part = { ...this.part, state, output: output && clip(output), errorCode };
     this.run?.show(this.part);
+  }
+
+  /** Shows a server's progress where its result will be, at most once a second. */
+  report({ progress, total, message }: Progress): void {
+    if (this.state !== 'running' || performance.now() - this.reportedAt < PROGRESS_EVERY_MS) return;
+    this.reportedAt = performance.now();
+    const count = typeof total === 'number' ? `${Number(progress)} of ${total}` : String(Number(progress));
+    this.update('running', typeof message === 'string' ? `${message} (${count})` : `Progress: ${count}`);
   }
 
   finish(result: CallToolResult): void {

@@ -153,7 +153,11 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
    * `outcome` says whether the tool can have run. A call is sent again only if it cannot have.
    */
   async call(name: string, args: JsonObject = {}, options: CallOptions = {}): Promise<CallToolResult> {
-    const { signal, onProgress, onElicit, fingerprint } = options;
+    const { signal, onElicit, fingerprint } = options;
+    const onProgress: CallOptions['onProgress'] =
+      options.onProgress &&
+      (({ message, ...counts }) =>
+        options.onProgress?.(typeof message === 'string' ? { ...counts, message: this.redact(message) } : counts));
     const timeoutMs = toMs(this.entry.timeoutSeconds ?? DEFAULTS.timeoutSeconds);
     for (let resent = false; ; resent = true) {
       let { live } = this;

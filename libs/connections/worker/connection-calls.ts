@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { DirectCall, DirectResult } from '#contracts/connections';
-import { forbidden, notFound } from '#errors';
+import { forbidden, notFound, RoostError } from '#errors';
 import { type Caller, type RoostTool, roostTools } from '#helper';
 import { type BotCallHandler, botCallHandlers, type HeldBot } from '#leases';
-import { type ElicitHandler, type McpTool, ResultShelf } from '#mcp-client';
+import { type CallOptions, type McpTool, ResultShelf } from '#mcp-client';
 import { Extends } from '#platform';
 import { directCall } from '../direct-call.ts';
 import { BotConnections, type GrantedConnection } from './bot-connections.ts';
@@ -39,11 +39,11 @@ export class ConnectionCalls {
     if (!granted) throw notFound('connection');
     if (granted.refusal) throw forbidden(granted.refusal.code, granted.refusal.message, granted.refusal.fix);
     const tool = granted.tools.values().find(({ name }) => name === call.tool);
-    if (!tool) throw notFound('tool');
+    if (!tool) throw noSuchTool(granted, call.tool);
     const { revision = granted.connection.revision, fingerprint = tool.fingerprint } = call;
     if (revision !== granted.connection.revision || fingerprint !== tool.fingerprint)
       throw connectionChanged(granted.connection.name);
-    return this.send(bot, granted, tool, call.input, call.signal);
+    return this.send(bot, granted, tool, call.input, { signal: call.signal });
   }
 
   /** Looks at the grant again, since a gate may have held the call for a while. */
@@ -52,8 +52,7 @@ export class ConnectionCalls {
     granted: GrantedConnection,
     tool: McpTool,
     input: Record<string, unknown>,
-    signal?: AbortSignal,
-    onElicit?: ElicitHandler,
+    options: CallOptions,
   ): Promise<CallToolResult> {
     const { fingerprint } = tool;
     const current = (await this.connections.of(bot)).get(granted.connection.alias);
@@ -61,12 +60,22 @@ export class ConnectionCalls {
       throw connectionChanged(granted.connection.name);
     }
     return this.pool.call(bot, current, tool, input, {
-      signal,
-      onElicit,
+      ...options,
       fingerprint,
       keep: this.shelf.keeperFor(bot.botId),
     });
   }
+}
+
+function noSuchTool({ connection, isListed }: GrantedConnection, name: string): RoostError {
+  return new RoostError({
+    kind: 'not_found',
+    code: 'not_found',
+    message: isListed
+      ? `${connection.name} has no tool named ${name}, or it is filtered out, blocked or held for review.`
+      : `${connection.name} has not connected yet, so its tools are unknown.`,
+    fix: 'Test the connection to see its tools.',
+  });
 }
 
 type NamedCall = DirectCall & { connectionId: string };
