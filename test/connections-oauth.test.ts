@@ -37,8 +37,14 @@ test('a refused, foreign or replayed answer says so and stores nothing', async (
   expect((await notes.checked()).status).toBe('connected');
   expect(vendor.counts.registrations).toBe(1);
 
-  await notes.remove();
+  await notes.change({ server: { url: `${vendor.mcpUrl}?moved`, oauth: {} } });
   expect(vendor.counts.revocations).toBe(1);
+  expect(await tokensOf(notes)).toEqual([]);
+
+  await notes.change({ server: { url: vendor.mcpUrl, oauth: {} } });
+  await signIn(world, owner, notes, approve);
+  await notes.remove();
+  expect(vendor.counts.revocations).toBe(2);
   expect(await tokensOf(notes)).toEqual([]);
 });
 

@@ -56,7 +56,7 @@ export class ConnectionRemoval {
   }
 
   /** The token is erased here whatever the vendor says. */
-  private async revoke(row: ConnectionRow, sealed: string | null | undefined): Promise<void> {
+  async revoke(row: ConnectionRow, sealed: string | null | undefined): Promise<void> {
     if (!sealed) return;
     try {
       const network = await this.network.guardFor(row.workspaceId);

@@ -26,6 +26,7 @@ import {
   viewOf,
 } from './connection-info.ts';
 import { ConnectionNetwork } from './connection-network.ts';
+import { ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionSecrets } from './connection-secrets.ts';
 import { ConnectionSignals, newCheck } from './connection-signals.ts';
 import { addGrant, renameGrants } from './grants.ts';
@@ -60,6 +61,7 @@ export class ConnectionService {
     private readonly changes: BotChanges,
     private readonly secrets: ConnectionSecrets,
     private readonly network: ConnectionNetwork,
+    private readonly removal: ConnectionRemoval,
     private readonly signals: ConnectionSignals,
     private readonly extensions: Extensions,
     private readonly quotas: Quotas,
@@ -148,8 +150,11 @@ export class ConnectionService {
   async change(ref: ConnectionRef, change: ConnectionUpdate): Promise<Connection> {
     await this.checkInput(ref.workspaceId, change);
     const { name, account, enabled, trusted, options } = change;
+    let revoke: (() => Promise<void>) | undefined;
     const row = await this.changes.commit(ref.workspaceId, async (tx, affects) => {
       const before = existing(await lockConnection(tx, ref.id));
+      const { droppedGrant, ...serverColumns } = await this.changeServer(tx, before, change);
+      revoke = () => this.removal.revoke(before, droppedGrant);
       const isLabelOnly = Object.keys(change).every((key) => key === 'account');
       const data: Prisma.ConnectionUpdateInput = {
         name,
@@ -158,7 +163,7 @@ export class ConnectionService {
         trusted,
         options: options && { version: 1, ...infoOf(before).options, ...options },
         revision: { increment: isLabelOnly ? 0 : 1 },
-        ...(await this.changeServer(tx, before, change)),
+        ...serverColumns,
       };
       // A test that is under way would report on the earlier settings.
       const needsCheck = data.sealedServer || (enabled && !before.enabled) || before.checkState !== 'done';
@@ -172,7 +177,8 @@ export class ConnectionService {
       affects(...(await botsGranted(tx, ref.id)));
       return tx.connection.update({ where, data: { toolCount: countExposed(await savedTools(tx, after)) } });
     });
-    return this.committed(row);
+    const [connection] = await Promise.all([this.committed(row), revoke?.()]);
+    return connection;
   }
 
   /** Queues a test, which also stores the tool list anew. */
@@ -204,16 +210,19 @@ export class ConnectionService {
     tx: Tx,
     row: ConnectionRow,
     change: ConnectionUpdate,
-  ): Promise<Prisma.ConnectionUpdateInput> {
+  ): Promise<Prisma.ConnectionUpdateInput & { droppedGrant?: string | null }> {
     if (!change.server && change.kindSettings === undefined) return {};
     const stored = this.secrets.serverOf<McpServer>(row);
     const columns = this.serverColumns(row, row.kind, stored, change);
     const moved = row.kind === MCP_KIND && movesServer(stored, change.server ?? {});
     const where = { connectionId: row.id };
-    if (moved || columns.summary.auth !== 'oauth') await tx.connectionToken.deleteMany({ where });
+    const dropsSignIn = moved || columns.summary.auth !== 'oauth';
+    const token = dropsSignIn ? await tx.connectionToken.findUnique({ where }) : null;
+    if (dropsSignIn) await tx.connectionToken.deleteMany({ where });
     if (moved) await tx.connectionTools.deleteMany({ where });
     return {
       ...columns,
+      droppedGrant: token?.sealedGrant,
       status: 'connecting',
       problem: Prisma.DbNull,
       ...(moved ? { catalogEntry: null, toolsDigest: null } : {}),
