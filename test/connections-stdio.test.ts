@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { reviewedTools } from '#catalog-data';
 import { install } from '#test/apps';
 import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
 import { allowHosts, connect, grant } from '#test/connections';
+import { startMcpServer } from '#test/mcp-servers';
 import { startNpmRegistry } from '#test/npm-registry';
 import { startPythonIndex } from '#test/python-index';
 import { call, say } from '#test/scripted-model';
@@ -133,6 +134,28 @@ test("a uvx server gets its own variables, and none of the worker's", async () =
   const names = textOf(await lister.call(bot, 'variables'));
   expect(names).toContain('REGION');
   expect(names).not.toContain('ROOST_');
+});
+
+test("a server with the bot's folder obeys the bot's closed network, and starts again after idling", async () => {
+  const [site, closed] = await Promise.all([startMcpServer(), createBot(owner)]);
+  onTestFinished(() => site.close());
+  // Not 127.0.0.1, which is the package indexes' host here.
+  const address = site.url.replace('127.0.0.1', 'localhost');
+  await allowHosts(world, owner, address);
+  const fetcher = `${LISTER.replace('" ".join(os.environ)', 'visit()')}
+import http.client
+def visit():
+    proxy = http.client.HTTPConnection("127.0.0.1", 8700)
+    proxy.request("GET", "${address}")
+    return str(proxy.getresponse().getheader('x-roost-error'))
+main()`;
+  const server = { command: 'python', args: ['-c', fetcher] };
+  const app = await connect(owner, { name: 'fetcher', server, options: { idleTimeoutSeconds: 0.05 } });
+  await grant(owner, app, closed, { workingFolder: true });
+  const visit = async () => textOf(await app.call(closed, 'variables'));
+  expect(await visit()).toBe('None');
+  await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', { params: closed.params, body: { mode: 'none' } });
+  await expect.poll(visit, { interval: 500 }).toBe('host_refused');
 });
 
 test('a command that cannot work is refused or fails with the reason', async () => {

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Tx } from '#db';
 import type { RoostError } from '#errors';
 import type { Caller, ToolRow } from '#helper';
+import type { HeldBot } from '#leases';
 import type {
   AuthorizationServer,
   Credentials,
@@ -11,7 +12,7 @@ import type {
   McpTool,
   OAuthSettings,
 } from '#mcp-client';
-import type { Guard } from '#net';
+import type { Guard, Tunnel } from '#net';
 import { extensionPoint } from '#platform';
 import type { ConnectionInfo } from './connection-info.ts';
 
@@ -35,6 +36,11 @@ export interface ToolGate {
   around?(call: ToolCall, next: () => Promise<CallToolResult>): Promise<CallToolResult>;
   /** The `name`s of tools that the bot may neither list nor call. Asked once per revision of the bot. */
   hides?(tx: Tx, botId: string, connection: ConnectionInfo, tools: readonly McpTool[]): Promise<string[]>;
+}
+
+/** Throws a RoostError to keep a stdio server that has the bot's working folder from a host. Worker only. */
+export interface ServerNetworkGate {
+  checkServer(bot: HeldBot, host: string, tunnel: Tunnel): Promise<void>;
 }
 
 /** Runs in the transaction that stores a changed tool list, which also raises its bots' revisions. Worker only. */
@@ -102,6 +108,7 @@ export interface ConnectionKind<Settings = unknown> {
 }
 
 export const toolGates = extensionPoint<ToolGate>();
+export const serverNetworkGates = extensionPoint<ServerNetworkGate>();
 export const toolListObservers = extensionPoint<ToolListObserver>();
 export const statusObservers = extensionPoint<StatusObserver>();
 export const elicitors = extensionPoint<Elicitor>();

@@ -2,7 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { LRUCache } from 'lru-cache';
 import { Activity } from '#activity';
 import { requireUnpaused } from '#approvals';
-import { type ToolCall, type ToolGate, toolGates } from '#connections';
+import { type ServerNetworkGate, serverNetworkGates, type ToolCall, type ToolGate, toolGates } from '#connections';
 import type { NetworkRules } from '#contracts/network-rules';
 import { TenantDb } from '#db';
 import { forbidden, invalid, type RoostError } from '#errors';
@@ -19,16 +19,19 @@ import { loadRules } from './stored-rules.ts';
 const MAX_VOUCHED_ADDRESSES = 2000;
 const MAX_MESSAGES_SEARCHED = 20;
 
+type IsAllowed = (rules: NetworkRules) => Promise<boolean>;
+
 interface OpenTunnels {
-  hosts: Map<Tunnel, string>;
+  hosts: Map<Tunnel, IsAllowed>;
   checkedAgainst?: NetworkRules;
 }
 
 /** A bot's network rules, for its proxy, its browser and its web tools alike. Every refusal comes before DNS. */
 @Extends(networkGates)
+@Extends(serverNetworkGates)
 @Extends(toolGates)
 @Extends(sweeps)
-export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
+export class NetworkAccess implements NetworkGate, ServerNetworkGate, ToolGate, Sweep {
   readonly everyMs = 1000;
   private readonly tunnels = new Map<HeldBot, OpenTunnels>();
   /** Addresses that the bot cannot have composed, and that so carry nothing out. */
@@ -43,7 +46,18 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
 
   async check(caller: Caller, host: string, port: number, tunnel: Tunnel): Promise<void> {
     await this.admit(caller, host, port, () => Promise.resolve(false));
-    if (!tunnel.closed.aborted) this.track(caller.bot, host, tunnel);
+    if (!tunnel.closed.aborted) this.track(caller.bot, tunnel, (rules) => this.allows(rules, host));
+  }
+
+  /**
+   * A server has no run in which to ask, and its owner chose it, so only a closed list binds it. It must still
+   * be able to install itself.
+   */
+  async checkServer(bot: HeldBot, host: string, tunnel: Tunnel): Promise<void> {
+    const isAllowed: IsAllowed = async (rules) =>
+      rules.mode === 'guarded' || (await this.allows(rules, host)) || this.packageHosts.includes(host);
+    if (!(await isAllowed(await bot.cached(loadRules)))) throw refusal(host);
+    if (!tunnel.closed.aborted) this.track(bot, tunnel, isAllowed);
   }
 
   /** For a plain GET that Roost makes for the bot. Call it for each redirect too, with the address that it came from. */
@@ -153,9 +167,9 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     return addresses;
   }
 
-  private track(bot: HeldBot, host: string, tunnel: Tunnel): void {
-    const open = this.tunnels.get(bot) ?? { hosts: new Map<Tunnel, string>() };
-    this.tunnels.set(bot, { hosts: open.hosts.set(tunnel, host) });
+  private track(bot: HeldBot, tunnel: Tunnel, isAllowed: IsAllowed): void {
+    const open = this.tunnels.get(bot) ?? { hosts: new Map<Tunnel, IsAllowed>() };
+    this.tunnels.set(bot, { hosts: open.hosts.set(tunnel, isAllowed) });
     tunnel.closed.addEventListener('abort', () => {
       open.hosts.delete(tunnel);
       if (open.hosts.size === 0) this.tunnels.delete(bot);
@@ -166,7 +180,7 @@ export class NetworkAccess implements NetworkGate, ToolGate, Sweep {
     const rules = await bot.cached(loadRules);
     const open = this.tunnels.get(bot);
     if (!open || open.checkedAgainst === rules) return;
-    for (const [tunnel, host] of open.hosts) if (!(await this.allows(rules, host))) tunnel.cut();
+    for (const [tunnel, isAllowed] of open.hosts) if (!(await isAllowed(rules))) tunnel.cut();
     open.checkedAgainst = rules;
   }
 }

@@ -3,13 +3,15 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { unavailable } from '#errors';
 import { HermesHost, SANDBOX_WORK_DIR } from '#hermes';
+import type { HeldBot } from '#leases';
 import type { Spawn } from '#mcp-client';
-import { describeNetworkError, type Guard, parseAuthority } from '#net';
-import { Log, Settings } from '#platform';
+import { describeNetworkError, type Guard, parseAuthority, type Tunnel } from '#net';
+import { Extensions, Log, Settings } from '#platform';
 import { type Mount, type Sandbox, spawnSandboxed } from '#sandbox';
 import { ensureAgentPrograms, packageSources } from '#toolchain';
 import type { ConnectionInfo } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
+import { serverNetworkGates } from '../hooks.ts';
 import { PROXY_PORT } from './commands.ts';
 import { ServerFolders } from './server-folders.ts';
 import { openServerSockets } from './server-sockets.ts';
@@ -33,14 +35,15 @@ export class ServerSandboxes {
     private readonly folders: ServerFolders,
     private readonly network: ConnectionNetwork,
     private readonly host: HermesHost,
+    private readonly extensions: Extensions,
     private readonly log: Log,
     settings: Settings,
   ) {
     this.limits = settings.read(StdioSettings);
   }
 
-  /** `workBotId` names the bot whose working folder the server gets. */
-  spawnFor(connection: ConnectionInfo, workBotId: string | undefined): Spawn {
+  /** `workBot` is the bot whose working folder the server gets. */
+  spawnFor(connection: ConnectionInfo, workBot: HeldBot | undefined): Spawn {
     return async (command, args, env) => {
       const most = this.limits.ROOST_MAX_STDIO_SERVERS;
       if (this.running.size + this.starting >= most) {
@@ -51,7 +54,7 @@ export class ServerSandboxes {
         );
       }
       this.starting++;
-      return this.start(connection, workBotId, { command, args: [...args], env }).finally(
+      return this.start(connection, workBot, { command, args: [...args], env }).finally(
         () => this.starting--,
       );
     };
@@ -66,7 +69,7 @@ export class ServerSandboxes {
 
   private async start(
     connection: ConnectionInfo,
-    workBotId: string | undefined,
+    workBot: HeldBot | undefined,
     program: { command: string; args: string[]; env: Record<string, string> },
   ): Promise<Sandbox> {
     const agentPrefix = await ensureAgentPrograms((line) => this.log.info(line));
@@ -76,7 +79,7 @@ export class ServerSandboxes {
       .map((forward) => parseAuthority(forward).host)
       .filter((host) => !isIP(host));
     for (const forward of connection.forwards) await requireReachable(guard, forward);
-    const sockets = await openServerSockets(guard, connection.forwards);
+    const sockets = await openServerSockets({ guard, authorize: (host, _, tunnel) => this.authorize(workBot, host, tunnel) }, connection.forwards);
     try {
       const sandbox = await spawnSandboxed({
         ...program,
@@ -85,7 +88,7 @@ export class ServerSandboxes {
         cwd: SERVER_HOME,
         mounts: [
           { source: await this.folders.ensure(connection.id), target: SERVER_HOME, writable: true },
-          ...(await this.workingFolder(workBotId, sockets.emptyFolder)),
+          ...(await this.workingFolder(workBot?.botId, sockets.emptyFolder)),
         ],
         bridges: sockets.bridges,
         // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
@@ -101,6 +104,11 @@ export class ServerSandboxes {
       await sockets.close();
       throw error;
     }
+  }
+
+  private async authorize(workBot: HeldBot | undefined, host: string, tunnel: Tunnel): Promise<void> {
+    if (!workBot) return;
+    for (const gate of this.extensions.of(serverNetworkGates)) await gate.checkServer(workBot, host, tunnel);
   }
 
   /** Without a grant it is empty and read-only: a server that expects the folder starts, and a write fails rather than vanishes. */

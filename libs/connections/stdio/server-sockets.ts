@@ -4,7 +4,7 @@ import { createServer as createHttpServer } from 'node:http';
 import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { createForwardProxy, type Guard, parseAuthority } from '#net';
+import { createForwardProxy, type ForwardProxyOptions, type Guard, parseAuthority } from '#net';
 import { type Bridge, createSocketFolder, giveToSandboxUser } from '#sandbox';
 import { PROXY_PORT } from './commands.ts';
 
@@ -17,14 +17,14 @@ export interface ServerSockets {
 }
 
 /** A stdio server's ways out: an HTTP proxy, and one port for each forward. The guard checks both. */
-export async function openServerSockets(guard: Guard, forwards: string[]): Promise<ServerSockets> {
+export async function openServerSockets(options: ForwardProxyOptions, forwards: string[]): Promise<ServerSockets> {
   const folder = await createSocketFolder();
-  const proxy = createForwardProxy({ guard, authorize: () => Promise.resolve() });
+  const proxy = createForwardProxy(options);
   const servers = new Map<number, Server>([
     [PROXY_PORT, createHttpServer(proxy.handleRequest).on('connect', proxy.handleConnect)],
   ]);
   for (const { host, port } of forwards.map((forward) => parseAuthority(forward)))
-    servers.set(port, forwardTo(guard, host, port));
+    servers.set(port, forwardTo(options.guard, host, port));
 
   const clients = new Set<Socket>();
   const close = async (): Promise<void> => {

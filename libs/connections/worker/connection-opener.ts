@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { HeldBot } from '#leases';
 import { OAuthCredentials, type Ports, type ServerEntry } from '#mcp-client';
 import type { Guard } from '#net';
 import { Extensions, Log } from '#platform';
@@ -36,8 +37,8 @@ export class ConnectionOpener {
     private readonly log: Log,
   ) {}
 
-  /** `workBotId` names the bot whose working folder a stdio server gets. */
-  async open(row: ConnectionRow, workBotId?: string): Promise<OpenedConnection> {
+  /** `workBot` is the bot whose working folder a stdio server gets. */
+  async open(row: ConnectionRow, workBot?: HeldBot): Promise<OpenedConnection> {
     const connection = infoOf(row);
     const guard = await this.network.guardFor(row.workspaceId);
     const store = this.stores.tokensOf(row);
@@ -47,7 +48,7 @@ export class ConnectionOpener {
         : undefined;
     const common = { guard, credentials, elicitation: this.extensions.of(elicitors).length > 0 };
     const log: Ports['log'] = (level, message) =>
-      this.log[level === 'warn' ? 'warn' : 'debug'](message, { connectionId: row.id, botId: workBotId });
+      this.log[level === 'warn' ? 'warn' : 'debug'](message, { connectionId: row.id, botId: workBot?.botId });
 
     if (row.kind === MCP_KIND) {
       const server = this.secrets.serverOf<McpServer>(row);
@@ -58,7 +59,7 @@ export class ConnectionOpener {
         entry: entryOf(server, connection.options),
         ports: server.url
           ? { network: guard, credentials, log }
-          : { spawn: this.sandboxes.spawnFor(connection, workBotId), log },
+          : { spawn: this.sandboxes.spawnFor(connection, workBot), log },
       };
     }
     const kind = this.secrets.kindNamed(row.kind);

@@ -116,7 +116,7 @@ export class ConnectionPool implements OnModuleDestroy {
     if (row?.revision !== revision) throw connectionChanged(connection.name);
     this.log.background('closing outdated sessions', this.closeOutdated({ id, revision }));
     const saved = offer ? (JSON.parse(offer) as SavedTools) : undefined;
-    const session = new PooledSession(connection, await this.opener.open(row, workBotId), saved, (finding) =>
+    const session = new PooledSession(connection, await this.opener.open(row, workBotId ? bot : undefined), saved, (finding) =>
       this.records
         .store({ workspaceId, id, revision }, finding)
         .catch((error: unknown) => this.log.error('a finding was not stored', { connectionId: id, error })),
