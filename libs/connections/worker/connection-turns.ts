@@ -20,6 +20,8 @@ import { GrantService } from '../grant.service.ts';
 import { BotConnections, type GrantedConnection } from './bot-connections.ts';
 
 const TURN_WAIT_MS = 10_000;
+/** Short, because a server that stays away would delay message after message. */
+const RETRY_WAIT_MS = 3000;
 const RELOAD_WAIT_MS = 90_000;
 const RETRY_AFTER_MS = 30_000;
 const POLL_MS = 150;
@@ -52,7 +54,7 @@ export class MissingServers implements TurnHook {
   async beforeTurn(bot: HeldBot, run: CurrentRun): Promise<string[]> {
     const granted = [...(await this.connections.of(bot)).values()];
     if (granted.every((each) => each.connection.status === 'connected' && !each.refusal)) return [];
-    await this.retryFailed(bot, granted);
+    await this.retryFailed(bot, run, granted);
     const unlisted = granted.filter((each) => !each.isListed && each.connection.status === 'connecting');
     await untilChecked(
       bot,
@@ -69,7 +71,7 @@ export class MissingServers implements TurnHook {
     return notes;
   }
 
-  private async retryFailed(bot: HeldBot, granted: GrantedConnection[]): Promise<void> {
+  private async retryFailed(bot: HeldBot, run: CurrentRun, granted: GrantedConnection[]): Promise<void> {
     const ids = granted
       .filter(({ connection }) => connection.status === 'failed')
       .map(({ connection }) => connection.id);
@@ -83,6 +85,7 @@ export class MissingServers implements TurnHook {
       tx.connection.updateManyAndReturn({ where, data: newCheck() }),
     );
     for (const row of rows) this.signals.queueCheck(row);
+    await untilChecked(bot, run, rows.map(({ id }) => id), RETRY_WAIT_MS);
   }
 }
 
