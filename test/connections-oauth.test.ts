@@ -191,4 +191,10 @@ test('in a browser: a pasted block asks for its variable and its file', async ()
   await page.getByText(/^Connected, with \d+ tools/).waitFor();
   await page.getByRole('button', { name: 'Done' }).click();
   await checkScreen(page, 'connections');
+
+  await page.getByRole('link', { name: /pasted/ }).click();
+  await page.getByLabel('Remove the saved headers').check();
+  await page.getByRole('button', { name: 'Save and test' }).click();
+  await page.getByText(/HTTP 401/).first().waitFor();
+  expect(await page.getByLabel(/^Remove the saved/).count()).toBe(1);
 });

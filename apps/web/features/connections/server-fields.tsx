@@ -113,6 +113,22 @@ export function CommandFields({ saved }: FieldsProps): ReactNode {
   );
 }
 
+/** By how their names in `holds` begin. */
+const REMOVABLE: { held: string; label: string; cleared: ServerSettings }[] = [
+  { held: 'token', label: 'token', cleared: { token: null } },
+  { held: 'header', label: 'headers', cleared: { headers: null } },
+  { held: 'ca', label: 'CA bundle', cleared: { ca: null } },
+  { held: 'clientCert', label: 'client certificate', cleared: { clientCert: null, clientKey: null, passphrase: null } },
+  { held: 'clientId', label: 'OAuth client and its sign-in', cleared: { oauth: null } },
+  { held: 'variable', label: 'variables', cleared: { env: null } },
+];
+
+export function RemovalFields({ saved }: FieldsProps): ReactNode {
+  return REMOVABLE.filter(({ held }) => keptIf(saved, held)).map(({ held, label }) => (
+    <Checkbox key={held} name={`remove-${held}`} label={`Remove the saved ${label}`} />
+  ));
+}
+
 /** Puts a chosen file's text in the form. */
 export function PemField({ name, label, hint }: { name: string; label: string; hint?: string }): ReactNode {
   const [text, setText] = useState('');
@@ -144,7 +160,9 @@ export function serverFrom(form: FormValues): ServerSettings {
   const { url, headers, command, env } = filled('url', 'headers', 'command', 'env');
   const oauth = filled('clientId', 'clientSecret', 'scope');
   const [program, ...args] = wordsOf(command ?? '');
+  const removed = REMOVABLE.filter(({ held }) => form.text(`remove-${held}`));
   return {
+    ...(Object.assign({}, ...removed.map(({ cleared }) => cleared)) as ServerSettings),
     ...filled('token', 'ca', 'clientCert', 'clientKey', 'passphrase', 'transport'),
     ...(url && { url: url.includes('://') ? url : `https://${url.trim()}` }),
     ...(headers && { headers: pairsOf(headers, ':', 'Name: value') }),

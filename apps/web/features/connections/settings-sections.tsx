@@ -16,11 +16,15 @@ import {
 } from '../../components/index.ts';
 import { api, toast, useAction, useGo } from '../../core/index.ts';
 import { ONE, useChange, useConnectionParams } from './queries.ts';
-import { AddressFields, CommandFields, serverFrom, TRUST } from './server-fields.tsx';
+import { AddressFields, CommandFields, RemovalFields, serverFrom, TRUST } from './server-fields.tsx';
 
 type Props = { connection: Connection };
 
-function changeFrom(form: FormValues, { options }: Connection): ConnectionChange {
+const CALL_SECONDS = 300;
+const connectSeconds = ({ transport }: Connection): number => (transport === 'stdio' ? 120 : 60);
+
+function changeFrom(form: FormValues, connection: Connection): ConnectionChange {
+  const { options } = connection;
   const patterns = (name: string): string[] | undefined => {
     const given = form
       .text(name)
@@ -29,15 +33,17 @@ function changeFrom(form: FormValues, { options }: Connection): ConnectionChange
       .filter(Boolean);
     return given.length > 0 ? given : undefined;
   };
-  const seconds = (name: string): number | undefined => Number(form.text(name)) || undefined;
+  // An option that is left out keeps its value, so an emptied field has to send the default.
+  const seconds = (name: string, stored: number | undefined, usual: number): number | undefined =>
+ Number(form.text(name)) || (stored && usual);
   // An empty list means that every tool was switched off, which an empty field cannot say.
   const include = patterns('include') ?? (options.tools?.include?.length === 0 ? [] : undefined);
   return {
     name: form.text('name'),
     account: form.text('account') || null,
     options: {
-      timeoutSeconds: seconds('timeout'),
-      connectTimeoutSeconds: seconds('connectTimeout'),
+      timeoutSeconds: seconds('timeout', options.timeoutSeconds, CALL_SECONDS),
+      connectTimeoutSeconds: seconds('connectTimeout', options.connectTimeoutSeconds, connectSeconds(connection)),
       tools: {
         include,
         exclude: patterns('exclude'),
@@ -87,14 +93,14 @@ export function SettingsSection({ connection }: Props): ReactNode {
             <Input name="exclude" defaultValue={tools.exclude?.join(', ')} />
           </Field>
           <Field label="Seconds for a call">
-            <Input name="timeout" type="number" min={1} placeholder="300" defaultValue={timeoutSeconds} />
+            <Input name="timeout" type="number" min={1} placeholder={String(CALL_SECONDS)} defaultValue={timeoutSeconds} />
           </Field>
           <Field label="Seconds to connect">
             <Input
               name="connectTimeout"
               type="number"
               min={1}
-              placeholder={connection.transport === 'stdio' ? '120' : '60'}
+              placeholder={String(connectSeconds(connection))}
               defaultValue={connectTimeoutSeconds}
             />
           </Field>
@@ -121,6 +127,7 @@ export function ServerSection({ connection }: Props): ReactNode {
           }
         >
           <Fields saved={connection} />
+          <RemovalFields saved={connection} />
           <Submit>Save and test</Submit>
         </Form>
       </Card>
