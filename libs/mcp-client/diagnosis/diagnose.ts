@@ -197,7 +197,7 @@ class Examination {
         status: 'warning',
         summary,
         details,
-        fix: 'Change tools.include or tools.exclude.',
+        fix: 'Change its tool filter (in a file, tools.include or tools.exclude).',
       });
     }
     const hidden =

@@ -22,7 +22,7 @@ import { secretMethods } from './token-endpoint.ts';
 export const DEVICE_GRANT = 'urn:ietf:params:oauth:grant-type:device_code';
 
 const SUPPLY_A_CLIENT =
-  "Create an OAuth client in the vendor's developer settings, and supply its id and secret (oauth.client_id and oauth.client_secret).";
+  "Create an OAuth client in the vendor's developer settings, and supply its id and secret (in a file, oauth.client_id and oauth.client_secret).";
 
 interface ClientRequest {
   server: AuthorizationServer;

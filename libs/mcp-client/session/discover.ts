@@ -141,7 +141,7 @@ function connectTimeout(timeoutMs: number, stage: Stage, noise: string[]): Conne
     message: [`Timed out connecting: the server did not ${missing} in ${timeoutMs / 1000} s.`, ...noise].join(
       '\n',
     ),
-    fix: 'Check that it is running and speaks MCP. If it is only slow to start, raise connect_timeout.',
+    fix: 'Check that it is running and speaks MCP. If it is only slow to start, give it more seconds to connect (in a file, connect_timeout).',
     stage,
   });
 }

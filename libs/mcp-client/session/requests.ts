@@ -43,7 +43,7 @@ export function callTimeout(timeoutMs: number): ConnectionError {
   return new ConnectionError({
     code: 'call_timeout',
     message: `Timed out calling the server: no answer in ${Number((timeoutMs / 1000).toFixed(1))} s.`,
-    fix: 'If the work really takes longer, raise timeout for this server.',
+    fix: 'If the work really takes longer, give this server more seconds for a call (in a file, timeout).',
     stage: 'tools',
   });
 }

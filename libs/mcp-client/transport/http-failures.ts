@@ -27,7 +27,7 @@ function explainTls(code: string, host: string): Explanation | undefined {
     return tls(
       'client_certificate_refused',
       `${host} ended the TLS handshake: it wants a client certificate, or does not accept the one given.`,
-      'Give a client certificate and key that the server trusts (client_cert, client_key).',
+      'Give a client certificate and key that the server trusts (in a file, client_cert, client_key).',
     );
   }
   if (UNTRUSTED.test(code)) {
@@ -122,7 +122,7 @@ function explainStatus(reply: Reply, oauth: boolean): Omit<Explanation, 'message
   const { status } = reply;
   if (status === 401 || status === 403) {
     const offersOAuth = headerOf(reply, 'www-authenticate')?.includes('resource_metadata');
-    const check = `Check the token or key, and what it is allowed to do.${offersOAuth ? ' This server also offers OAuth (auth: oauth).' : ''}`;
+    const check = `Check the token or key, and what it is allowed to do.${offersOAuth ? ' This server also offers OAuth (in a file, auth: oauth).' : ''}`;
     return { code: 'credential_refused', stage: 'sign-in', fix: oauth ? 'Sign in again.' : check };
   }
   if (isWebPage(reply) && status >= 500) {

@@ -113,7 +113,7 @@ function Row({ conversation }: { conversation: Conversation }): ReactNode {
       {asking === 'delete' && (
         <Confirm
           title={`Delete “${title}”?`}
-          description="Its messages and attachments are erased here. The bot may still remember what was said."
+          description="Its messages and attachments are erased here. The bot’s own history and memory still hold what was said, until the bot is deleted."
           action="Delete"
           onClose={close}
           onConfirm={remove}
