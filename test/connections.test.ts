@@ -356,6 +356,10 @@ test('roost mcp works on a hosted bot', async () => {
   expect((await mcp('call every echo {"message":"hello"}')).stdout).toContain('hello');
   expect(await json('reload')).toMatchObject([{ status: 'connected' }]);
   expect(await json('audit')).toMatchObject([{ problem: expect.stringContaining('trusted') }]);
+  const other = await createBot(person);
+  await grant(person, { id: (await grantsOf(person, bot))[0]!.connectionId }, other);
+  expect(await json('configure every --disable')).toMatchObject({ enabled: false });
+  expect(await grantsOf(person, other)).toMatchObject([{ enabled: true, status: 'connected' }]);
   await mcp('remove every');
   expect((await mcp('test every')).code).toBe(3);
 });

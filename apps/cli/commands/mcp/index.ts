@@ -35,11 +35,15 @@ function run<Options>(load: () => Promise<(context: Context<Options>) => Promise
   return async function (this: Command): Promise<void> {
     const options = this.opts() as Options & CommonOptions;
     const terminal = new Terminal(options);
-    // Exiting, unlike dying of the signal, also ends the servers that were started.
-    process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
+    let opened: McpTarget | undefined;
+    // Exiting, unlike dying of the signal, also ends the servers that were started. A second signal does not wait.
+    const leave = (code: number) => (): void =>
+      void Promise.resolve(opened?.close?.()).finally(() => process.exit(code));
+    process.once('SIGINT', leave(130)).once('SIGTERM', leave(143));
     process.stdout.on('error', () => process.exit());
     try {
       const [command, target] = await Promise.all([load(), openTarget(terminal, options)]);
+      opened = target;
       await command({ target, terminal, options, operands: this.args }).finally(() => target.close?.());
     } catch (error) {
       if (!(error instanceof RoostError)) throw error;

@@ -42,11 +42,11 @@ export class HostedBot {
     return new HostedConnection(this.session, grant.connectionId);
   }
 
-  async grant(connectionId: string): Promise<void> {
+  async grant(connectionId: string, enabled = true): Promise<void> {
     const params = inWorkspace(this.session, { botId: this.id, connectionId });
     await this.session.api.PUT(`${GRANTS}/{connectionId}`, {
       params,
-      body: { enabled: true, workingFolder: this.options.workingFolder },
+      body: { enabled, workingFolder: this.options.workingFolder },
     });
   }
 

@@ -80,10 +80,13 @@ export class HostedTarget implements McpTarget {
 
   async update(name: string, { enabled, filter }: ServerChanges): Promise<void> {
     const connection = await this.bot.own(name);
-    const { resources, prompts } = (await connection.show()).options.tools ?? {};
+    const { options, botIds } = await connection.show();
+    const { resources, prompts } = options.tools ?? {};
     const tools = filter && { resources, prompts, include: filter.include, exclude: filter.exclude };
-    await connection.change({ enabled, options: tools && { tools } });
-    if (enabled) await this.bot.grant(connection.id);
+    // Other bots keep a connection that is switched off for this one.
+    const forThisBotOnly = enabled === false && botIds.some((botId) => botId !== this.bot.id);
+    await connection.change({ enabled: forThisBotOnly ? undefined : enabled, options: tools && { tools } });
+    if (enabled || forThisBotOnly) await this.bot.grant(connection.id, enabled);
   }
 
   remove(name: string): Promise<void> {
@@ -133,6 +136,6 @@ export class HostedTarget implements McpTarget {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#drafts.map((draft) => draft.discard()));
+    await Promise.all(this.#drafts.splice(0).map((draft) => draft.discard()));
   }
 }
