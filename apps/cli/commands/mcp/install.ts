@@ -3,6 +3,7 @@ import { type CatalogEntry, tidyValue, withKeyAlternative } from '#catalog-data'
 import { invalid, RoostError } from '#errors';
 import { readEntry, readManifest, readText, type WrittenEntry } from '#mcp-client';
 import { NEEDS } from './catalog.ts';
+import { configure } from './configure.ts';
 import type { Context } from './index.ts';
 import { login } from './login.ts';
 import { confirmReplacing, parsePairs, tokenFromStandardInput } from './questions.ts';
@@ -139,8 +140,11 @@ export async function install(context: InstallContext): Promise<void> {
     { ok: true, name, next },
     [`Installed ${name} in ${target.place}.`, entry.note].filter(Boolean).join('\n'),
   );
-  if (written.auth === 'oauth' && terminal.interactive && (await terminal.confirm('Sign in now?', true))) {
-    return login({ ...context, operands: [name] });
-  }
-  terminal.say(`Next: run \`${next}\`.`);
+  const signsIn = written.auth === 'oauth';
+  const question = `${signsIn ? 'Sign in' : 'Connect'} now, and choose its tools?`;
+  if (!terminal.interactive || !(await terminal.confirm(question, true)))
+    return terminal.say(`Next: run \`${next}\`.`);
+  const installed = { ...context, operands: [name] };
+  if (signsIn) await login(installed);
+  if (!process.exitCode) await configure(installed);
 }
