@@ -28,11 +28,15 @@ export interface ReloadReport {
 export class ConnectionSet extends EventEmitter<{ tools: [] }> {
   private readonly byName = new Map<string, McpConnection>();
   private readonly leaving = new Map<string, Promise<unknown>>();
-  private readonly limit;
+  private readonly limit = pLimit(1);
 
   constructor(private readonly options: ConnectionSetOptions) {
     super();
-    this.limit = pLimit((options.discoveryConcurrency ?? DEFAULTS.discoveryConcurrency) || Infinity);
+    this.discoveryConcurrency = options.discoveryConcurrency ?? DEFAULTS.discoveryConcurrency;
+  }
+
+  set discoveryConcurrency(most: number) {
+    this.limit.concurrency = most || Infinity;
   }
 
   get connections(): McpConnection[] {

@@ -13,8 +13,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { localSpawn } from '../local/spawn.ts';
 import { setDotenv } from './dotenv.ts';
-import { HermesFolder, parseDotenv, WatchedConfig } from './index.ts';
+import { followFolder, HermesFolder, parseDotenv, WatchedConfig } from './index.ts';
 
 function folderWith(config) {
   const folder = new HermesFolder({ HERMES_HOME: mkdtempSync(join(tmpdir(), 'roost-hermes-')) });
@@ -168,4 +169,21 @@ test('a watched folder keeps its last good configuration, and an error until it 
   await expect.poll(() => watched.state.errors).toEqual([]);
   await folder.setVariables({ PROGRAM: 'x' });
   await expect.poll(() => watched.state.entries.a.command).toBe('x');
+});
+
+test('an edit of the watched file connects and drops servers, and a faulty one changes nothing', async () => {
+  const entry = `{command: sh, args: [${join(import.meta.dirname, '../testing/tiny-server.sh')}]}`;
+  const folder = folderWith(`mcp_servers:\n  a: ${entry}\n  b: ${entry}\n`);
+  const followed = await followFolder(folder, { ports: () => ({ spawn: localSpawn() }), intervalMs: 20 });
+  onTestFinished(() => followed.close());
+  const states = () => followed.connections.connections.map(({ name, state }) => `${name} ${state}`);
+  expect(states()).toEqual(['a connected', 'b connected']);
+  const untouched = followed.connections.get('a');
+
+  writeFileSync(folder.configPath, `mcp_servers:\n  a: ${entry}\n c: ${entry}\n`);
+  await expect.poll(() => followed.config.state.errors).toHaveLength(1);
+  expect(states()).toEqual(['a connected', 'b connected']);
+  writeFileSync(folder.configPath, `mcp_servers:\n  a: ${entry}\n  c: ${entry}\n`);
+  await expect.poll(states).toEqual(['a connected', 'c connected']);
+  expect(followed.connections.get('a')).toBe(untouched);
 });

@@ -1,5 +1,6 @@
 export { parseDotenv } from './dotenv.ts';
 export { FileTokenStore } from './file-token-store.ts';
+export { type FollowedFolder, followFolder } from './follow-folder.ts';
 export { HermesFolder } from './hermes-folder.ts';
 export { readManifest } from './manifest.ts';
 export { type PastedServer, readPastedBlock } from './pasted-block.ts';
