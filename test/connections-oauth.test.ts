@@ -195,6 +195,9 @@ test('in a browser: a pasted block asks for its variable and its file', async ()
   await page.getByRole('link', { name: /pasted/ }).click();
   await page.getByLabel('Remove the saved headers').check();
   await page.getByRole('button', { name: 'Save and test' }).click();
-  await page.getByText(/HTTP 401/).first().waitFor();
+  await page
+    .getByText(/HTTP 401/)
+    .first()
+    .waitFor();
   expect(await page.getByLabel(/^Remove the saved/).count()).toBe(1);
 });

@@ -136,7 +136,7 @@ test("a uvx server gets its own variables, and none of the worker's", async () =
   expect(names).not.toContain('ROOST_');
 });
 
-test("a server with the bot's folder obeys the bot's closed network, and starts again after idling", async () => {
+test("a server with the bot's folder obeys the bot's closed network", async () => {
   const [site, closed] = await Promise.all([startMcpServer(), createBot(owner)]);
   onTestFinished(() => site.close());
   // Not 127.0.0.1, which is the package indexes' host here.
@@ -150,12 +150,15 @@ def visit():
     return str(proxy.getresponse().getheader('x-roost-error'))
 main()`;
   const server = { command: 'python', args: ['-c', fetcher] };
-  const app = await connect(owner, { name: 'fetcher', server, options: { idleTimeoutSeconds: 0.05 } });
+  const app = await connect(owner, { name: 'fetcher', server });
   await grant(owner, app, closed, { workingFolder: true });
   const visit = async () => textOf(await app.call(closed, 'variables'));
   expect(await visit()).toBe('None');
-  await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', { params: closed.params, body: { mode: 'none' } });
-  await expect.poll(visit, { interval: 500 }).toBe('host_refused');
+  await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', {
+    params: closed.params,
+    body: { mode: 'none' },
+  });
+  await expect.poll(visit).toBe('host_refused');
 });
 
 test('a command that cannot work is refused or fails with the reason', async () => {

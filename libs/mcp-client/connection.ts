@@ -157,7 +157,9 @@ export class McpConnection extends EventEmitter<{ state: [ConnectionState]; tool
     const onProgress: CallOptions['onProgress'] =
       options.onProgress &&
       (({ message, ...counts }) =>
-        options.onProgress?.(typeof message === 'string' ? { ...counts, message: this.redact(message) } : counts));
+        options.onProgress?.(
+          typeof message === 'string' ? { ...counts, message: this.redact(message) } : counts,
+        ));
     const timeoutMs = toMs(this.entry.timeoutSeconds ?? DEFAULTS.timeoutSeconds);
     for (let resent = false; ; resent = true) {
       let { live } = this;

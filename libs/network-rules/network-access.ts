@@ -2,7 +2,13 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { LRUCache } from 'lru-cache';
 import { Activity } from '#activity';
 import { requireUnpaused } from '#approvals';
-import { type ServerNetworkGate, serverNetworkGates, type ToolCall, type ToolGate, toolGates } from '#connections';
+import {
+  type ServerNetworkGate,
+  serverNetworkGates,
+  type ToolCall,
+  type ToolGate,
+  toolGates,
+} from '#connections';
 import type { NetworkRules } from '#contracts/network-rules';
 import { TenantDb } from '#db';
 import { forbidden, invalid, type RoostError } from '#errors';

@@ -79,7 +79,10 @@ export class ServerSandboxes {
       .map((forward) => parseAuthority(forward).host)
       .filter((host) => !isIP(host));
     for (const forward of connection.forwards) await requireReachable(guard, forward);
-    const sockets = await openServerSockets({ guard, authorize: (host, _, tunnel) => this.authorize(workBot, host, tunnel) }, connection.forwards);
+    const sockets = await openServerSockets(
+      { guard, authorize: (host, _, tunnel) => this.authorize(workBot, host, tunnel) },
+      connection.forwards,
+    );
     try {
       const sandbox = await spawnSandboxed({
         ...program,

@@ -17,7 +17,10 @@ export interface ServerSockets {
 }
 
 /** A stdio server's ways out: an HTTP proxy, and one port for each forward. The guard checks both. */
-export async function openServerSockets(options: ForwardProxyOptions, forwards: string[]): Promise<ServerSockets> {
+export async function openServerSockets(
+  options: ForwardProxyOptions,
+  forwards: string[],
+): Promise<ServerSockets> {
   const folder = await createSocketFolder();
   const proxy = createForwardProxy(options);
   const servers = new Map<number, Server>([

@@ -89,7 +89,10 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     const onElicit: ElicitHandler | undefined =
       elicitor && ((request, signal) => elicitor.ask(call, request, signal));
     return this.calls.send(call.caller.bot, granted, call.tool, call.input, {
- signal: call.signal, onElicit, onProgress: (progress) => call.row.report(progress) });
+      signal: call.signal,
+      onElicit,
+      onProgress: (progress) => call.row.report(progress),
+    });
   }
 
   private fail({ caller, tool, row, signal }: ToolCall, thrown: unknown): CallToolResult {

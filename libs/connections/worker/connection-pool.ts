@@ -116,10 +116,14 @@ export class ConnectionPool implements OnModuleDestroy {
     if (row?.revision !== revision) throw connectionChanged(connection.name);
     this.log.background('closing outdated sessions', this.closeOutdated({ id, revision }));
     const saved = offer ? (JSON.parse(offer) as SavedTools) : undefined;
-    const session = new PooledSession(connection, await this.opener.open(row, workBotId ? bot : undefined), saved, (finding) =>
-      this.records
-        .store({ workspaceId, id, revision }, finding)
-        .catch((error: unknown) => this.log.error('a finding was not stored', { connectionId: id, error })),
+    const session = new PooledSession(
+      connection,
+      await this.opener.open(row, workBotId ? bot : undefined),
+      saved,
+      (finding) =>
+        this.records
+          .store({ workspaceId, id, revision }, finding)
+          .catch((error: unknown) => this.log.error('a finding was not stored', { connectionId: id, error })),
     );
     await session.start();
     this.sessions.set(key, session);

@@ -85,7 +85,12 @@ export class MissingServers implements TurnHook {
       tx.connection.updateManyAndReturn({ where, data: newCheck() }),
     );
     for (const row of rows) this.signals.queueCheck(row);
-    await untilChecked(bot, run, rows.map(({ id }) => id), RETRY_WAIT_MS);
+    await untilChecked(
+      bot,
+      run,
+      rows.map(({ id }) => id),
+      RETRY_WAIT_MS,
+    );
   }
 }
 

@@ -37,7 +37,9 @@ export async function test({ target, terminal, operands: [name = ''] }: Context)
   const report = await target.test(name, (step) => showStep(terminal, step));
   const rows = report.allTools.map((tool) => [
     `  ${shortened(tool.name, 64)}`,
-    tool.exposed && !tool.withheld ? shortened(tool.description, 70) : `(${tool.withheld ?? 'hidden by the filter'})`,
+    tool.exposed && !tool.withheld
+      ? shortened(tool.description, 70)
+      : `(${tool.withheld ?? 'hidden by the filter'})`,
   ]);
   terminal.report(reportData(report), rows.length > 0 ? `\n${columns(rows)}` : '');
   if (!report.ok) process.exitCode = 1;

@@ -118,7 +118,11 @@ const REMOVABLE: { held: string; label: string; cleared: ServerSettings }[] = [
   { held: 'token', label: 'token', cleared: { token: null } },
   { held: 'header', label: 'headers', cleared: { headers: null } },
   { held: 'ca', label: 'CA bundle', cleared: { ca: null } },
-  { held: 'clientCert', label: 'client certificate', cleared: { clientCert: null, clientKey: null, passphrase: null } },
+  {
+    held: 'clientCert',
+    label: 'client certificate',
+    cleared: { clientCert: null, clientKey: null, passphrase: null },
+  },
   { held: 'clientId', label: 'OAuth client and its sign-in', cleared: { oauth: null } },
   { held: 'variable', label: 'variables', cleared: { env: null } },
 ];

@@ -35,7 +35,7 @@ function changeFrom(form: FormValues, connection: Connection): ConnectionChange 
   };
   // An option that is left out keeps its value, so an emptied field has to send the default.
   const seconds = (name: string, stored: number | undefined, usual: number): number | undefined =>
- Number(form.text(name)) || (stored && usual);
+    Number(form.text(name)) || (stored && usual);
   // An empty list means that every tool was switched off, which an empty field cannot say.
   const include = patterns('include') ?? (options.tools?.include?.length === 0 ? [] : undefined);
   return {
@@ -43,7 +43,11 @@ function changeFrom(form: FormValues, connection: Connection): ConnectionChange 
     account: form.text('account') || null,
     options: {
       timeoutSeconds: seconds('timeout', options.timeoutSeconds, CALL_SECONDS),
-      connectTimeoutSeconds: seconds('connectTimeout', options.connectTimeoutSeconds, connectSeconds(connection)),
+      connectTimeoutSeconds: seconds(
+        'connectTimeout',
+        options.connectTimeoutSeconds,
+        connectSeconds(connection),
+      ),
       tools: {
         include,
         exclude: patterns('exclude'),
@@ -93,7 +97,13 @@ export function SettingsSection({ connection }: Props): ReactNode {
             <Input name="exclude" defaultValue={tools.exclude?.join(', ')} />
           </Field>
           <Field label="Seconds for a call">
-            <Input name="timeout" type="number" min={1} placeholder={String(CALL_SECONDS)} defaultValue={timeoutSeconds} />
+            <Input
+              name="timeout"
+              type="number"
+              min={1}
+              placeholder={String(CALL_SECONDS)}
+              defaultValue={timeoutSeconds}
+            />
           </Field>
           <Field label="Seconds to connect">
             <Input
