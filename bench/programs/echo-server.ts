@@ -1,0 +1,57 @@
+// An MCP server that does as little as one can: `echo-server.ts stdio`, or `echo-server.ts PORT [TOOLS [PEM_FILE]]`.
+// It imports only Node's own modules, so that its text can run as a hosted stdio server.
+import { readFileSync } from 'node:fs';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { createInterface } from 'node:readline';
+
+interface Message {
+  id?: number | string;
+  method: string;
+  params: { protocolVersion?: string; arguments?: { text: string; pad?: number } };
+}
+
+const [port = 'stdio', toolCount = '1', pemFile] = process.argv.slice(2);
+const tools = Array.from({ length: Number(toolCount) }, (_, index) => ({
+  name: index === 0 ? 'echo' : `repeat_${index}`,
+  description: 'Gives back its text, followed by `pad` dots.',
+  inputSchema: { type: 'object', properties: { text: { type: 'string' }, pad: { type: 'integer' } } },
+  annotations: { readOnlyHint: true },
+}));
+
+function resultOf({ method, params }: Message): object | undefined {
+  if (method === 'tools/call') {
+    const { text = '', pad = 0 } = params.arguments ?? {};
+    return { content: [{ type: 'text', text: text + '.'.repeat(pad) }] };
+  }
+  if (method === 'tools/list') return { tools };
+  if (method !== 'initialize') return method === 'ping' ? {} : undefined;
+  const serverInfo = { name: 'echo', version: '1' };
+  return { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
+}
+
+function answer(line: string): string {
+  const message = JSON.parse(line) as Message;
+  if (message.id === undefined) return '';
+  const result = resultOf(message);
+  const outcome = result ? { result } : { error: { code: -32_601, message: 'Method not found' } };
+  return `${JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome })}\n`;
+}
+
+const serve: RequestListener = (request, response) => {
+  if (request.method !== 'POST') return void response.writeHead(405).end();
+  let body = '';
+  request.setEncoding('utf8').on('data', (chunk: string) => (body += chunk));
+  request.on('end', () => {
+    const reply = answer(body);
+    response.statusCode = reply ? 200 : 202;
+    response.setHeader('content-type', 'application/json').end(reply);
+  });
+};
+
+if (port === 'stdio') {
+  createInterface(process.stdin).on('line', (line) => process.stdout.write(answer(line)));
+} else {
+  const pem = pemFile && readFileSync(pemFile);
+  (pem ? createTlsServer({ key: pem, cert: pem }, serve) : createServer(serve)).listen(Number(port), '127.0.0.1');
+}
