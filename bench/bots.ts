@@ -20,12 +20,20 @@ export interface Bot extends Disposable {
   sleep(): Promise<void>;
 }
 
-export async function createBot({ api, workspaceId }: Installation, connectionIds: string[] = []): Promise<Bot> {
+export async function createBot(
+  { api, workspaceId }: Installation,
+  connectionIds: string[] = [],
+): Promise<Bot> {
   const body = { name: crypto.randomUUID() };
-  const { id } = await dataOf(api.POST('/api/workspaces/{workspaceId}/bots', { params: { path: { workspaceId } }, body }));
+  const { id } = await dataOf(
+    api.POST('/api/workspaces/{workspaceId}/bots', { params: { path: { workspaceId } }, body }),
+  );
   const params = { path: { workspaceId, botId: id } };
   for (const connectionId of connectionIds) {
-    await api.PUT(`${BOT}/connections/{connectionId}`, { params: { path: { ...params.path, connectionId } }, body: {} });
+    await api.PUT(`${BOT}/connections/{connectionId}`, {
+      params: { path: { ...params.path, connectionId } },
+      body: {},
+    });
   }
   const { id: conversationId } = await dataOf(api.POST(`${BOT}/conversations`, { params, body: {} }));
   const chat = { path: { workspaceId, conversationId } };
@@ -77,7 +85,9 @@ export async function connect(
   const route = '/api/workspaces/{workspaceId}/connections';
   const { id } = await dataOf(api.POST(route, { params: { path }, body: { name, server } }));
   await until(`${name} to connect`, async () => {
-    const shown = await dataOf(api.GET(`${route}/{connectionId}`, { params: { path: { ...path, connectionId: id } } }));
+    const shown = await dataOf(
+      api.GET(`${route}/{connectionId}`, { params: { path: { ...path, connectionId: id } } }),
+    );
     assert.equal(shown.problem, null, shown.problem?.message);
     return shown.status === 'connected' && shown.check.state === 'done';
   });

@@ -51,7 +51,11 @@ export async function timeCommand(command: string[], env: Env, expected: RegExp)
   return ms;
 }
 
-export async function startListener(command: string[], port: number, env?: Env): Promise<Child & { url: string }> {
+export async function startListener(
+  command: string[],
+  port: number,
+  env?: Env,
+): Promise<Child & { url: string }> {
   const child = start(command, env);
   await child.until(`port ${port} opened`, async () => {
     const socket = connect(port, '127.0.0.1');

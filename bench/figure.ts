@@ -42,7 +42,9 @@ function cellsOf(figure: Figure): string[] {
     amount(ours, unit),
     peer ? `${peer.name}: ${amount(peer.value, unit)}` : '',
     peer && target?.of !== 'ours' ? amount(scoreOf(figure), scale) : '',
-    target ? `${target.bound} ${amount(target.limit, scale)}: ${isMissed(figure) ? '**missed**' : 'met'}` : '',
+    target
+      ? `${target.bound} ${amount(target.limit, scale)}: ${isMissed(figure) ? '**missed**' : 'met'}`
+      : '',
   ];
 }
 

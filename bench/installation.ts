@@ -47,7 +47,12 @@ export async function roostUp(
     ...env,
   });
   await up.until('Roost was ready', () => up.output().includes('Roost is ready at'));
-  return { ...up, url: `http://127.0.0.1:${port}`, startMs: performance.now() - started, output: up.output() };
+  return {
+    ...up,
+    url: `http://127.0.0.1:${port}`,
+    startMs: performance.now() - started,
+    output: up.output(),
+  };
 }
 
 /** `roost up` with its defaults, so Postgres flushes to disk and sandboxes, policies and the activity log are on. */
@@ -55,7 +60,9 @@ export async function install(env: Env = {}): Promise<Installation> {
   await using stack = new AsyncDisposableStack();
   const { path: folder } = stack.use(await scratchFolder());
   const model = stack.use(await startModel());
-  const up = stack.use(await roostUp(folder, { ROOST_MODEL_URL: model.url, ROOST_MODEL: MODEL_NAME, ...env }));
+  const up = stack.use(
+    await roostUp(folder, { ROOST_MODEL_URL: model.url, ROOST_MODEL: MODEL_NAME, ...env }),
+  );
 
   const browser = createSessionApi(up.url);
   const account = { name: 'operator', email: 'operator@example.com', password: crypto.randomUUID() };
@@ -74,7 +81,8 @@ export async function install(env: Env = {}): Promise<Installation> {
     workspaceId: workspaces[0]!.id,
     startMs: up.startMs,
     pid: up.pid,
-    pidOf: (role) => withDescendants(up.pid).find((pid) => procFile(pid, 'cmdline').includes(`apps/${role}/`))!,
+    pidOf: (role) =>
+      withDescendants(up.pid).find((pid) => procFile(pid, 'cmdline').includes(`apps/${role}/`))!,
     sql: async (text, values) => void (await admin.query(text, values)),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

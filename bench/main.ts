@@ -22,7 +22,9 @@ function runWithoutNetwork(): number {
   const drop = isRoot ? '' : 'setpriv --ambient-caps=-all --inh-caps=-all';
   const self = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
   const script = `ip link set lo up && exec ${drop} "$@"`;
-  return spawnSync('unshare', [...namespace, 'sh', '-c', script, 'sh', ...self], { stdio: 'inherit' }).status ?? 1;
+  return (
+    spawnSync('unshare', [...namespace, 'sh', '-c', script, 'sh', ...self], { stdio: 'inherit' }).status ?? 1
+  );
 }
 
 async function runGroup(group: string, rows: [string, Row][]): Promise<void> {
@@ -40,7 +42,9 @@ async function runGroup(group: string, rows: [string, Row][]): Promise<void> {
   }
   const seconds = Math.round((performance.now() - started) / 1000);
   console.log(`\n${markdownTable(figures)}\n`);
-  console.log(`It took ${seconds} s on ${availableParallelism()} cores, from a load average of ${load.toFixed(1)}.\n`);
+  console.log(
+    `It took ${seconds} s on ${availableParallelism()} cores, from a load average of ${load.toFixed(1)}.\n`,
+  );
   if (!values.plots) return;
   await mkdir(values.plots, { recursive: true });
   await writeFile(join(values.plots, `${group}.svg`), plot(figures));
@@ -48,7 +52,9 @@ async function runGroup(group: string, rows: [string, Row][]): Promise<void> {
 
 const unknown = chosen.find((name) => !known.includes(name));
 if (unknown || (chosen.includes('install') && chosen.length > 1)) {
-  console.error(`Choose from ${[...new Set(known)].join(', ')}. Run install by itself, since it needs the network.`);
+  console.error(
+    `Choose from ${[...new Set(known)].join(', ')}. Run install by itself, since it needs the network.`,
+  );
   process.exit(2);
 }
 await ensureToolchain(console.error);

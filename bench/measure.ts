@@ -56,7 +56,10 @@ export function procFile(pid: number, name: string): string {
   }
 }
 
-const statOf = (pid: number): string[] => procFile(pid, 'stat').replace(/^.*\) /s, '').split(' ');
+const statOf = (pid: number): string[] =>
+  procFile(pid, 'stat')
+    .replace(/^.*\) /s, '')
+    .split(' ');
 
 export function withDescendants(...roots: number[]): number[] {
   const all = readdirSync('/proc').map(Number).filter(Number.isInteger);
@@ -70,7 +73,9 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 
 /** Proportional set size: a page that several processes share is split between them. */
 export function pssMegabytes(pids: number[]): number {
-  return sum(pids.map((pid) => Number(/^Pss:\s+(\d+)/m.exec(procFile(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024;
+  return (
+    sum(pids.map((pid) => Number(/^Pss:\s+(\d+)/m.exec(procFile(pid, 'smaps_rollup'))?.[1] ?? 0))) / 1024
+  );
 }
 
 /** With the time of children that have ended. */

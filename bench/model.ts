@@ -29,7 +29,8 @@ interface ChatRequest {
 export const STREAM_PACE_MS = 50;
 export const MODEL_NAME = 'instant';
 
-export const writeOrder = (order: Order): string => `order:${Buffer.from(JSON.stringify(order)).toString('hex')}`;
+export const writeOrder = (order: Order): string =>
+  `order:${Buffer.from(JSON.stringify(order)).toString('hex')}`;
 
 /** A model that takes no time, so that what is measured is the host. */
 export async function startModel(): Promise<{ url: string } & AsyncDisposable> {

@@ -46,7 +46,11 @@ export function seedTurns({ sql }: Installation, { conversationId }: Bot, count:
 const wordsOf = (count: number): string =>
   `unnest(ARRAY['common', md5(n::text), CASE WHEN n % ${count / 100} = 0 THEN 'rare' ELSE 'other' END]) word`;
 
-export function seedConversations({ sql, workspaceId }: Installation, bot: Bot, count: number): Promise<void> {
+export function seedConversations(
+  { sql, workspaceId }: Installation,
+  bot: Bot,
+  count: number,
+): Promise<void> {
   return sql(`
     CREATE TEMP TABLE seeds AS SELECT uuidv7() AS id, n FROM generate_series(1, ${count}) n;
     ${copy('conversations', `bot_id = '${bot.id}'`, "'id', s.id, 'activity_id', s.id, 'last_seq', 0", 'seeds s')}

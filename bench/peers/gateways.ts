@@ -16,7 +16,10 @@ export function ensureGateways(): Promise<string> {
     await runInstaller('npm', ['install', '--prefix', folder, '--ignore-scripts', SUPERGATEWAY]);
   };
   const recipe = [AGENT_PREFIX, SUPERGATEWAY, ...PYTHON_PACKAGES];
-  return ensureComponent({ name: 'bench-peers', title: 'FastMCP and supergateway', recipe, install }, console.error);
+  return ensureComponent(
+    { name: 'bench-peers', title: 'FastMCP and supergateway', recipe, install },
+    console.error,
+  );
 }
 
 /** One lasting upstream session, JSON replies and uvloop: by default it opens a session for each call. */
@@ -43,6 +46,14 @@ export async function startFastMcp(upstream: string, token: string): Promise<Chi
 export async function startSupergateway(command: string): Promise<Child & { url: string }> {
   const port = await freePort();
   const program = join(await ensureGateways(), 'node_modules/.bin/supergateway');
-  const flags = ['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none', '--port', String(port)];
+  const flags = [
+    '--outputTransport',
+    'streamableHttp',
+    '--stateful',
+    '--logLevel',
+    'none',
+    '--port',
+    String(port),
+  ];
   return startListener([process.execPath, program, '--stdio', command, ...flags], port);
 }

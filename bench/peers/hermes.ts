@@ -11,9 +11,19 @@ export const AGENT_PREFIX = await ensureAgentPrograms(console.error);
 export const hermesEnv = (home: string): Env => ({ HOME: home, HERMES_HOME: home });
 
 /** Everything that slows Hermes's start and that a setting can switch off is off. */
-export async function writeHermesHome(home: string, modelUrl: string, servers: Record<string, object>): Promise<void> {
+export async function writeHermesHome(
+  home: string,
+  modelUrl: string,
+  servers: Record<string, object>,
+): Promise<void> {
   const config = {
-    model: { provider: 'custom', base_url: modelUrl, default: MODEL_NAME, context_length: 128_000, api_key: 'none' },
+    model: {
+      provider: 'custom',
+      base_url: modelUrl,
+      default: MODEL_NAME,
+      context_length: 128_000,
+      api_key: 'none',
+    },
     security: { allow_lazy_installs: false, tirith_enabled: false },
     agent: { environment_probe: false },
     auxiliary: { title_generation: { enabled: false } },
@@ -45,9 +55,11 @@ export function startHermes(home: string, resumed?: string): StockHermes {
     sessionId,
     async send(text, onText) {
       const params = { sessionId: await sessionId, prompt: [{ type: 'text', text }] };
-      rpc.heard.removeAllListeners('session/update').on('session/update', ({ update }: { update: Update }) => {
-        if (update.sessionUpdate === 'agent_message_chunk') onText(update.content.text);
-      });
+      rpc.heard
+        .removeAllListeners('session/update')
+        .on('session/update', ({ update }: { update: Update }) => {
+          if (update.sessionUpdate === 'agent_message_chunk') onText(update.content.text);
+        });
       await rpc.request('session/prompt', params);
     },
   };

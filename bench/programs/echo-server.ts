@@ -53,5 +53,8 @@ if (port === 'stdio') {
   createInterface(process.stdin).on('line', (line) => process.stdout.write(answer(line)));
 } else {
   const pem = pemFile && readFileSync(pemFile);
-  (pem ? createTlsServer({ key: pem, cert: pem }, serve) : createServer(serve)).listen(Number(port), '127.0.0.1');
+  (pem ? createTlsServer({ key: pem, cert: pem }, serve) : createServer(serve)).listen(
+    Number(port),
+    '127.0.0.1',
+  );
 }

@@ -17,7 +17,11 @@ const WARM_UP_MS = 400;
 
 const load = JSON.parse(process.argv[2] ?? '') as Load;
 const { origin, pathname } = new URL(load.url);
-const pool = new Pool(origin, { connections: load.inFlight, socketPath: load.socketPath, connect: { ca: load.ca } });
+const pool = new Pool(origin, {
+  connections: load.inFlight,
+  socketPath: load.socketPath,
+  connect: { ca: load.ca },
+});
 const headers: Record<string, string> = {
   'content-type': 'application/json',
   accept: 'application/json, text/event-stream',

@@ -34,7 +34,11 @@ async function loaders(
   server: Parameters<typeof connect>[2],
 ): Promise<{ outside: Rate; inside: Rate } & AsyncDisposable> {
   const file = join(roost.folder, 'load.mjs');
-  await build({ input: join(import.meta.dirname, '../programs/load.ts'), platform: 'node', output: { file } });
+  await build({
+    input: join(import.meta.dirname, '../programs/load.ts'),
+    platform: 'node',
+    output: { file },
+  });
   const bot = await createBot(roost, [await connect(roost, name, server)]);
   await roost.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/files/content', {
     params: { path: { workspaceId: roost.workspaceId, botId: bot.id }, query: { path: 'load.mjs' } },
@@ -72,7 +76,13 @@ export async function http(roost: Installation): Promise<Figure[]> {
   const peer = { name: "FastMCP's proxy", value: fastMcp };
   return [
     { work, unit: UNIT, ours, peer, target: timesMore(15) },
-    { work: 'The same calls, beside no proxy', unit: UNIT, ours, peer: { name: 'No proxy', value: direct }, target: timesMore(0.3) },
+    {
+      work: 'The same calls, beside no proxy',
+      unit: UNIT,
+      ours,
+      peer: { name: 'No proxy', value: direct },
+      target: timesMore(0.3),
+    },
     { work: "The same calls, through the sandbox's port bridge too", unit: UNIT, ours: bridged, peer },
   ];
 }
@@ -81,10 +91,15 @@ export async function stdio(roost: Installation): Promise<Figure[]> {
   const script = join(roost.folder, 'echo.mjs');
   await writeFile(script, echoScript());
   await using gateway = await startSupergateway(`${process.execPath} ${script}`);
-  await using load = await loaders(roost, 'piped', { command: 'node', args: ['--input-type=module', '-e', echoScript()] });
+  await using load = await loaders(roost, 'piped', {
+    command: 'node',
+    args: ['--input-type=module', '-e', echoScript()],
+  });
   const rates = await interleave(ROUNDS, { ours: load.inside({}), peer: load.outside({ url: gateway.url }) });
   const peer = { name: 'supergateway', value: rates.peer };
-  return [{ work: 'Read-only tool calls, stdio server', unit: UNIT, ours: rates.ours, peer, target: timesMore(2) }];
+  return [
+    { work: 'Read-only tool calls, stdio server', unit: UNIT, ours: rates.ours, peer, target: timesMore(2) },
+  ];
 }
 
 export async function largeResults(roost: Installation): Promise<Figure[]> {
@@ -101,13 +116,33 @@ export async function largeResults(roost: Installation): Promise<Figure[]> {
 }
 
 export async function tls(roost: Installation): Promise<Figure[]> {
-  const [keyFile, certFile, pemFile] = ['key', 'cert', 'pem'].map((name) => join(roost.folder, name)) as [string, string, string];
+  const [keyFile, certFile, pemFile] = ['key', 'cert', 'pem'].map((name) => join(roost.folder, name)) as [
+    string,
+    string,
+    string,
+  ];
   const request = 'req -x509 -newkey rsa:2048 -noenc -subj /CN=echo -addext subjectAltName=IP:127.0.0.1';
-  await runInstaller(join(AGENT_PREFIX, 'bin/openssl'), [...request.split(' '), '-keyout', keyFile, '-out', certFile]);
+  await runInstaller(join(AGENT_PREFIX, 'bin/openssl'), [
+    ...request.split(' '),
+    '-keyout',
+    keyFile,
+    '-out',
+    certFile,
+  ]);
   const ca = await readFile(certFile, 'utf8');
   await writeFile(pemFile, ca + (await readFile(keyFile, 'utf8')));
   await using echo = await startEcho(1, pemFile);
   await using load = await loaders(roost, 'secure', { url: echo.url, ca });
-  const { ours, direct } = await interleave(ROUNDS, { ours: load.inside({}), direct: load.outside({ url: echo.url, ca }) });
-  return [{ work: 'Tool calls to a server behind TLS', unit: UNIT, ours, peer: { name: 'No proxy', value: direct } }];
+  const { ours, direct } = await interleave(ROUNDS, {
+    ours: load.inside({}),
+    direct: load.outside({ url: echo.url, ca }),
+  });
+  return [
+    {
+      work: 'Tool calls to a server behind TLS',
+      unit: UNIT,
+      ours,
+      peer: { name: 'No proxy', value: direct },
+    },
+  ];
 }

@@ -20,13 +20,27 @@ export async function cli(roost: Installation): Promise<Figure[]> {
     { work: '`roost mcp list`', args: ['list'], shows: /open.*closed|closed.*open/s, times: 4, rounds: 7 },
     { work: '`roost mcp test`', args: ['test', 'open'], shows: /echo +Gives back/, times: 3, rounds: 7 },
     // Hermes retries for seconds here.
-    { work: '`roost mcp test` on a closed port', args: ['test', 'closed'], shows: /✗/, times: 20, rounds: 1, warmUps: 0 },
+    {
+      work: '`roost mcp test` on a closed port',
+      args: ['test', 'closed'],
+      shows: /✗/,
+      times: 20,
+      rounds: 1,
+      warmUps: 0,
+    },
   ];
   const figures: Figure[] = [];
   for (const { work, args, shows, times, ...rounds } of cases) {
-    const side = (program: string) => (): Promise<number> => timeCommand([program, 'mcp', ...args], hermesEnv(home), shows);
+    const side = (program: string) => (): Promise<number> =>
+      timeCommand([program, 'mcp', ...args], hermesEnv(home), shows);
     const { ours, stock } = await interleave(rounds, { ours: side(ROOST), stock: side(HERMES) });
-    figures.push({ work, unit: 'ms', ours, peer: { name: '`hermes mcp`', value: stock }, target: timesLess(times) });
+    figures.push({
+      work,
+      unit: 'ms',
+      ours,
+      peer: { name: '`hermes mcp`', value: stock },
+      target: timesLess(times),
+    });
   }
   return figures;
 }
@@ -56,5 +70,7 @@ export async function serve(roost: Installation): Promise<Figure[]> {
     },
   );
   const peer = { name: '`hermes mcp serve`', value: stock };
-  return [{ work: '`roost mcp serve`, from start to tool list', unit: 'ms', ours, peer, target: timesLess(2) }];
+  return [
+    { work: '`roost mcp serve`, from start to tool list', unit: 'ms', ours, peer, target: timesLess(2) },
+  ];
 }

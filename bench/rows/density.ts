@@ -14,7 +14,11 @@ const HOME_MEGABYTES = 1024;
 /** Long enough for the snapshots that follow a round of turns. */
 const SETTLE_MS = 5000;
 
-async function withAwakeBots<T>(roost: Installation, count: number, work: (bots: Bot[]) => Promise<T>): Promise<T> {
+async function withAwakeBots<T>(
+  roost: Installation,
+  count: number,
+  work: (bots: Bot[]) => Promise<T>,
+): Promise<T> {
   using stack = new DisposableStack();
   const inTurn = pLimit(8);
   const bots = await Promise.all(times(count, () => inTurn(async () => stack.use(await createBot(roost)))));
@@ -74,10 +78,24 @@ export async function largeHome(roost: Installation): Promise<Figure[]> {
   assert(whole >= HOME_MEGABYTES * 2 ** 20, 'The home was not saved.');
   const change = await storedAfter('echo changed >> part-aab');
   assert(change > 0, 'The change was not saved.');
-  const wakes = await interleave({ rounds: 9 }, { large: () => wakeTime(large), small: () => wakeTime(small) });
+  const wakes = await interleave(
+    { rounds: 9 },
+    { large: () => wakeTime(large), small: () => wakeTime(small) },
+  );
   const peer = { name: 'An empty home', value: wakes.small };
   return [
-    { work: 'Uploaded after a small change in a 1 GB home', unit: '%', ours: (100 * change) / whole, target: atMost(1) },
-    { work: 'First token from a sleeping bot with that home', unit: 'ms', ours: wakes.large, peer, target: within(1.1) },
+    {
+      work: 'Uploaded after a small change in a 1 GB home',
+      unit: '%',
+      ours: (100 * change) / whole,
+      target: atMost(1),
+    },
+    {
+      work: 'First token from a sleeping bot with that home',
+      unit: 'ms',
+      ours: wakes.large,
+      peer,
+      target: within(1.1),
+    },
   ];
 }

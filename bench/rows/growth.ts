@@ -19,7 +19,10 @@ export async function get<Body>({ url, token }: Installation, path: string): Pro
 }
 
 /** An installation with `size` thousand bots, and the address of each list in it. */
-async function filled(stack: AsyncDisposableStack, size: number): Promise<{ roost: Installation; lists: Record<string, string> }> {
+async function filled(
+  stack: AsyncDisposableStack,
+  size: number,
+): Promise<{ roost: Installation; lists: Record<string, string> }> {
   const registry = stack.use(await startRegistry(size * 1000));
   const roost = stack.use(await install({ ROOST_REGISTRY_URL: registry.url }));
   const { workspaceId } = roost;
@@ -35,7 +38,11 @@ async function filled(stack: AsyncDisposableStack, size: number): Promise<{ roos
   await seedTurns(roost, bot, size * 1000);
   await seedConversations(roost, bot, size * 1000);
   await seedActivity(roost, bot, size * 10_000);
-  await until('the directory', async () => (await get<{ entryCount: number }>(roost, '/api/admin/catalog/directory')).entryCount === size * 1000);
+  await until(
+    'the directory',
+    async () =>
+      (await get<{ entryCount: number }>(roost, '/api/admin/catalog/directory')).entryCount === size * 1000,
+  );
   await roost.sql('VACUUM ANALYZE');
   await roost.sql('CHECKPOINT');
 
@@ -60,7 +67,9 @@ async function filled(stack: AsyncDisposableStack, size: number): Promise<{ roos
 }
 
 function timePage(roost: Installation, path: string): Promise<number> {
-  return timed(async () => assert((await get<{ items: unknown[] }>(roost, path)).items.length >= 20, `${path} is short.`));
+  return timed(async () =>
+    assert((await get<{ items: unknown[] }>(roost, path)).items.length >= 20, `${path} is short.`),
+  );
 }
 
 /** In percent of one core: the API, the worker, the launcher, Postgres and Valkey. */
@@ -87,10 +96,18 @@ export async function growth(empty: Installation): Promise<Figure[]> {
   // The collector's work after the lists is not idle work.
   await delay(IDLE_SECONDS * 1000);
   const [ours, none] = await Promise.all([idleCpu(large.roost), idleCpu(empty)]);
-  const botProcesses = withDescendants(large.roost.pid).filter((pid) => procFile(pid, 'mountinfo').includes('/homes/'));
+  const botProcesses = withDescendants(large.roost.pid).filter((pid) =>
+    procFile(pid, 'mountinfo').includes('/homes/'),
+  );
   return [
     { work: 'Processes of 10,000 sleeping bots', unit: '', ours: botProcesses.length, target: atMost(0) },
-    { work: 'Idle CPU with them', unit: '% of a core', ours, peer: { name: 'No bots', value: none }, target: atMost(1) },
+    {
+      work: 'Idle CPU with them',
+      unit: '% of a core',
+      ours,
+      peer: { name: 'No bots', value: none },
+      target: atMost(1),
+    },
     ...figures,
   ];
 }

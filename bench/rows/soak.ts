@@ -14,7 +14,11 @@ const MESSAGES_PER_BOT = 20;
 export async function soak(roost: Installation): Promise<Figure[]> {
   await using echo = await startEcho();
   const connectionId = await connect(roost, 'soak', { url: echo.url });
-  const roles = (['api', 'worker'] as const).map((role) => ({ role, pid: roost.pidOf(role), samples: [] as number[] }));
+  const roles = (['api', 'worker'] as const).map((role) => ({
+    role,
+    pid: roost.pidOf(role),
+    samples: [] as number[],
+  }));
   const end = performance.now() + MINUTES * 60_000;
   let sent = 0;
   while (performance.now() < end) {

@@ -93,7 +93,10 @@ export async function awake(roost: Installation): Promise<Figure[]> {
     await delay(PAUSE_MS);
     return (await askInFull(send)).firstTokenMs;
   };
-  const { ours, stock } = await interleave({ rounds: 41, warmUps: 5 }, { ours: side(bot.send), stock: side(hermes.send) });
+  const { ours, stock } = await interleave(
+    { rounds: 41, warmUps: 5 },
+    { ours: side(bot.send), stock: side(hermes.send) },
+  );
   await bot.sleep();
   const peer = { name: 'Hermes, driven directly', value: stock };
   return [{ work: 'First token from an awake bot', unit: 'ms', ours, peer, target: within(1.5) }];
@@ -109,7 +112,9 @@ export async function crowd(roost: Installation): Promise<Figure[]> {
   await using stack = new AsyncDisposableStack();
   const sides = stack.use(await prepare(roost));
   const inTurn = pLimit(4);
-  const bots = await Promise.all(times(CROWD, () => inTurn(async () => stack.use(await sides.sleepingBot()))));
+  const bots = await Promise.all(
+    times(CROWD, () => inTurn(async () => stack.use(await sides.sleepingBot()))),
+  );
   const homes = await Promise.all(times(CROWD, () => sides.stockHome()));
 
   const ourRate = await rateOf(performance.now(), bots);

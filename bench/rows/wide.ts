@@ -31,7 +31,14 @@ export async function longConversation(roost: Installation): Promise<Figure[]> {
   await seedTurns(roost, long, 2500);
   const wakes = await interleave({ rounds: 5 }, { long: () => wakeTime(long), short: () => wakeTime(short) });
   const peer = { name: 'A new one', value: wakes.short };
-  return [{ work: 'First token from a sleeping conversation of 5,000 messages', unit: 'ms', ours: wakes.long, peer }];
+  return [
+    {
+      work: 'First token from a sleeping conversation of 5,000 messages',
+      unit: 'ms',
+      ours: wakes.long,
+      peer,
+    },
+  ];
 }
 
 type Paths = Record<string, { get?: { parameters?: { name: string; required?: boolean }[] } }>;
@@ -42,22 +49,39 @@ export async function routes(roost: Installation): Promise<Figure[]> {
   const connectionId = await connect(roost, 'routes', { url: echo.url });
   using bot = await createBot(roost, [connectionId]);
   await ask(bot.send);
-  const ids: Record<string, string> = { workspaceId: roost.workspaceId, botId: bot.id, conversationId: bot.conversationId, connectionId };
+  const ids: Record<string, string> = {
+    workspaceId: roost.workspaceId,
+    botId: bot.id,
+    conversationId: bot.conversationId,
+    connectionId,
+  };
   const document = await readFile(packagePath('libs/api-client/generated/openapi.json'), 'utf8');
   const timings: { route: string; ms: number }[] = [];
-  for (const [route, { get: operation }] of Object.entries((JSON.parse(document) as { paths: Paths }).paths)) {
+  for (const [route, { get: operation }] of Object.entries(
+    (JSON.parse(document) as { paths: Paths }).paths,
+  )) {
     if (!operation || /events$|export$|oauth|mcp-|\/mcp\/\{/.test(route)) continue;
     if (operation.parameters?.some(({ name, required }) => required && !ids[name])) continue;
     const path = route.replace(/\{(\w+)\}/g, (_, name: string) => ids[name] ?? '');
-    timings.push({ route, ...(await interleave({ rounds: 5 }, { ms: () => timed(() => get(roost, path)) })) });
+    timings.push({
+      route,
+      ...(await interleave({ rounds: 5 }, { ms: () => timed(() => get(roost, path)) })),
+    });
   }
   const [slowest] = timings.toSorted((a, b) => b.ms - a.ms);
   assert(slowest);
   const env = { HOME: roost.folder, ROOST_URL: roost.url, ROOST_TOKEN: roost.token };
-  const command = await interleave({ rounds: 7 }, { ms: () => timeCommand([ROOST, 'bots', 'list', '--json'], env, new RegExp(bot.id)) });
+  const command = await interleave(
+    { rounds: 7 },
+    { ms: () => timeCommand([ROOST, 'bots', 'list', '--json'], env, new RegExp(bot.id)) },
+  );
   await bot.sleep();
   return [
-    { work: `The median of ${timings.length} GET routes`, unit: 'ms', ours: median(timings.map(({ ms }) => ms)) },
+    {
+      work: `The median of ${timings.length} GET routes`,
+      unit: 'ms',
+      ours: median(timings.map(({ ms }) => ms)),
+    },
     { work: `The slowest of them, \`${slowest.route.replace(/.*\}/, '…')}\``, unit: 'ms', ours: slowest.ms },
     { work: '`roost bots list`', unit: 'ms', ours: command.ms },
   ];

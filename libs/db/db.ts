@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import { z } from 'zod';
 import { Log, SecretBox, Settings } from '#platform';
 import { type Prisma, PrismaClient } from './generated/client.ts';
+import { statementName } from './statement-names.ts';
 
 export type Tx = Prisma.TransactionClient;
 
@@ -32,7 +33,10 @@ export class Database implements OnApplicationShutdown {
         // The adapter assumes UTC.
         options: `-c timezone=UTC -c jit=off ${freezeLimits(settings)}`,
       },
-      { onPoolError: (error) => log.warn('a database connection was lost', { error }) },
+      {
+        onPoolError: (error) => log.warn('a database connection was lost', { error }),
+        statementNameGenerator: ({ sql }) => statementName(sql),
+      },
     );
     this.prisma = new PrismaClient({
       adapter,
