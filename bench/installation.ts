@@ -25,7 +25,7 @@ export interface Installation extends AsyncDisposable {
   pid: number;
   pidOf(role: 'api' | 'worker'): number;
   /** As the superuser. Only for filling tables quickly, never for what is timed. */
-  sql(text: string, values?: unknown[]): Promise<void>;
+  sql: (text: string) => Promise<unknown>;
 }
 
 export async function scratchFolder(): Promise<{ path: string } & AsyncDisposable> {
@@ -83,7 +83,7 @@ export async function install(env: Env = {}): Promise<Installation> {
     pid: up.pid,
     pidOf: (role) =>
       withDescendants(up.pid).find((pid) => procFile(pid, 'cmdline').includes(`apps/${role}/`))!,
-    sql: async (text, values) => void (await admin.query(text, values)),
+    sql: (text) => admin.query(text),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

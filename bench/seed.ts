@@ -11,7 +11,11 @@ function copy(table: string, original: string, changes: string, source: string):
 }
 
 /** Each copy of the bot has a copy of its connection and its schedule. A tenth as many again go into the benchmark's workspace. */
-export function seedBots({ sql, userId, workspaceId }: Installation, bot: Bot, count: number): Promise<void> {
+export function seedBots(
+  { sql, userId, workspaceId }: Installation,
+  bot: Bot,
+  count: number,
+): Promise<unknown> {
   const own = count / 10;
   const place = "'workspace_id', s.workspace_id";
   return sql(`
@@ -31,7 +35,7 @@ export function seedBots({ sql, userId, workspaceId }: Installation, bot: Bot, c
 }
 
 /** Finished turns after the conversation's last one, dated before the quota of messages a minute looks. */
-export function seedTurns({ sql }: Installation, { conversationId }: Bot, count: number): Promise<void> {
+export function seedTurns({ sql }: Installation, { conversationId }: Bot, count: number): Promise<unknown> {
   const here = `conversation_id = '${conversationId}'`;
   return sql(`
     CREATE TEMP TABLE seeds AS SELECT uuidv7(interval '-1 hour') AS id, last_seq + n AS seq
@@ -50,7 +54,7 @@ export function seedConversations(
   { sql, workspaceId }: Installation,
   bot: Bot,
   count: number,
-): Promise<void> {
+): Promise<unknown> {
   return sql(`
     CREATE TEMP TABLE seeds AS SELECT uuidv7() AS id, n FROM generate_series(1, ${count}) n;
     ${copy('conversations', `bot_id = '${bot.id}'`, "'id', s.id, 'activity_id', s.id, 'last_seq', 0", 'seeds s')}
@@ -59,7 +63,7 @@ export function seedConversations(
     DROP TABLE seeds;`);
 }
 
-export function seedActivity({ sql, workspaceId }: Installation, bot: Bot, count: number): Promise<void> {
+export function seedActivity({ sql, workspaceId }: Installation, bot: Bot, count: number): Promise<unknown> {
   return sql(`
     CREATE TEMP TABLE seeds AS SELECT uuidv7() AS id, n FROM generate_series(1, ${count}) n;
     ${copy('activity', `bot_id = '${bot.id}'`, "'id', s.id", 'seeds s')}
