@@ -6,6 +6,9 @@ const MAX_RECAP_CHARACTERS = 60_000;
 const MAX_RECAP_ITEM_CHARACTERS = 6000;
 const MAX_RECAP_CALL_CHARACTERS = 500;
 
+/** The start of each label that this file writes. */
+const LABEL = /\[(?=[\s\p{Cf}]{0,8}(?:From\s[^\n\]]{0,300}?\bvia\s|Roost\s?:|Attached\s?:|End of earlier))/giu;
+
 export interface PromptParts {
   run: RunInfo & { createdAt: Date };
   timeZone: string;
@@ -21,18 +24,23 @@ export function composePrompt({ run, timeZone, missed, notes, attachmentPaths }:
   const time = run.createdAt.toLocaleString('sv', { timeZone, dateStyle: 'short', timeStyle: 'short' });
   const sections = [
     recap(missed),
-    ...notes.map((note) => `[Roost: ${note}]`),
-    `[From ${run.authorName.replace(/[[\]\n]/g, ' ')}, via ${run.origin}, ${time} ${timeZone}]\n${run.text}`,
+    ...notes.map((note) => `[Roost: ${unlabelled(note)}]`),
+    `[From ${run.authorName.replace(/[[\]\n]/g, ' ')}, via ${run.origin}, ${time} ${timeZone}]\n${unlabelled(run.text)}`,
     attachmentPaths.map((path) => `[Attached: ${path}]`).join('\n'),
   ];
   return defuse(sections.filter(Boolean).join('\n\n'));
+}
+
+/** A mail, a webhook's body or a guest's message must not pass for a message from the owner or from Roost. */
+function unlabelled(text: string): string {
+  return text.replace(LABEL, '[quoted: ');
 }
 
 function recap(missed: Run[]): string {
   const turns: string[] = [];
   let room = MAX_RECAP_CHARACTERS;
   for (const run of missed) {
-    const turn = retell(run).slice(-MAX_RECAP_CHARACTERS);
+    const turn = unlabelled(retell(run)).slice(-MAX_RECAP_CHARACTERS);
     room -= turn.length;
     if (room < 0) break;
     turns.unshift(turn);
