@@ -5,7 +5,7 @@ import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
 import { addSchedule, noticesOf, openSchedule, schedulesOf } from '#test/schedules';
 import { call, hold, say } from '#test/scripted-model';
-import { createBot, startWorld, type World } from '#test/world';
+import { createBot, startChat, startWorld, type World } from '#test/world';
 
 const CRONJOB = 'mcp__roost__cronjob';
 const ONE = '/api/workspaces/{workspaceId}/schedules/{scheduleId}';
@@ -136,6 +136,27 @@ describe('the cronjob tool', () => {
       expect.stringContaining('only while you are answering a person'),
     ]);
     expect(await schedulesOf(owner, bot)).toHaveLength(1);
+  });
+
+  test("neither shows nor changes the owner's schedules for someone who shares the bot", async () => {
+    const { bot, schedule } = await scheduled('Watch the salaries');
+    const colleague = await world.addColleague(owner);
+    const params = { path: { ...bot.params.path, userId: colleague.id } };
+    await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', { params });
+    const job = { action: 'create', schedule: '@yearly', prompt: 'Stretch', name: 'Theirs' };
+    world.model.when('[pry]', [
+      call(CRONJOB, { action: 'update', job_id: schedule.id, deliver: 'origin' }),
+      call(CRONJOB, { ...job, deliver: 'telegram' }),
+      call(CRONJOB, job),
+      call(CRONJOB, { action: 'pause', job_id: 'Theirs' }),
+      call(CRONJOB, { action: 'list' }),
+      say('Done.'),
+    ]);
+    const { tools } = await (await startChat(colleague, bot.id)).ask('[pry]');
+    expect(tools.map(({ state }) => state).join()).toBe('failed,failed,succeeded,succeeded,succeeded');
+    expect(tools[1].output).toContain('only to where it was asked for');
+    expect(JSON.parse(tools[4].output!).jobs).toMatchObject([{ name: 'Theirs', state: 'paused' }]);
+    expect(await schedule.show()).toMatchObject({ conversationId: null });
   });
 
   test("cannot remove its owner's schedule, change one unnoticed, or make them without end", async () => {

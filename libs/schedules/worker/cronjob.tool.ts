@@ -14,6 +14,7 @@ import { ScheduleEditor } from '../schedule-editor.ts';
 import { ScheduleNotices } from '../schedule-notices.ts';
 import { lock, SCHEDULED, type ScheduleRow } from '../schedule-row.ts';
 import { changeOf, CronjobInput, jobOf } from './cronjob-input.ts';
+import { type Reach, reachOf } from './cronjob-reach.ts';
 
 const CHANGES_PER_RUN = 10;
 
@@ -87,13 +88,7 @@ export class CronjobTool implements RoostTool<Input> {
   }
 
   private async apply(tx: Tx, caller: Caller, input: Input): Promise<Done> {
-    const { bot, run, conversationId, clientId } = caller;
-    if (clientId && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
-      throw forbidden(
-        'no_chats',
-        "An MCP client's job can deliver only to the workspace.",
-        'Leave out deliver.',
-      );
+    const { bot, run, conversationId } = caller;
     const first = run && (await firstRunOf(tx, run.info));
     if (first?.origin === SCHEDULED) {
       const { originRef } = first;
@@ -104,6 +99,9 @@ export class CronjobTool implements RoostTool<Input> {
       if (!row.madeByBot) throw unattended();
       return { row: await this.editor.pause(tx, row), verb: 'paused' };
     }
+    const reach = await reachOf(tx, caller);
+    if (!reach.isOwners && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
+      throw forbidden('no_chats', 'This job can deliver only to where it was asked for, or to the workspace.', 'Leave out deliver.');
     if (input.action === 'create') {
       const { place, ...change } = await withDelivery(
         tx,
@@ -121,7 +119,7 @@ export class CronjobTool implements RoostTool<Input> {
       );
       return { row, verb: 'made' };
     }
-    const found = await find(tx, caller, input.job_id);
+    const found = await find(tx, reach, input.job_id);
     if (input.action === 'remove' && found.madeByBot) {
       return {
         row: { ...found, nextAt: null },
@@ -143,7 +141,8 @@ export class CronjobTool implements RoostTool<Input> {
     if (input.action === 'resume') return { row: await this.editor.resume(tx, row), verb: 'resumed' };
     if (input.action !== 'update') {
       const remark = input.action === 'remove' ? 'Only its owner can remove it.' : undefined;
-      return { row: await this.editor.pause(tx, row), verb: 'paused', remark };
+      // The owner did not choose to pass over the mail that comes meanwhile.
+      return { row: await this.editor.pause(tx, row, { keepMail: true }), verb: 'paused', remark };
     }
     const { place, ...change } = await withDelivery(tx, conversationId, changeOf(input), input.deliver);
     const changed = await this.editor.change(tx, row, change, place);
@@ -163,21 +162,16 @@ function unattended(): RoostError {
   );
 }
 
-/** The bot's tools give an MCP client no chat platform, so it neither sees nor makes a job that delivers to one. */
-function reachOf({ bot: { botId }, clientId }: Caller): { botId: string; chatTarget?: null } {
-  return clientId ? { botId, chatTarget: null } : { botId };
-}
-
 async function list(tx: Tx, caller: Caller): Promise<object> {
-  const rows = await tx.schedule.findMany({ where: reachOf(caller), orderBy: { id: 'asc' } });
-  const reachable = caller.clientId ? [] : await listChats(tx, caller.bot.botId);
-  const chats = reachable.map(({ target, name }) => ({ deliver: target, name }));
+  const { schedules, isOwners } = await reachOf(tx, caller);
+  const rows = await tx.schedule.findMany({ where: schedules, orderBy: { id: 'asc' } });
+  const chats = (isOwners ? await listChats(tx, caller.bot.botId) : []).map(({ target, name }) => ({ deliver: target, name }));
   return { success: true, count: rows.length, jobs: rows.map(jobOf), chats };
 }
 
-async function find(tx: Tx, caller: Caller, idOrName = ''): Promise<ScheduleRow> {
+async function find(tx: Tx, { schedules }: Reach, idOrName = ''): Promise<ScheduleRow> {
   const which = Id.safeParse(idOrName).success ? { id: idOrName } : { name: idOrName };
-  const [row, another] = await tx.schedule.findMany({ where: { ...reachOf(caller), ...which }, take: 2 });
+  const [row, another] = await tx.schedule.findMany({ where: { AND: [schedules, which] }, take: 2 });
   if (row && !another) return row;
   throw new RoostError({
     kind: 'not_found',
