@@ -8,7 +8,7 @@ export type NetworkMode = z.infer<typeof NetworkMode>;
 export const NETWORK_MODES: Record<NetworkMode, { label: string; does: string; leaves: string }> = {
   guarded: {
     label: 'Guarded',
-    does: 'Open until the bot gets a connection with a credential. From then on, a new host needs your approval.',
+    does: 'Open until the bot gets a connection with a credential, or a variable. From then on, a new host needs your approval.',
     leaves: 'It can still send what it knows to an allowed host, a package index or the search provider.',
   },
   listed: {

@@ -1,2 +1,3 @@
 export { NetworkAccess } from './network-access.ts';
 export { NetworkRulesApiModule, NetworkRulesWorkerModule } from './network-rules.module.ts';
+export { noteCredential } from './stored-rules.ts';

@@ -3,25 +3,24 @@ import { type ApprovalObserver, approvalObservers, Approvals, subjectOf } from '
 import { BotChanges } from '#bots';
 import { infoOf } from '#connections';
 import { MAX_HOSTS, type NetworkChange, type NetworkMode, type NetworkRules } from '#contracts/network-rules';
-import { type Approval, TenantDb, type Tx } from '#db';
+import { type Approval, type NetworkRule, TenantDb, type Tx } from '#db';
 import { conflict } from '#errors';
 import type { BotRef } from '#leases';
 import { Extends } from '#platform';
 import { readListEntry } from './hosts.ts';
+
+/** Guards the bot's network for good, from its next revision. */
+export function noteCredential(tx: Tx, { workspaceId, botId }: BotRef): Promise<NetworkRule> {
+  const update = { hadCredential: true };
+  return tx.networkRule.upsert({ where: { botId }, create: { workspaceId, botId, ...update }, update });
+}
 
 /** It also notes, for good, that the bot has a credential now. It runs before any call that could use one. */
 export async function loadRules(tx: Tx, { workspaceId, botId }: BotRef): Promise<NetworkRules> {
   let row = await tx.networkRule.findUnique({ where: { botId } });
   if (!row?.hadCredential) {
     const connections = await tx.connection.findMany({ where: { grants: { some: { botId } } } });
-    if (connections.some((connection) => infoOf(connection).auth !== 'none')) {
-      const update = { hadCredential: true };
-      row = await tx.networkRule.upsert({
-        where: { botId },
-        create: { workspaceId, botId, ...update },
-        update,
-      });
-    }
+    if (connections.some((connection) => infoOf(connection).auth !== 'none')) row = await noteCredential(tx, { workspaceId, botId });
   }
   return {
     mode: (row?.mode ?? 'guarded') as NetworkMode,

@@ -5,6 +5,7 @@ import { TenantDb, type Tx } from '#db';
 import { conflict, invalid, notFound } from '#errors';
 import { isReservedVariable } from '#hermes';
 import type { BotRef } from '#leases';
+import { noteCredential } from '#network-rules';
 import { SecretBox, type SecretContext } from '#platform';
 
 const contextOf = ({ workspaceId, botId }: BotRef, name: string): SecretContext => ({
@@ -49,6 +50,7 @@ export class VariableService {
         create: { workspaceId, botId, name, sealedValue },
         update: { sealedValue },
       });
+      await noteCredential(tx, bot);
       affects(botId);
     });
   }

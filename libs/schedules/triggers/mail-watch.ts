@@ -4,6 +4,7 @@ import { ConnectedApps } from '#app-connections';
 import type { NewMail } from '#apps';
 import { Prisma, storableJson, TenantDb, type Tx } from '#db';
 import { RoostError, unavailable } from '#errors';
+import { noteCredential } from '#network-rules';
 import { Log, Settings } from '#platform';
 import { type Dispatch, Firings, MAX_PENDING, NOTHING } from '../firings.ts';
 import { ScheduleNotices } from '../schedule-notices.ts';
@@ -62,6 +63,8 @@ export class MailWatch {
   }
 
   private async store(tx: Tx, row: ScheduleRow, { cursor, messages }: NewMail): Promise<Dispatch> {
+    // The bot reads this mail without a tool call, which is where a credential is otherwise noticed.
+    if (messages.length > 0) await noteCredential(tx, row);
     for (const mail of messages) {
       if (await tx.firing.count({ where: { scheduleId: row.id, eventKey: mail.id } })) continue;
       const body = new TextEncoder().encode(JSON.stringify(mail, null, 1));
