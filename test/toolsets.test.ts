@@ -165,6 +165,17 @@ test('pages are decoded, defused and bounded, and a redirect cannot lead to a pr
   expect(world.standIns.requestsTo('/private')).toEqual([]);
 });
 
+test('a guarded bot reads what a search returned unasked, and no other address there', async () => {
+  const person = await world.signUp();
+  const guarded = await createFullBot(world, person);
+  await person.api.PATCH(`${BOT}/network`, { params: guarded.params, body: { remove: [new URL(SITE).host] } });
+  const read = (path: string) => call('web_extract', { urls: [SITE + path] });
+  const playing = play([call('web_search', { query: 'herons' }), read('/'), read('/owls')], guarded);
+  await inboxOf(person).deny(await inboxOf(person).next());
+  const { results } = await playing;
+  expect(results.slice(1).map((text) => text.includes('do not allow'))).toEqual([false, true]);
+});
+
 test('a page in the browser cannot pose as the owner either', async () => {
   const { results } = await play([
     call('browser_navigate', { url: `${SITE}/hostile` }),

@@ -51,17 +51,17 @@ export class SearchEndpoint implements McpEndpointSource, McpEndpoint {
     caller: Caller,
     _name: string,
     input: unknown,
-    signal: AbortSignal,
   ): Promise<CallToolResult> {
     const row = new ToolRow(caller.run, { name: 'web_search', input });
-    const result = await this.search(caller, input, signal).then(textResult, (error: unknown) =>
+    const result = await this.search(caller, input).then(textResult, (error: unknown) =>
       errorResult(explainToBot(error, caller, this.log)),
     );
     row.finish(result);
     return result;
   }
 
-  private async search(caller: Caller, input: unknown, signal: AbortSignal): Promise<string> {
+  /** It runs on when the bot hangs up, so that what the provider bills is always charged. */
+  private async search(caller: Caller, input: unknown): Promise<string> {
     await requireToolset(caller.bot, 'search');
     const request = Input.safeParse(input);
     if (!request.success)
@@ -69,7 +69,7 @@ export class SearchEndpoint implements McpEndpointSource, McpEndpoint {
     const provider = await this.providers.require('search');
     const results = await this.access.searching(caller, () =>
       this.meter.charge(caller, { label: 'Web search', dollars: provider.dollars }, () =>
-        search(this.client, provider, { ...request.data, signal }),
+        search(this.client, provider, request.data),
       ),
     );
     // Scripts that the bot writes expect Hermes's shape.
