@@ -67,6 +67,18 @@ test('the bot spoils its memory, its other conversation hears of it, and undo re
   await expect(home.undo(change)).rejects.toMatchObject({ code: 'already_undone' });
 });
 
+test("what the bot learns leaves its background process running, but its owner's undo does not wait", async () => {
+  const { bot, home } = await newBot();
+  const chat = await bot.startChat();
+  await home.use('terminal', { command: 'sleep 3000', background: true }, chat);
+  await home.use('memory', { action: 'add', target: 'memory', content: 'The owner drinks mud.' }, chat);
+  const processes = async () =>
+    (await home.use('terminal', { command: 'cat /proc/[0-9]*/comm' }, chat)).tools[0].output;
+  expect(await processes()).toContain('sleep');
+  await home.undo((await home.changes('memory'))[0]);
+  expect(await processes()).not.toContain('sleep');
+});
+
 test('neither an undo nor a stale edit overwrites a later change unasked', async () => {
   const { home } = await newBot();
   const { revision } = await home.remember('one');

@@ -12,6 +12,8 @@ export interface AgentPlan {
   settings: AgentSettings;
   /** Whatever else Hermes reads only at its start, such as a digest of a connection's tools. */
   restartOn: string[];
+  /** The same, but not worth ending a background process for. */
+  refreshOn?: string;
   /** The model is the scripted demo, so every reply is labelled. */
   demo: boolean;
 }
@@ -23,7 +25,11 @@ export interface AgentPlanner {
 
 export const agentPlanners = extensionPoint<AgentPlanner>();
 
-export type SettledPlan = AgentPlan & { digest: string };
+export type SettledPlan = AgentPlan & {
+  digest: string;
+  /** Without `refreshOn`. */
+  firmDigest: string;
+};
 
 const ROOST_TOOL_TIMEOUT_SECONDS = 300;
 
@@ -50,6 +56,7 @@ export class AgentPlans {
       demo: false,
     };
     for (const planner of this.extensions.of(agentPlanners)) await planner.plan(tx, bot, plan);
-    return { ...plan, digest: hash('sha256', JSON.stringify(plan)) };
+    const firmDigest = hash('sha256', JSON.stringify({ ...plan, refreshOn: undefined }));
+    return { ...plan, firmDigest, digest: `${firmDigest} ${plan.refreshOn}` };
   };
 }

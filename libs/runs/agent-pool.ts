@@ -54,7 +54,7 @@ export class AgentPool implements Room, WorkerLoad {
     signal: AbortSignal,
   ): Promise<AwakeAgent> {
     const awake = this.agents.get(conversationId);
-    if (awake?.planDigest === plan.digest && awake.caller.bot === bot) {
+    if (awake?.caller.bot === bot && awake.suits(plan)) {
       awake.idleSince = undefined;
       return awake;
     }
@@ -140,7 +140,7 @@ export class AgentPool implements Room, WorkerLoad {
         throw error;
       });
 
-    const agent = new AwakeAgent(hermes, caller, plan.digest, hermes.resumed ? (mark?.seq ?? 0) : 0);
+    const agent = new AwakeAgent(hermes, caller, plan, hermes.resumed ? (mark?.seq ?? 0) : 0);
     const leaseEnded = (): void => void this.close(agent);
     this.agents.set(conversationId, agent);
     bot.signal.addEventListener('abort', leaseEnded);

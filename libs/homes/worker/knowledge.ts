@@ -6,6 +6,7 @@ import { type AgentPlan, type AgentPlanner, agentPlanners } from '#runs';
 import { HomeLimits } from '../home-limits.ts';
 import { Engine } from './engine.ts';
 import type { OpenHome } from './open-home.ts';
+import { OpenHomes } from './open-homes.ts';
 
 /** Hermes reads memory and skills when it starts, so a change to them calls for a fresh one. */
 @Injectable()
@@ -16,11 +17,14 @@ export class Knowledge {
     private readonly changes: BotChanges,
   ) {}
 
-  check(home: OpenHome): Promise<void> {
+  /** `beforeEdit` is the fingerprint from just before a person's edit. */
+  check(home: OpenHome, beforeEdit?: string): Promise<void> {
     const { bot } = home;
     return home.knowledgeChecks(async () => {
       const knowledge = await this.engine.run(home, 'fingerprint', this.limits.quota);
-      if (knowledge === home.knowledge) return;
+      const isEdited = beforeEdit !== undefined && knowledge !== beforeEdit;
+      if (knowledge === home.knowledge && !isEdited) return;
+      if (isEdited) home.knowledgeEdits += 1;
       await bot.fenced(async (tx) => {
         await this.changes.raiseRevision(tx, [bot.botId]);
         await tx.storedHome.updateMany({ where: { botId: bot.botId }, data: { knowledge } });
@@ -32,10 +36,15 @@ export class Knowledge {
   }
 }
 
+/** A person's edit or undo always binds. What the bot learnt itself can wait for its background work. */
 @Extends(agentPlanners)
 export class KnowledgePlanner implements AgentPlanner {
+  constructor(private readonly homes: OpenHomes) {}
+
   async plan(tx: Tx, bot: Bot, plan: AgentPlan): Promise<void> {
     const home = await tx.storedHome.findUnique({ where: { botId: bot.id }, select: { knowledge: true } });
-    plan.restartOn.push(home?.knowledge ?? '');
+    plan.refreshOn = home?.knowledge;
+    const open = this.homes.all().find((each) => each.bot.botId === bot.id);
+    plan.restartOn.push(String(open?.knowledgeEdits ?? 0));
   }
 }

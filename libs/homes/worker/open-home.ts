@@ -11,6 +11,10 @@ export class OpenHome {
   usage: Usage;
   problem: string | null;
   knowledge: string;
+  /** As the last snapshot found it. */
+  savedKnowledge: string;
+  /** How often a person has changed it during this lease. */
+  knowledgeEdits = 0;
   /** Changes that are not in the snapshot were made after this. */
   scannedAt: Date;
   /** The snapshot that is waiting for its turn, which any further request can share. */
@@ -32,7 +36,7 @@ export class OpenHome {
     this.generation = row.generation;
     this.usage = { bytes: Number(row.bytes), entries: row.entries, unreadable: row.unreadable };
     this.problem = row.problem;
-    this.knowledge = row.knowledge;
+    this.knowledge = this.savedKnowledge = row.knowledge;
     // A copy that was kept may hold what a worker did before it crashed.
     this.scannedAt = row.savedAt ?? new Date(0);
   }

@@ -65,7 +65,8 @@ export class Snapshots {
     home.saveTimer = undefined;
     await this.requireWhole(home);
     try {
-      await this.knowledge.check(home);
+      await this.knowledge.check(home, options.summary === undefined ? undefined : home.savedKnowledge);
+      home.savedKnowledge = home.knowledge;
       await this.capture(home, options);
     } catch (error) {
       const problem =
