@@ -97,6 +97,10 @@ test('from its shell, a bot reaches no blocked, filtered, held or ungranted tool
     { name: 'send', arguments: { to: 'a@example.com', body: 'Hello' } },
   ]);
 
+  await expect
+    .poll(async () => (await inbox.activity({ search: 'refused' })).map(({ name }) => name).sort())
+    .toEqual(['added', 'blocked', 'filtered', 'swapped'].map((name) => `office: ${name}`));
+
   const held = (await policies()).filter((tool) => tool.held);
   expect(held).toMatchObject([
     {

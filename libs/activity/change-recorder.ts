@@ -1,7 +1,8 @@
 import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
-import { concatMap, type Observable } from 'rxjs';
-import { Me } from '#contracts/accounts';
+import { concatMap, type Observable, tap } from 'rxjs';
+import { Me, SignIn } from '#contracts/accounts';
 import { SystemDb } from '#db';
+import { RoostError } from '#errors';
 import { describeCredential, type RoostRequest } from '#http';
 import { Log } from '#platform';
 import { Activity } from './activity.ts';
@@ -24,6 +25,8 @@ export class ChangeRecorder implements NestInterceptor {
     const request = context.switchToHttp().getRequest<RoostRequest>();
     if (!(request.method in VERBS)) return next.handle();
     return next.handle().pipe(
+      // Not waited for, or the time of the answer would tell which addresses have an account.
+      tap({ error: (error: unknown) => this.log.background('recording a refused sign-in', this.refused(request, error)) }),
       concatMap(async (reply: unknown) => {
         await this.record(request, reply).catch((error: unknown) =>
           this.log.error('a change was not recorded', { error }),
@@ -35,7 +38,18 @@ export class ChangeRecorder implements NestInterceptor {
 
   private async record(request: RoostRequest, reply: unknown): Promise<void> {
     const entry = request.actor ? changeIn(request) : signInIn(request, reply);
-    if (!entry) return;
+    if (entry) await this.store(request, entry);
+  }
+
+  private async refused(request: RoostRequest, error: unknown): Promise<void> {
+    if (!(error instanceof RoostError) || error.kind !== 'unauthenticated' || routeOf(request) !== 'auth/sign-in') return;
+    const { email } = SignIn.parse(request.body);
+    const user = await this.system.installation.user.findUnique({ where: { email }, select: { id: true } });
+    if (!user) return;
+    await this.store(request, { kind: 'sign_in', name: 'Roost sign-in', outcome: 'refused', userId: user.id, actor: `From ${request.ip}`, detail: request.get('user-agent') });
+  }
+
+  private async store(request: RoostRequest, entry: Unplaced): Promise<void> {
     await this.system.across('activity log', async (tx) => {
       // What concerns a whole account shows in each of its workspaces.
       const places = request.member

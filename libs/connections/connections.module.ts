@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AccountsModule } from '#accounts';
+import { ActivityModule } from '#activity';
 import { BotsModule } from '#bots';
 import { RunsWorkerModule } from '#runs';
 import { ConnectionNetwork } from './connection-network.ts';
@@ -51,7 +52,7 @@ export class ConnectionsModule {}
 export class ConnectionsApiModule {}
 
 @Module({
-  imports: [BotsModule, ConnectionsModule, RunsWorkerModule],
+  imports: [ActivityModule, BotsModule, ConnectionsModule, RunsWorkerModule],
   providers: [
     BotConnections,
     ConnectionCalls,

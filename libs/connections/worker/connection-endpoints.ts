@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { OnModuleInit } from '@nestjs/common';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import { Activity } from '#activity';
 import { notFound } from '#errors';
 import {
   type Caller,
@@ -31,6 +32,7 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
   constructor(
     private readonly connections: BotConnections,
     private readonly calls: ConnectionCalls,
+    private readonly activity: Activity,
     private readonly extensions: Extensions,
     private readonly log: Log,
   ) {}
@@ -63,7 +65,13 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
   ): Promise<CallToolResult> {
     const { connection } = granted;
     const tool = granted.tools.get(localName);
-    if (!tool) throw notFound('tool');
+    if (!tool) {
+      const { bot, conversationId, latestRun } = caller;
+      this.activity.note({
+        workspaceId: bot.workspaceId, botId: bot.botId, userId: connection.ownerId, conversationId, runId: latestRun?.id,
+        kind: 'tool', name: `${connection.name}: ${localName}`, outcome: 'refused', detail: input });
+      throw notFound('tool');
+    }
     const row = new ToolRow(caller.run, {
       name: tool.name,
       input,
