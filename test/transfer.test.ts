@@ -72,10 +72,12 @@ beforeAll(async () => {
     'SOUL.md': 'You are a patient archivist.',
     'memories/MEMORY.md': 'The spare key is under the blue pot.',
     'skills/home/watering/SKILL.md': '---\nname: watering\ndescription: Water the ferns\n---\nTwice a week.',
+    'skills/home/felling/SKILL.md': '---\nname: felling\ndescription: Fell the trees\n---\nAll of them.',
     '.env': `NOTES_KEY=${KEY}\nOPENROUTER_API_KEY=key-of-the-model\n`,
     'mcp-tokens/mail.json': JSON.stringify({ access_token: TOKEN }),
     'config.yaml': stringify({
       timezone: 'Europe/Paris',
+      skills: { disabled: ['felling'] },
       mcp_servers: {
         notes: { url: notes.url, headers: { Authorization: 'Bearer ${NOTES_KEY}' } },
         mail: { url: notes.url, auth: 'oauth', enabled: false },
@@ -103,7 +105,7 @@ test('a real backup imports, and the bot has its persona, memory, skill and serv
   expect(report.imported).toMatchObject({
     persona: 1,
     memories: 1,
-    skills: 1,
+    skills: 2,
     conversations: 1,
     connections: 2,
   });
@@ -112,6 +114,7 @@ test('a real backup imports, and the bot has its persona, memory, skill and serv
     .toBe('connected');
   const { system, tools } = await imported(report).nextRequest();
   for (const text of ['patient archivist', 'under the blue pot', 'watering']) expect(system).toContain(text);
+  expect(system).not.toContain('felling');
   expect(tools.join()).toContain('mcp__notes__');
 });
 
@@ -153,12 +156,14 @@ test('its jobs arrive as paused schedules', async () => {
 });
 
 test('its export runs in stock Hermes, with placeholders for secrets', async () => {
+  await cli.run(['tools', 'variables', 'set', 'GH_TOKEN', '--bot', 'Archivist'], { input: KEY });
   await cli.json(['export', 'Archivist', '-o', inWorld('export.zip')]);
   const home = inWorld('moved-out');
   await runStock(home, 'hermes', 'import', inWorld('export.zip'));
   expect(await runStock(home, 'hermes', 'cron', 'list', '--all')).toMatch(
     /Ferns[^]*08:00[^]*Pond[^]*2 hours/,
   );
+  expect(readFileSync(join(home, '.env'), 'utf8')).toMatch(/^GH_TOKEN=$/m);
   const config = readFileSync(join(home, 'config.yaml'), 'utf8');
   expect(config).toContain('${MCP_NOTES_AUTHORIZATION}');
   for (const entry of readdirSync(home, { recursive: true, withFileTypes: true }).filter((found) =>
@@ -184,7 +189,8 @@ test('its export runs in stock Hermes, with placeholders for secrets', async () 
     'Answered at home',
   );
   const [{ system, body, tools }] = world.model.requestsFor('Asked at home');
-  for (const text of ['patient archivist', 'under the blue pot']) expect(system).toContain(text);
+  for (const text of ['patient archivist', 'under the blue pot', 'watering']) expect(system).toContain(text);
+  expect(system).not.toContain('felling');
   expect(JSON.stringify(body.messages)).toContain('In April.');
   expect(tools.join()).toContain('mcp__notes__');
 });

@@ -10,6 +10,7 @@ import { SkillPlanner } from './skill-planner.ts';
 import { SkillLibrary } from './skill-library.ts';
 import { SkillController, SkillLibraryController } from './skill.controller.ts';
 import { SkillService } from './skill.service.ts';
+import { SkillsPart } from './skills.part.ts';
 
 @Module({
   imports: [BotsModule, ConnectionsModule],
@@ -19,10 +20,11 @@ import { SkillService } from './skill.service.ts';
 export class SkillsApiModule {}
 
 @Module({
-  imports: [HomesWorkerModule, RunsWorkerModule],
+  imports: [BotsModule, HomesWorkerModule, RunsWorkerModule],
   providers: [
     HomeSkills,
     SkillPlanner,
+    SkillsPart,
     handleBotCall(listSkills, HomeSkills, (skills, bot) => skills.list(bot)),
     handleBotCall(readSkill, HomeSkills, (skills, bot, name) => skills.read(bot, name)),
     handleBotCall(installSkill, HomeSkills, (skills, bot, { bundle, origin, replace }) =>

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { parseDocument } from 'yaml';
 import { extractArchive } from '#archives';
 import { BotChanges } from '#bots';
 import { MAX_PERSONA_LENGTH } from '#contracts/bots';
@@ -103,7 +102,7 @@ export class Importer {
   }
 
   private async takeTimeZone(incoming: Incoming): Promise<void> {
-    const config = parseDocument((await incoming.readText(STOCK_FILES.config)) ?? '', { uniqueKeys: false });
+    const config = await incoming.readConfig();
     const { data: timeZone } = TimeZone.safeParse(config.get('timezone'));
     if (timeZone) await this.change(incoming, { timeZone });
   }

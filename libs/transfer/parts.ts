@@ -1,6 +1,8 @@
+import { type Document, parseDocument } from 'yaml';
 import type { ChecklistItem, ImportReport } from '#contracts/transfer';
 import type { Bot } from '#db';
 import { RoostError } from '#errors';
+import { STOCK_FILES } from '#hermes';
 import type { HeldBot } from '#leases';
 import { decodeText } from '#mcp-client';
 import { extensionPoint } from '#platform';
@@ -27,6 +29,10 @@ export class Incoming {
   async readText(path: string): Promise<string | undefined> {
     if ((await this.folder.stat(path))?.kind !== 'file') return undefined;
     return decodeText(await this.folder.read(path, MAX_TEXT_BYTES), path);
+  }
+
+  async readConfig(): Promise<Document> {
+    return parseDocument((await this.readText(STOCK_FILES.config)) ?? '', { uniqueKeys: false });
   }
 
   /** `things` is a plural, such as `schedules`. */

@@ -10,6 +10,7 @@ import { Importer } from './importer.ts';
 import { McpServersPart } from './mcp-servers.part.ts';
 import { exportBot, importBot } from './transfer-calls.ts';
 import { TransferController } from './transfer.controller.ts';
+import { VariablesPart } from './variables.part.ts';
 
 @Module({ imports: [BotsModule], controllers: [TransferController] })
 export class TransferApiModule {}
@@ -21,6 +22,7 @@ export class TransferApiModule {}
     HistoryImporter,
     Importer,
     McpServersPart,
+    VariablesPart,
     handleBotCall(importBot, Importer, (importer, bot, _, archive) => importer.import(bot, archive)),
     handleBotCall(exportBot, Exporter, (exporter, bot) => exporter.export(bot)),
   ],
