@@ -132,10 +132,10 @@ export class ScheduleService {
   }
 
   async history({ workspaceId, id }: ScheduleRef, page: PageRequest): Promise<Page<Firing>> {
-    const rows = await this.db.run(workspaceId, (tx) =>
-      tx.firing.findMany({ ...newestFirst(page, { scheduleId: id }), omit: { eventBody: true } }),
-    );
-    return toPage(page, rows.map(toFiring));
+    return this.db.run(workspaceId, async (tx) => {
+      const rows = await tx.firing.findMany({ ...newestFirst(page, { scheduleId: id }), omit: { eventBody: true } });
+      return toPage(page, await endFruitlessWaits(tx, rows.map(toFiring)));
+    });
   }
 
   readCap(ref: ScheduleRef): Promise<CapState> {
@@ -167,6 +167,26 @@ export class ScheduleService {
     const secret = newSecret();
     return { secretHash: hashSecret(secret), webhookUrl: `${this.settings.publicUrl}/api/hooks/${secret}` };
   }
+}
+
+const NOT_ALLOWED = {
+  code: 'not_allowed',
+  message: 'What it asked for was denied, expired or became void.',
+  fix: 'Run it again if you still want it.',
+};
+
+/** A bare no or an expiry starts no run, so nothing is stored when such a wait ends. */
+async function endFruitlessWaits(tx: Tx, firings: Firing[]): Promise<Firing[]> {
+  const waiting = firings.flatMap(({ state, conversationId }) => (state === 'waiting' && conversationId) || []);
+  if (waiting.length === 0) return firings;
+  const over = await tx.$queryRaw<{ id: string }[]>`
+    SELECT id FROM unnest(${waiting}::uuid[]) AS waiting (id)
+    WHERE NOT EXISTS (SELECT FROM approvals WHERE conversation_id = waiting.id AND closed_at IS NULL)
+      AND NOT EXISTS (SELECT FROM runs WHERE conversation_id = waiting.id AND finished_at IS NULL)`;
+  const ended = new Set<string | null>(over.map(({ id }) => id));
+  return firings.map((firing) =>
+    ended.has(firing.conversationId) ? { ...firing, state: 'stopped', reason: NOT_ALLOWED } : firing,
+  );
 }
 
 async function ownedBy(

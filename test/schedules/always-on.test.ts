@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Person } from '#test/accounts';
-import { connectGoogle, startApps } from '#test/apps';
+import { inboxOf } from '#test/approvals';
+import { connectGoogle, connectMail, startApps } from '#test/apps';
 import { pairedChannel, type TestChannel } from '#test/channels';
 import { type ChatEmulator, startChatEmulator } from '#test/chat-emulators';
 import { addSchedule, openSchedule, schedulesOf } from '#test/schedules';
@@ -125,6 +126,35 @@ test('new mail wakes the bot, which labels and drafts unasked, and replies after
   await trigger.reaches('delivered', 'silent');
   expect(posts(/send$/)).toHaveLength(1);
   expect(channel.saying('The reply is on its way.')).toHaveLength(1);
+});
+
+test("a trigger watches an IMAP mailbox too, but not one that a colleague has granted to the bot", async () => {
+  const watcher = await createBot(owner);
+  const colleague = await world.addColleague(owner);
+  const params = { path: { ...watcher.params.path, userId: colleague.id } };
+  await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', { params });
+  const watch = ({ id }: { id: string }) =>
+    addSchedule(world, owner, watcher, { trigger: { kind: 'mail', connectionId: id }, prompt: 'Sort.' });
+  const lent = await connectMail(apps.mail, colleague, { botIds: [watcher.id] });
+  await expect(watch(lent)).rejects.toMatchObject({ code: 'connection_missing' });
+
+  world.model.when('Parcel at the door', [say('A parcel came.')]);
+  const trigger = await watch(await connectMail(apps.mail, owner, { address: ACCOUNT, botIds: [watcher.id] }));
+  await expect
+    .poll(() => world.sql('SELECT FROM schedules WHERE id = $1 AND mail_cursor IS NOT NULL', [trigger.id]))
+    .toHaveLength(1);
+  await apps.mail.deliver(ACCOUNT, { subject: 'Parcel at the door', text: 'It is heavy.' });
+  await trigger.reaches('delivered');
+  expect(await trigger.results()).toEqual(['A parcel came.']);
+});
+
+test('a run stops waiting in the history once its request is declined', async () => {
+  world.model.when('Ask about the hedge.', [call('mcp__roost__ask_owner', { question: 'Cut it?' }), say('Asked.')]);
+  const schedule = await addSchedule(world, owner, bot, { when: '@yearly', prompt: 'Ask about the hedge.' });
+  await schedule.run();
+  await schedule.reaches('waiting');
+  await inboxOf(owner).deny(await inboxOf(owner).next());
+  expect(await schedule.reaches('stopped')).toMatchObject([{ reason: { code: 'not_allowed' } }]);
 });
 
 test('a job asked for in a chat delivers there, and in the workspace once the chat is gone', async () => {
