@@ -4,6 +4,7 @@ import type { PlatformName } from '#chat-platforms';
 import { PLATFORM_TITLES } from '#contracts/channels';
 import { allowHosts, connect } from '#test/connections';
 import { startMcpServer } from '#test/mcp-servers';
+import { addSchedule } from '#test/schedules';
 import { call, say } from '#test/scripted-model';
 import { exchange, on, stage } from './stage.ts';
 
@@ -47,6 +48,20 @@ export function approvalStories(platform: PlatformName) {
 
     chat.press(card, 'Deny');
     await expect.poll(() => chat.pressAnswers.at(-1)).toContain('already allowed');
+  });
+
+  test("a schedule's question is asked in the chat, and its result follows the late answer", async ({ expect }) => {
+    const { chat, channel, world, owner, bot } = on(platform);
+    const question = `Which train on ${platform}?`;
+    const { text: prompt, answer } = exchange(call('mcp__roost__ask_owner', { question, choices: ['Early'] }));
+    world.model.when(`You asked "${question}"`, [say(`Booked for ${platform}`)]);
+    const schedule = await addSchedule(world, owner, bot, { when: '@yearly', prompt, deliver: platform });
+    await schedule.run();
+    await channel.says(answer);
+    chat.press(await channel.says(question), '1. Early');
+    await channel.says(`Booked for ${platform}`, chat.privateChat());
+    expect(await schedule.history()).toMatchObject([{ state: 'delivered' }]);
+    expect(channel.saying(`Booked for ${platform}`)).toHaveLength(1);
   });
 }
 
