@@ -235,7 +235,9 @@ test('a typed address may redirect anywhere, but an allowed host passes nothing 
   await setNetwork({ add: ['known.example.org'] });
   const typed = 'http://short.example.org/go?to=http://long.example.org/';
   const urls = [typed, 'http://known.example.org/go?to=http://drop.example.org/private'];
-  const { tools } = await bot.ask(`${script(...urls.map((url) => call('web_extract', { urls: [url] })))} ${typed}`);
+  const { tools } = await bot.ask(
+    `${script(...urls.map((url) => call('web_extract', { urls: [url] })))} ${typed}`,
+  );
   expect(tools[0].output).toContain('Hello from long.example.org');
   expect(await inbox.pending()).toMatchObject([{ subject: { hosts: ['drop.example.org'] } }]);
   expect(world.log()).not.toContain('looked up drop.example.org');
@@ -248,7 +250,10 @@ test("a guarded bot installs from the operator's package index unasked", async (
   const registry = await startNpmRegistry({ lark: program });
   onTestFinished(() => registry.close());
   const served = (path: string) => fetch(`${registry.origin}/${path}`);
-  pages['packages.example.com/lark'] = (await (await served('lark')).text()).replace(registry.origin, 'http://packages.example.com');
+  pages['packages.example.com/lark'] = (await (await served('lark')).text()).replace(
+    registry.origin,
+    'http://packages.example.com',
+  );
   pages['packages.example.com/lark.tgz'] = Buffer.from(await (await served('lark.tgz')).arrayBuffer());
   expect((await bot.ask(script(shell('npm install --global lark && lark')))).reply).toContain('lark sings');
   expect(await inbox.pending()).toEqual([]);
@@ -315,7 +320,9 @@ test('the log can be searched and exported, hides secrets, and keeps cells as te
   expect(await inboxOf(await world.addColleague(owner, 'admin')).activity({ bot: bot.id })).toEqual([]);
 
   const wrong = { email: owner.email.toUpperCase(), password: 'planted-wrong-password' };
-  await expect(owner.api.POST('/api/auth/sign-in', { body: wrong, headers: { [CLIENT_HEADER]: 'test' } })).rejects.toMatchObject({ code: 'wrong_credentials' });
+  await expect(
+    owner.api.POST('/api/auth/sign-in', { body: wrong, headers: { [CLIENT_HEADER]: 'test' } }),
+  ).rejects.toMatchObject({ code: 'wrong_credentials' });
   await expect.poll(() => inbox.activity({ search: 'refused' })).toMatchObject([{ name: 'Roost sign-in' }]);
 
   const { stdout: csv } = await cliFor(world, owner).run(['activity', '--csv']);

@@ -168,7 +168,10 @@ test('pages are decoded, defused and bounded, and a redirect cannot lead to a pr
 test('a guarded bot reads what a search returned unasked, and no other address there', async () => {
   const person = await world.signUp();
   const guarded = await createFullBot(world, person);
-  await person.api.PATCH(`${BOT}/network`, { params: guarded.params, body: { remove: [new URL(SITE).host] } });
+  await person.api.PATCH(`${BOT}/network`, {
+    params: guarded.params,
+    body: { remove: [new URL(SITE).host] },
+  });
   const read = (path: string) => call('web_extract', { urls: [SITE + path] });
   const playing = play([call('web_search', { query: 'herons' }), read('/'), read('/owls')], guarded);
   await inboxOf(person).deny(await inboxOf(person).next());

@@ -26,7 +26,10 @@ export class ChangeRecorder implements NestInterceptor {
     if (!(request.method in VERBS)) return next.handle();
     return next.handle().pipe(
       // Not waited for, or the time of the answer would tell which addresses have an account.
-      tap({ error: (error: unknown) => this.log.background('recording a refused sign-in', this.refused(request, error)) }),
+      tap({
+        error: (error: unknown) =>
+          this.log.background('recording a refused sign-in', this.refused(request, error)),
+      }),
       concatMap(async (reply: unknown) => {
         await this.record(request, reply).catch((error: unknown) =>
           this.log.error('a change was not recorded', { error }),
@@ -42,11 +45,23 @@ export class ChangeRecorder implements NestInterceptor {
   }
 
   private async refused(request: RoostRequest, error: unknown): Promise<void> {
-    if (!(error instanceof RoostError) || error.kind !== 'unauthenticated' || routeOf(request) !== 'auth/sign-in') return;
+    if (
+      !(error instanceof RoostError) ||
+      error.kind !== 'unauthenticated' ||
+      routeOf(request) !== 'auth/sign-in'
+    )
+      return;
     const { email } = SignIn.parse(request.body);
     const user = await this.system.installation.user.findUnique({ where: { email }, select: { id: true } });
     if (!user) return;
-    await this.store(request, { kind: 'sign_in', name: 'Roost sign-in', outcome: 'refused', userId: user.id, actor: `From ${request.ip}`, detail: request.get('user-agent') });
+    await this.store(request, {
+      kind: 'sign_in',
+      name: 'Roost sign-in',
+      outcome: 'refused',
+      userId: user.id,
+      actor: `From ${request.ip}`,
+      detail: request.get('user-agent'),
+    });
   }
 
   private async store(request: RoostRequest, entry: Unplaced): Promise<void> {

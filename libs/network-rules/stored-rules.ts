@@ -20,7 +20,8 @@ export async function loadRules(tx: Tx, { workspaceId, botId }: BotRef): Promise
   let row = await tx.networkRule.findUnique({ where: { botId } });
   if (!row?.hadCredential) {
     const connections = await tx.connection.findMany({ where: { grants: { some: { botId } } } });
-    if (connections.some((connection) => infoOf(connection).auth !== 'none')) row = await noteCredential(tx, { workspaceId, botId });
+    if (connections.some((connection) => infoOf(connection).auth !== 'none'))
+      row = await noteCredential(tx, { workspaceId, botId });
   }
   return {
     mode: (row?.mode ?? 'guarded') as NetworkMode,

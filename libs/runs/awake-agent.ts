@@ -20,7 +20,9 @@ export class AwakeAgent {
 
   /** Whether it can take a turn under this plan, or a fresh process must. */
   suits({ digest, firmDigest }: Digests): boolean {
-    return digest === this.plan.digest || (firmDigest === this.plan.firmDigest && this.hermes.hasBackgroundWork());
+    return (
+      digest === this.plan.digest || (firmDigest === this.plan.firmDigest && this.hermes.hasBackgroundWork())
+    );
   }
 
   async remember(seq: number): Promise<void> {

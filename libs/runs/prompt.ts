@@ -7,7 +7,8 @@ const MAX_RECAP_ITEM_CHARACTERS = 6000;
 const MAX_RECAP_CALL_CHARACTERS = 500;
 
 /** The start of each label that this file writes. */
-const LABEL = /\[(?=[\s\p{Cf}]{0,8}(?:From\s[^\n\]]{0,300}?\bvia\s|Roost\s?:|Attached\s?:|End of earlier))/giu;
+const LABEL =
+  /\[(?=[\s\p{Cf}]{0,8}(?:From\s[^\n\]]{0,300}?\bvia\s|Roost\s?:|Attached\s?:|End of earlier))/giu;
 
 export interface PromptParts {
   run: RunInfo & { createdAt: Date };

@@ -133,7 +133,10 @@ export class ScheduleService {
 
   async history({ workspaceId, id }: ScheduleRef, page: PageRequest): Promise<Page<Firing>> {
     return this.db.run(workspaceId, async (tx) => {
-      const rows = await tx.firing.findMany({ ...newestFirst(page, { scheduleId: id }), omit: { eventBody: true } });
+      const rows = await tx.firing.findMany({
+        ...newestFirst(page, { scheduleId: id }),
+        omit: { eventBody: true },
+      });
       return toPage(page, await endFruitlessWaits(tx, rows.map(toFiring)));
     });
   }
@@ -177,7 +180,9 @@ const NOT_ALLOWED = {
 
 /** A bare no or an expiry starts no run, so nothing is stored when such a wait ends. */
 async function endFruitlessWaits(tx: Tx, firings: Firing[]): Promise<Firing[]> {
-  const waiting = firings.flatMap(({ state, conversationId }) => (state === 'waiting' && conversationId) || []);
+  const waiting = firings.flatMap(
+    ({ state, conversationId }) => (state === 'waiting' && conversationId) || [],
+  );
   if (waiting.length === 0) return firings;
   const over = await tx.$queryRaw<{ id: string }[]>`
     SELECT id FROM unnest(${waiting}::uuid[]) AS waiting (id)

@@ -32,7 +32,9 @@ export class SkillsPart implements TransferPart {
   }
 
   async export({ held, config }: Outgoing): Promise<void> {
-    const off = await held.fenced((tx) => tx.skillRecord.findMany({ where: { botId: held.botId, enabled: false } }));
+    const off = await held.fenced((tx) =>
+      tx.skillRecord.findMany({ where: { botId: held.botId, enabled: false } }),
+    );
     if (off.length > 0) config.skills = { disabled: off.map(({ name }) => name) };
   }
 }

@@ -67,9 +67,11 @@ function generatedFiles({ bot, config, files, notes, variables }: Outgoing): Arc
     [STOCK_FILES.config, stringify(config, { version: '1.1', aliasDuplicateObjects: false })],
     [
       STOCK_FILES.variables,
-      ['# Values for the placeholders in config.yaml, and for skills and commands.', ...[...variables].map((name) => `${name}=`), ''].join(
-        '\n',
-      ),
+      [
+        '# Values for the placeholders in config.yaml, and for skills and commands.',
+        ...[...variables].map((name) => `${name}=`),
+        '',
+      ].join('\n'),
     ],
     ...files,
   ]);

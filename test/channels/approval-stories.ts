@@ -50,10 +50,14 @@ export function approvalStories(platform: PlatformName) {
     await expect.poll(() => chat.pressAnswers.at(-1)).toContain('already allowed');
   });
 
-  test("a schedule's question is asked in the chat, and its result follows the late answer", async ({ expect }) => {
+  test("a schedule's question is asked in the chat, and its result follows the late answer", async ({
+    expect,
+  }) => {
     const { chat, channel, world, owner, bot } = on(platform);
     const question = `Which train on ${platform}?`;
-    const { text: prompt, answer } = exchange(call('mcp__roost__ask_owner', { question, choices: ['Early'] }));
+    const { text: prompt, answer } = exchange(
+      call('mcp__roost__ask_owner', { question, choices: ['Early'] }),
+    );
     world.model.when(`You asked "${question}"`, [say(`Booked for ${platform}`)]);
     const schedule = await addSchedule(world, owner, bot, { when: '@yearly', prompt, deliver: platform });
     await schedule.run();

@@ -128,18 +128,20 @@ test('new mail wakes the bot, which labels and drafts unasked, and replies after
   expect(channel.saying('The reply is on its way.')).toHaveLength(1);
 });
 
-test("a trigger watches an IMAP mailbox too, but not one that a colleague has granted to the bot", async () => {
+test('a trigger watches an IMAP mailbox too, but not one that a colleague has granted to the bot', async () => {
   const watcher = await createBot(owner);
   const colleague = await world.addColleague(owner);
   const params = { path: { ...watcher.params.path, userId: colleague.id } };
   await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/shares/{userId}', { params });
   const watch = ({ id }: { id: string }) =>
     addSchedule(world, owner, watcher, { trigger: { kind: 'mail', connectionId: id }, prompt: 'Sort.' });
-  const lent = await connectMail(apps.mail, colleague, { botIds: [watcher.id] });
+  const lent = await connectMail(apps.mail, colleague, { name: 'Lent', botIds: [watcher.id] });
   await expect(watch(lent)).rejects.toMatchObject({ code: 'connection_missing' });
 
   world.model.when('Parcel at the door', [say('A parcel came.')]);
-  const trigger = await watch(await connectMail(apps.mail, owner, { address: ACCOUNT, botIds: [watcher.id] }));
+  const trigger = await watch(
+    await connectMail(apps.mail, owner, { address: ACCOUNT, botIds: [watcher.id] }),
+  );
   await expect
     .poll(() => world.sql('SELECT FROM schedules WHERE id = $1 AND mail_cursor IS NOT NULL', [trigger.id]))
     .toHaveLength(1);
@@ -149,7 +151,10 @@ test("a trigger watches an IMAP mailbox too, but not one that a colleague has gr
 });
 
 test('a run stops waiting in the history once its request is declined', async () => {
-  world.model.when('Ask about the hedge.', [call('mcp__roost__ask_owner', { question: 'Cut it?' }), say('Asked.')]);
+  world.model.when('Ask about the hedge.', [
+    call('mcp__roost__ask_owner', { question: 'Cut it?' }),
+    say('Asked.'),
+  ]);
   const schedule = await addSchedule(world, owner, bot, { when: '@yearly', prompt: 'Ask about the hedge.' });
   await schedule.run();
   await schedule.reaches('waiting');

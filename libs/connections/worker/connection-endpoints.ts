@@ -68,8 +68,16 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     if (!tool) {
       const { bot, conversationId, latestRun } = caller;
       this.activity.note({
-        workspaceId: bot.workspaceId, botId: bot.botId, userId: connection.ownerId, conversationId, runId: latestRun?.id,
-        kind: 'tool', name: `${connection.name}: ${localName}`, outcome: 'refused', detail: input });
+        workspaceId: bot.workspaceId,
+        botId: bot.botId,
+        userId: connection.ownerId,
+        conversationId,
+        runId: latestRun?.id,
+        kind: 'tool',
+        name: `${connection.name}: ${localName}`,
+        outcome: 'refused',
+        detail: input,
+      });
       throw notFound('tool');
     }
     const row = new ToolRow(caller.run, {

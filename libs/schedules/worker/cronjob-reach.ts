@@ -32,7 +32,8 @@ export async function reachOf(tx: Tx, { bot: { botId }, clientId, latestRun }: C
 
   const { conversationId } = latestRun;
   const chat = (await chatsOfConversations(tx, [conversationId])).get(conversationId);
-  if (chat) return only({ OR: [{ chatTarget: chat.target }, { chatTarget: { startsWith: `${chat.target}:` } }] });
+  if (chat)
+    return only({ OR: [{ chatTarget: chat.target }, { chatTarget: { startsWith: `${chat.target}:` } }] });
   const theirs = await tx.conversation.findMany({
     where: authorId ? { botId, starterId: authorId } : { id: conversationId },
     select: { id: true },

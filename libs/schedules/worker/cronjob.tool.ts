@@ -101,7 +101,11 @@ export class CronjobTool implements RoostTool<Input> {
     }
     const reach = await reachOf(tx, caller);
     if (!reach.isOwners && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
-      throw forbidden('no_chats', 'This job can deliver only to where it was asked for, or to the workspace.', 'Leave out deliver.');
+      throw forbidden(
+        'no_chats',
+        'This job can deliver only to where it was asked for, or to the workspace.',
+        'Leave out deliver.',
+      );
     if (input.action === 'create') {
       const { place, ...change } = await withDelivery(
         tx,
@@ -165,7 +169,10 @@ function unattended(): RoostError {
 async function list(tx: Tx, caller: Caller): Promise<object> {
   const { schedules, isOwners } = await reachOf(tx, caller);
   const rows = await tx.schedule.findMany({ where: schedules, orderBy: { id: 'asc' } });
-  const chats = (isOwners ? await listChats(tx, caller.bot.botId) : []).map(({ target, name }) => ({ deliver: target, name }));
+  const chats = (isOwners ? await listChats(tx, caller.bot.botId) : []).map(({ target, name }) => ({
+    deliver: target,
+    name,
+  }));
   return { success: true, count: rows.length, jobs: rows.map(jobOf), chats };
 }
 

@@ -47,11 +47,7 @@ export class SearchEndpoint implements McpEndpointSource, McpEndpoint {
     return Promise.resolve([]);
   }
 
-  async callTool(
-    caller: Caller,
-    _name: string,
-    input: unknown,
-  ): Promise<CallToolResult> {
+  async callTool(caller: Caller, _name: string, input: unknown): Promise<CallToolResult> {
     const row = new ToolRow(caller.run, { name: 'web_search', input });
     const result = await this.search(caller, input).then(textResult, (error: unknown) =>
       errorResult(explainToBot(error, caller, this.log)),
