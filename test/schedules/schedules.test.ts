@@ -154,7 +154,7 @@ describe('the cronjob tool', () => {
     ]);
     const { tools } = await (await startChat(colleague, bot.id)).ask('[pry]');
     expect(tools.map(({ state }) => state).join()).toBe('failed,failed,succeeded,succeeded,succeeded');
-    expect(tools[1].output).toContain('only to where it was asked for');
+    expect(tools[1].output).toContain('only to the workspace');
     expect(JSON.parse(tools[4].output!).jobs).toMatchObject([{ name: 'Theirs', state: 'paused' }]);
     expect(await schedule.show()).toMatchObject({ conversationId: null });
   });

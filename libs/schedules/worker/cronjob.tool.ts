@@ -103,7 +103,7 @@ export class CronjobTool implements RoostTool<Input> {
     if (!reach.isOwners && !['origin', 'local', WORKSPACE].includes(input.deliver ?? 'origin'))
       throw forbidden(
         'no_chats',
-        'This job can deliver only to where it was asked for, or to the workspace.',
+        'This job can deliver only to the workspace, or to where it was asked for.',
         'Leave out deliver.',
       );
     if (input.action === 'create') {
