@@ -22,7 +22,7 @@ const NOT_APPLICABLE: [RegExp, string][] = [
 
 /** Single checks, in scenarios that otherwise apply, that need the suite's own tool, prompts or resources. */
 const NEED_FIXTURES =
-  /^sep-2575-(server-rejects-undeclared-capability|missing-capability-http-400)$|^sep-2549-(prompts|resources|resources-templates)-list-/;
+  /^sep-2575-(server-rejects-undeclared-capability|missing-capability-http-400|http-server-no-independent-requests-on-stream|server-no-log-without-loglevel)$|^sep-2549-(prompts|resources|resources-templates)-list-/;
 
 function excuses(output: string): boolean {
   const failed = [...output.matchAll(/\[(\S+) *\] FAILURE/g)];
