@@ -22,7 +22,8 @@ test(
 
     /** Until every bot has answered a message that was sent after this moment. */
     async function answersSince(moment: number, message: string) {
-      const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
+      traffic.state.timedFrom = moment;
+    const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
       await expect.poll(state, { ...plan.patiently, message }).toEqual([]);
     }
 

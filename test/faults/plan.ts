@@ -17,9 +17,9 @@ export const plan = {
   bots: env.FAULTS_BOTS,
   seconds: env.FAULTS_SECONDS,
   isLong,
-  leaseSeconds: env.FAULTS_LEASE_SECONDS ?? (isLong ? 10 : 4),
+  leaseSeconds: env.FAULTS_LEASE_SECONDS ?? (isLong ? 30 : 4),
   /** The longest pause between a bot's messages. It grows with the bots, so that the load stays about the same. */
-  pauseMs: env.FAULTS_BOTS * 250,
+  pauseMs: isLong ? env.FAULTS_BOTS * 400 : 1000,
   /** Only a Roost that is stuck should reach it, however busy the machine is. */
   patiently: { timeout: 240_000, interval: 100 },
 };

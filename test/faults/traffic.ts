@@ -71,7 +71,7 @@ export async function startTraffic(rig: Rig) {
       });
   }
 
-  const state = { talking: true, closed: false, api: 0, retries: 0, unexpected: [] as string[] };
+  const state = { talking: true, closed: false, timedFrom: 0, api: 0, retries: 0, unexpected: [] as string[] };
 
   /** As a client behind a balancer: a request that fails or hangs is sent to the other API. */
   async function insist<T>(person: Person, request: (as: Person) => Promise<T>): Promise<T> {
@@ -96,7 +96,10 @@ export async function startTraffic(rig: Rig) {
     const { owner, conversationId } = talker;
     for (let number = 0; state.talking; number++) {
       const tag = `b${index}m${number}x`;
-      await delay(chance(`pause ${tag}`) * plan.pauseMs);
+      const restedAt = performance.now() + chance(`pause ${tag}`) * plan.pauseMs;
+      // A pause is cut short when recovery is being timed.
+      do await delay(100);
+      while (performance.now() < restedAt && talker.answeredFrom >= state.timedFrom);
       const text = `${chance(`kind ${tag}`) < 0.5 ? 'Write' : 'Chat'} ${tag}`;
       const sentAt = performance.now();
       let run = await insist(owner, (as) => openChat(as, conversationId).send(text, { idempotencyKey: tag }));
