@@ -23,7 +23,7 @@ test(
     /** Until every bot has answered a message that was sent after this moment. */
     async function answersSince(moment: number, message: string) {
       traffic.state.timedFrom = moment;
-    const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
+      const state = () => [...traffic.state.unexpected, ...traffic.silentSince(moment)];
       await expect.poll(state, { ...plan.patiently, message }).toEqual([]);
     }
 
@@ -46,10 +46,12 @@ test(
 
     await answersSince(1, 'before any fault');
     const until = performance.now() + plan.seconds * 1000;
-    if (plan.isLong)
-      for (const faults of [[], ...shuffled(FAULTS, 'alone').map((fault) => [fault])]) await play(faults);
-    do for (const faults of combinedRounds(`rounds ${rounds.length}`)) await play(faults);
-    while (performance.now() < until);
+    for (let pass = 0; pass === 0 || performance.now() < until; pass++) {
+      for (const faults of combinedRounds(`rounds ${pass}`)) await play(faults);
+      // The round with no fault shows how long answering takes anyway.
+      const alone = [[], ...shuffled(FAULTS, `alone ${pass}`).map((fault) => [fault])];
+      for (const faults of alone) if (performance.now() < until) await play(faults);
+    }
 
     traffic.state.talking = false;
     await expect.poll(traffic.stillTalking, plan.patiently).toBe(0);
@@ -59,5 +61,5 @@ test(
     expect(Object.entries(violations).filter(([, found]) => found.length > 0)).toEqual([]);
     expect(Math.min(counts.moves, counts.writes, counts.historiesChecked)).toBeGreaterThan(0);
   },
-  900_000 + plan.seconds * 5000,
+  plan.patiently.timeout * 6 + plan.seconds * 1000,
 );

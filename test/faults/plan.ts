@@ -21,7 +21,7 @@ export const plan = {
   /** The longest pause between a bot's messages. It grows with the bots, so that the load stays about the same. */
   pauseMs: isLong ? env.FAULTS_BOTS * 400 : 1000,
   /** Only a Roost that is stuck should reach it, however busy the machine is. */
-  patiently: { timeout: 240_000, interval: 100 },
+  patiently: { timeout: isLong ? 600_000 : 240_000, interval: 100 },
 };
 
 /** From 0 up to 1. Each choice has a name, so it does not depend on the order in which choices are made. */

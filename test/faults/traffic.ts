@@ -71,7 +71,14 @@ export async function startTraffic(rig: Rig) {
       });
   }
 
-  const state = { talking: true, closed: false, timedFrom: 0, api: 0, retries: 0, unexpected: [] as string[] };
+  const state = {
+    talking: true,
+    closed: false,
+    timedFrom: 0,
+    api: 0,
+    retries: 0,
+    unexpected: [] as string[],
+  };
 
   /** As a client behind a balancer: a request that fails or hangs is sent to the other API. */
   async function insist<T>(person: Person, request: (as: Person) => Promise<T>): Promise<T> {
@@ -105,7 +112,7 @@ export async function startTraffic(rig: Rig) {
       let run = await insist(owner, (as) => openChat(as, conversationId).send(text, { idempotencyKey: tag }));
       talker.sent.push({ tag, runId: run.id });
       while (!isFinal(run.status)) {
-        await delay(plan.isLong ? 1000 : 250);
+        await delay(plan.isLong ? 2000 : 250);
         run = await insist(owner, (as) => openChat(as, conversationId).read(run));
       }
       if (run.status === 'succeeded' || run.status === 'waiting') talker.answeredFrom = sentAt;
