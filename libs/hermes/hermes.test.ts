@@ -156,18 +156,15 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     await turn;
   });
 
-  // Waiting is all that these two change, so the test looks at the values in a second Hermes.
-  test('waits neither between tools nor for only 300 s on a connection', async () => {
+  // Waiting is all that this changes, so the test looks at the value in a second Hermes.
+  test('does not wait between tools', async () => {
     const script = `
-import httpx, roost_patches
+import roost_patches
 from acp_adapter.session import SessionManager
-from tools import mcp_tool
 roost_patches.apply()
-client = httpx.AsyncClient(timeout=300)
-mcp_tool.streamable_http_client("http://127.0.0.1:8700/mcp/notes", http_client=client)
-print(SessionManager().create_session().agent.tool_delay, client.timeout.read)`;
+print(SessionManager().create_session().agent.tool_delay)`;
     await bench.host.home('first').work.write('waits.py', script);
-    expect(await bench.shell(agent, 'PYTHONPATH=/opt/roost/glue python waits.py | tail -1')).toBe('0 None');
+    expect(await bench.shell(agent, 'PYTHONPATH=/opt/roost/glue python waits.py | tail -1')).toBe('0');
   });
 
   test('counts a background process as work', async () => {

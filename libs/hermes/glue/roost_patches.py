@@ -12,8 +12,9 @@ from acp_adapter import server, session
 from agent import conversation_loop
 from gateway import session_context
 from hermes_cli.config import load_config
-from tools import browser_tool, mcp_tool, url_safety
+from tools import browser_tool, url_safety
 
+import roost_mcp
 import roost_speed
 import roost_turns
 from roost_wrap import Original, around
@@ -25,11 +26,11 @@ def apply() -> None:
     follow_current_settings()
     load_without_rewriting()
     leave_names_to_the_proxy()
-    keep_connections_open()
     guess_no_connection_tool()
     wait_for_permission()
     name_screenshots()
     steady_the_browser()
+    roost_mcp.apply()
     roost_turns.apply()
     roost_speed.apply()
 
@@ -79,17 +80,6 @@ def leave_names_to_the_proxy() -> None:
             return []
 
     url_safety.socket = types.SimpleNamespace(**{**vars(socket), "getaddrinfo": resolve})
-
-
-def keep_connections_open() -> None:
-    # Three denials or tool errors in a row would cut a connection off for a minute.
-    mcp_tool._bump_server_error = lambda _name: None
-
-    @around(mcp_tool, "streamable_http_client")
-    def connect(original: Original, url: str, *, http_client: Any) -> Any:
-        # A fixed 300 s would end a call before the connection's own timeout, which still applies.
-        http_client.timeout.read = None
-        return original(url, http_client=http_client)
 
 
 def guess_no_connection_tool() -> None:

@@ -3,10 +3,9 @@
 import importlib
 
 import hermes_time
-import httpx
 from agent import ssl_verify
 from hermes_cli import config
-from openai import BaseModel
+from openai import BaseModel, OpenAI
 from openai.types import completion_usage
 from openai.types.chat import chat_completion_chunk
 from tools import approval
@@ -21,7 +20,7 @@ agent.transports.anthropic agent.transports.bedrock agent.transports.chat_comple
 agent.turn_finalizer agent.verification_stop agent.verify_hooks hermes_cli.mcp_security hermes_cli.moa_config
 hermes_cli.model_normalize hermes_cli.models hermes_cli.nous_subscription hermes_cli.profiles
 hermes_cli.runtime_provider hermes_cli.skin_engine tools.checkpoint_manager tools.hook_output_spill
-tools.mcp_dashboard_oauth tools.schema_sanitizer tools.tool_search
+tools.mcp_dashboard_oauth tools.schema_sanitizer tools.tool_search agent.image_routing agent.copilot_acp_client
 """
 
 
@@ -29,7 +28,9 @@ def load() -> None:
     for name in MODULES.split():
         importlib.import_module(name)
     build_response_models()
-    httpx.Client().close()
+    # The first request of a process would work out these headers, and compile the patterns for addresses.
+    with OpenAI(base_url="http://127.0.0.1/v1", api_key="none") as client:
+        client.platform_headers()
     ssl_verify.resolve_httpx_verify()
 
 

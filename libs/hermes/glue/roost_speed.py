@@ -2,42 +2,48 @@
 
 import copy
 import functools
+import logging
+import marshal
 import os
 import ssl
 import types
 from typing import Any
 
 import httpx._transports.default
+import run_agent
 from acp_adapter import server
 from agent import model_metadata, ssl_guard, ssl_verify, usage_pricing
-from hermes_cli import config
+from hermes_cli import auth, config, nous_account
 from openai import NotGiven, Omit
 from openai.resources.chat.completions import completions
+from tools import schema_sanitizer
 
 from roost_wrap import Original, around
 
 CA_VARIABLES = ("HERMES_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-SCALARS = (str, int, float, bool, type(None))
 
 
 def apply() -> None:
-    copy_configuration_quickly()
+    # Hermes's own log keeps its warnings. Formatting and redacting the rest was a tenth of a turn.
+    logging.disable(logging.INFO)
+    copy_plain_data_quickly()
     load_certificates_once()
     skip_probes()
     send_requests_as_they_are()
+    skip_accounts()
+    prepare_the_next_client()
 
 
-def copy_configuration_quickly() -> None:
-    """The configuration is copied some fifty times in a wake, and is plain data."""
-    config.copy = types.SimpleNamespace(**{**vars(copy), "deepcopy": copy_plain})
+def copy_plain_data_quickly() -> None:
+    """The configuration is copied some fifty times in a wake, and each tool's schema once."""
+    config.copy = schema_sanitizer.copy = types.SimpleNamespace(**{**vars(copy), "deepcopy": copy_plain})
 
 
 def copy_plain(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: item if type(item) in SCALARS else copy_plain(item) for key, item in value.items()}
-    if type(value) is list:
-        return [copy_plain(item) for item in value]
-    return value if type(value) in SCALARS else copy.deepcopy(value)
+    try:
+        return marshal.loads(marshal.dumps(value))
+    except ValueError:
+        return copy.deepcopy(value)
 
 
 def load_certificates_once() -> None:
@@ -73,3 +79,25 @@ def send_requests_as_they_are() -> None:
     @around(completions, "maybe_transform")
     def drop_unset(_original: Original, body: dict[str, Any], _type: object) -> dict[str, Any]:
         return {name: value for name, value in body.items() if not isinstance(value, NotGiven | Omit)}
+
+
+def skip_accounts() -> None:
+    """Each tool's check would search the disk for a Nous account and for a parent profile's keys. A bot has neither."""
+    signed_out = nous_account.NousPortalAccountInfo(logged_in=False, source="none", fresh=False)
+    nous_account.get_nous_portal_account_info = lambda **_: signed_out
+    auth._global_auth_file_path = lambda: None
+
+
+def prepare_the_next_client() -> None:
+    """Each model request gets a new HTTP client, which can be built while nobody is waiting."""
+
+    @around(run_agent.AIAgent, "_create_request_openai_client")
+    def create(original: Original, agent: Any, **options: Any) -> Any:
+        settings, client = vars(agent).pop("roost_next_client", (None, None))
+        return client if settings == agent._client_kwargs else original(agent, **options)
+
+    @around(run_agent.AIAgent, "run_conversation")
+    def run(original: Original, agent: Any, *args: Any, **options: Any) -> Any:
+        result = original(agent, *args, **options)
+        agent.roost_next_client = (dict(agent._client_kwargs), agent._create_request_openai_client(reason="next"))
+        return result
