@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import http from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { BlockList, isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { invalid, unavailable } from '#errors';
+import { http } from '../node-http.ts';
 
 function inSubnet(host: string, rule: string): boolean {
   const [, network = '', bits] = /^(.+)\/(\d{1,3})$/.exec(rule) ?? [];
@@ -50,7 +51,7 @@ export async function tunnel(proxy: URL, authority: string, signal: AbortSignal)
   const request = client
     .request(proxy.origin, { method: 'CONNECT', path: authority, headers, agent: false, signal })
     .end();
-  const [response, socket] = (await once(request, 'connect')) as [http.IncomingMessage, Duplex];
+  const [response, socket] = (await once(request, 'connect')) as [IncomingMessage, Duplex];
   if (response.statusCode === 200) return socket;
   socket.destroy();
   throw unavailable(

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { conflict } from '#errors';
+import { http } from '../node-http.ts';
 import type { Grant, OAuthTarget, SignInSettings } from './grant.ts';
 import { isLoopback } from './oauth-http.ts';
 import { answers, beginSignIn, finishSignIn, type SignInOptions, signInTimedOut } from './sign-in.ts';
@@ -19,7 +20,7 @@ export async function signInWithBrowser(
   target: OAuthTarget,
   options: SignInOptions & { show(prompt: BrowserPrompt): void },
 ): Promise<Grant> {
-  const server = createServer();
+  const server = http.createServer();
   const answer = Promise.withResolvers<URLSearchParams>();
   let timer: NodeJS.Timeout | undefined;
   const abort = (): void => answer.reject(options.signal?.reason);

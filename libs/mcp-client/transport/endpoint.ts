@@ -1,4 +1,3 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { unescape } from 'node:querystring';
 import { createSecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
@@ -8,6 +7,7 @@ import { LIMITS } from '../limits.ts';
 import type { Ports } from '../ports.ts';
 import type { Redactor } from '../redactor.ts';
 import type { RemoteEntry, TlsSettings } from '../server-entry.ts';
+import { http } from '../node-http.ts';
 import { HttpExchange, type StreamReader } from './http-exchange.ts';
 import { headerOf, networkFailure, type Reply, statusFailure } from './http-failures.ts';
 import type { Flight } from './wire.ts';
@@ -162,8 +162,8 @@ export function checkRemote(entry: RemoteEntry): { url: URL; headers: Record<str
   }
   for (const [name, value] of Object.entries(entry.headers ?? {})) {
     try {
-      validateHeaderName(name);
-      validateHeaderValue(name, value.trim());
+      http.validateHeaderName(name);
+      http.validateHeaderValue(name, value.trim());
     } catch {
       throw badEntry(
         `The header ${/^[\w-]*/.exec(name)![0]} holds a character that HTTP does not allow.`,
