@@ -1,3 +1,4 @@
+import type { Server } from 'node:http';
 import { SignUpService } from '#accounts';
 import { migrate } from '#db';
 import { conflict } from '#errors';
@@ -8,6 +9,8 @@ import { createApp } from './app.ts';
 await runProcess(async (settings, log) => {
   await migrate(settings.databaseUrl);
   const app = await createApp(settings, log);
+  // Longer than a balancer or a client keeps an idle connection, or a request could meet one that is closing.
+  (app.getHttpServer() as Server).keepAliveTimeout = 75_000;
   await app.listen(settings.port, settings.host).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EADDRINUSE') throw error;
     throw conflict(
