@@ -33,6 +33,7 @@ export class HeldBot implements BotRef {
   bar: RoostError | undefined;
   private readonly barListeners = new Set<(reason: RoostError) => void>();
   private readonly cache = new Map<unknown, Promise<unknown>>();
+  private readonly loaded = new WeakMap<Promise<unknown>, unknown>();
   private revision = 0;
   private trustedUntil = 0;
   private expiry: NodeJS.Timeout | undefined;
@@ -84,11 +85,20 @@ export class HeldBot implements BotRef {
     let value = this.cache.get(load);
     if (!value) {
       const loading = this.db.run(this.workspaceId, (tx) => load(tx, this));
-      loading.catch(() => this.cache.get(load) === loading && this.cache.delete(load));
+      loading.then(
+        (result) => this.loaded.set(loading, result),
+        () => this.cache.get(load) === loading && this.cache.delete(load),
+      );
       this.cache.set(load, loading);
       value = loading;
     }
     return value as Promise<T>;
+  }
+
+  /** What `cached` has already loaded. For use inside a transaction, which must not wait for another. */
+  peek<T>(load: (tx: Tx, bot: BotRef) => Promise<T>): T | undefined {
+    const value = this.cache.get(load);
+    return value && (this.loaded.get(value) as T | undefined);
   }
 
   /** Reads the clock itself, because a process that was frozen may get here before its timers fire. */

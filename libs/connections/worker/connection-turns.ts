@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { v7 as newId } from 'uuid';
 import { type Bot, type Prisma, TenantDb, type Tx } from '#db';
 import type { CurrentRun } from '#helper';
-import type { HeldBot } from '#leases';
+import { type HeldBot, Leases } from '#leases';
 import { Extends } from '#platform';
 import {
   type AgentPlan,
@@ -28,10 +28,12 @@ const POLL_MS = 150;
 
 @Extends(agentPlanners)
 export class ConnectionPlanner implements AgentPlanner {
-  constructor(private readonly connections: BotConnections) {}
+  constructor(private readonly connections: BotConnections, private readonly leases: Leases) {}
 
   async plan(tx: Tx, { workspaceId, id: botId }: Bot, plan: AgentPlan): Promise<void> {
-    for (const { connection, tools } of (await this.connections.load(tx, { workspaceId, botId })).values()) {
+    const { load } = this.connections;
+    const granted = this.leases.find(botId)?.peek(load) ?? (await load(tx, { workspaceId, botId }));
+    for (const { connection, tools } of granted.values()) {
       if (tools.size === 0) continue;
       plan.settings.mcpServers.push({
         name: connection.alias,

@@ -11,8 +11,9 @@ import { LocalCopies } from './local-copies.ts';
 import { OpenHomes } from './open-homes.ts';
 import { Snapshots } from './snapshots.ts';
 
-/** After a run without tools only Hermes's history is new, which the transcript can stand in for. */
-const QUIET_RUN_DELAY_MS = 3000;
+/** After a run without tools only Hermes's history is new, which the transcript can stand in for. Waiting keeps
+ * snapshots out of a burst of wakes, and lets one serve several turns. */
+const QUIET_RUN_DELAY_MS = 15_000;
 
 /** When a home is restored and saved. */
 @Extends(leaseHooks)
