@@ -17,6 +17,15 @@ afterAll(() => world.close());
 
 const historyAt = (marker) => JSON.stringify(world.model.requestsFor(marker).at(-1)!.body.messages);
 
+/** Its forks have the same command line, so it is found as the child of the worker's own bubblewrap. */
+function launcherOf(workerPid: number) {
+  const read = (path) => (existsSync(`/proc/${path}`) ? readFileSync(`/proc/${path}`, 'utf8') : '');
+  const childrenOf = (pid) => read(`${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+  return childrenOf(workerPid)
+    .flatMap(childrenOf)
+    .find((pid) => /^[^\0]*python\0.*launcher\.py/.test(read(`${pid}/cmdline`)));
+}
+
 test('an idle bot falls asleep, and then has no process', async () => {
   const bot = await createBot(owner);
   const paused = hold();
@@ -48,6 +57,28 @@ test('if Hermes is killed, the run is interrupted and the next one knows what ha
   });
   expect(await chat.ask('carry on')).toMatchObject({ status: 'succeeded', reply: 'Resumed.' });
   expect(historyAt('carry on')).toMatch(/long job.*outcome unknown/);
+});
+
+test('if the launcher is killed, it is replaced and no message is lost', async () => {
+  const chats = await Promise.all([1, 2, 3].map(async () => (await createBot(owner)).startChat()));
+  const paused = hold('', 'Finished.');
+  world.model.when('mid-answer', [paused]).when('around the kill', [say('Here.')]);
+  const running = await chats[0]!.send('mid-answer');
+  await paused.reached;
+
+  // Frozen first, so that a wake is waiting on it when it dies.
+  const launcher = launcherOf(world.workers[0]!.pid)!;
+  process.kill(launcher, 'SIGSTOP');
+  const waking = await chats[1]!.send('around the kill');
+  await expect.poll(async () => (await chats[1]!.read(waking)).status).toBe('running');
+  process.kill(launcher, 'SIGKILL');
+  expect(await chats[1]!.finished(waking)).toMatchObject({ status: 'succeeded', reply: 'Here.' });
+  paused.release();
+  expect(await chats[0]!.finished(running)).toMatchObject({ status: 'succeeded', reply: 'Finished.' });
+
+  expect(await chats[2]!.ask('around the kill')).toMatchObject({ status: 'succeeded', reply: 'Here.' });
+  await expect.poll(world.log).toContain(`"conversationId":"${chats[2]!.id}","startedBy":"fork"`);
+  expect(launcherOf(world.workers[0]!.pid)).not.toBeOneOf([launcher, undefined]);
 });
 
 test('if the worker is killed and Valkey wiped, the run is interrupted and no message is lost', async () => {
