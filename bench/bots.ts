@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter, on } from 'node:events';
 import { dataOf, readEvents } from '#api-client';
 import type { NewConnection } from '#contracts/connections';
 import type { ConversationEvent, Run } from '#contracts/conversations';
@@ -56,10 +56,12 @@ export async function createBot(
     isAwake,
     async send(text, onText) {
       heard.removeAllListeners('text').on('text', (event: { text: string }) => onText(event.text));
-      const finished = once(heard, 'run.finished') as Promise<[{ run: Run }]>;
+      const endings = on(heard, 'run.finished') as AsyncIterable<[{ run: Run }]>;
       await api.POST(`${CHAT}/runs`, { params: chat, body: { text } });
-      const [{ run }] = await finished;
-      assert.equal(run.status, 'succeeded', run.reason?.message);
+      for await (const [{ run }] of endings) {
+        // An earlier run's end may be announced again.
+        if (run.text === text) return assert.equal(run.status, 'succeeded', run.reason?.message);
+      }
     },
     async sleep() {
       await api.POST(`${BOT}/sleep`, { params });

@@ -6,8 +6,8 @@ const BOTS_PER_WORKSPACE = 10;
 
 /** Copies a table's row once for each row of `source`, with the columns in `changes` replaced. */
 function copy(table: string, original: string, changes: string, source: string): string {
-  return `INSERT INTO ${table} SELECT copied.* FROM (SELECT * FROM ${table} WHERE ${original} LIMIT 1) original,
-    ${source}, jsonb_populate_record(original, jsonb_build_object(${changes})) copied;`;
+  return `INSERT INTO ${table} SELECT copied.* FROM (SELECT t FROM ${table} t WHERE ${original} LIMIT 1) original,
+    ${source}, jsonb_populate_record(original.t, jsonb_build_object(${changes})) copied;`;
 }
 
 /** Each copy of the bot has a copy of its connection and its schedule. A tenth as many again go into the benchmark's workspace. */

@@ -41,7 +41,7 @@ async function loaders(
   });
   const bot = await createBot(roost, [await connect(roost, name, server)]);
   await roost.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/files/content', {
-    params: { path: { workspaceId: roost.workspaceId, botId: bot.id }, query: { path: 'load.mjs' } },
+    params: { path: { workspaceId: roost.workspaceId, botId: bot.id }, query: { path: 'work/load.mjs' } },
     ...fileBody(new Blob([await readFile(file)])),
   });
   return {

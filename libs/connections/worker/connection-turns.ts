@@ -28,7 +28,10 @@ const POLL_MS = 150;
 
 @Extends(agentPlanners)
 export class ConnectionPlanner implements AgentPlanner {
-  constructor(private readonly connections: BotConnections, private readonly leases: Leases) {}
+  constructor(
+    private readonly connections: BotConnections,
+    private readonly leases: Leases,
+  ) {}
 
   async plan(tx: Tx, { workspaceId, id: botId }: Bot, plan: AgentPlan): Promise<void> {
     const { load } = this.connections;
