@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { lock } from 'proper-lockfile';
+import { z } from 'zod';
 import { unavailable } from '#errors';
 import { ensureComponent, type Progress } from './component.ts';
 import { runInstaller } from './run-installer.ts';
@@ -23,6 +24,26 @@ export function findChromium(others: string[] = []): string | undefined {
   const on = (name: string): string[] => folders.map((folder) => join(folder, name));
   const shell = [...KNOWN_PLACES, ...on('chrome-headless-shell')].find((path) => existsSync(path));
   return shell ? realpathSync(shell) : others.flatMap(on).find((path) => existsSync(path));
+}
+
+export const BrowserSettings = z.object({
+  ROOST_CHROMIUM: z
+    .string()
+    .refine(
+      (path) => path === 'none' || (path.startsWith('/') && existsSync(path)),
+      'must be the full path of a program, or none',
+    )
+    .optional(),
+});
+
+/** The browser for sandboxes, given ROOST_CHROMIUM. */
+export function chosenChromium(setting: string | undefined): string | undefined {
+  return setting === 'none' ? undefined : (setting ?? findChromium());
+}
+
+/** Every sandbox has /usr already. */
+export function folderToMount(chromium: string): string | undefined {
+  return chromium.startsWith('/usr/') ? undefined : dirname(chromium);
 }
 
 /** The machine's headless shell, or else Debian's package: conda-forge has none. */

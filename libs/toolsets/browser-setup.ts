@@ -1,22 +1,9 @@
-import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import { conflict } from '#errors';
 import type { BrowserPrograms } from '#hermes';
 import { Log, Settings } from '#platform';
-import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium, findChromium } from '#toolchain';
-
-const BrowserSettings = z.object({
-  ROOST_CHROMIUM: z
-    .string()
-    .refine(
-      (path) => path === 'none' || (path.startsWith('/') && existsSync(path)),
-      'must be the full path of a program, or none',
-    )
-    .optional(),
-});
+import { BrowserSettings, chosenChromium, ensureAgentBrowser, ensureAgentPrograms, ensureChromium, folderToMount } from '#toolchain';
 
 /** Plans are made in transactions, which must not wait long. */
 const DRIVER_WAIT_MS = 30_000;
@@ -35,7 +22,7 @@ export class BrowserSetup {
   }
 
   chromium(): string | undefined {
-    return this.chosen === 'none' ? undefined : (this.chosen ?? findChromium());
+    return chosenChromium(this.chosen);
   }
 
   async install(): Promise<void> {
@@ -50,8 +37,7 @@ export class BrowserSetup {
     if (!chromium) return undefined;
     this.driver ??= this.installDriver();
     const agentBrowser = await Promise.race([this.driver, delay(DRIVER_WAIT_MS, undefined, { ref: false })]);
-    const folder = chromium.startsWith('/usr/') ? undefined : dirname(chromium);
-    return agentBrowser ? { agentBrowser, chromium, folder } : undefined;
+    return agentBrowser ? { agentBrowser, chromium, folder: folderToMount(chromium) } : undefined;
   }
 
   private async installDriver(): Promise<string | undefined> {

@@ -8,7 +8,7 @@ import type { Spawn } from '#mcp-client';
 import { describeNetworkError, type Guard, parseAuthority, type Tunnel } from '#net';
 import { Extensions, Log, Settings } from '#platform';
 import { type Mount, type Sandbox, spawnSandboxed } from '#sandbox';
-import { ensureAgentPrograms, packageSources } from '#toolchain';
+import { BrowserSettings, chosenChromium, ensureAgentPrograms, folderToMount, packageSources } from '#toolchain';
 import type { ConnectionInfo } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
 import { serverNetworkGates } from '../hooks.ts';
@@ -16,13 +16,14 @@ import { PROXY_PORT } from './commands.ts';
 import { ServerFolders } from './server-folders.ts';
 import { openServerSockets } from './server-sockets.ts';
 
-const StdioSettings = z.object({
+const StdioSettings = BrowserSettings.extend({
   ROOST_MAX_STDIO_SERVERS: z.coerce.number().int().min(0).default(100),
   ROOST_CA_FILE: z.string().optional(),
 });
 
 /** Apart from the bot's folder, so that nothing which the bot writes is on a path that the server loads code from. */
 const SERVER_HOME = '/home/server';
+const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 
 /** Runs customers' stdio servers, each in a sandbox that no bot can see into. */
 @Injectable()
@@ -79,6 +80,8 @@ export class ServerSandboxes {
       .map((forward) => parseAuthority(forward).host)
       .filter((host) => !isIP(host));
     for (const forward of connection.forwards) await requireReachable(guard, forward);
+    const chromium = chosenChromium(this.limits.ROOST_CHROMIUM);
+    const browserFolder = chromium && folderToMount(chromium);
     const sockets = await openServerSockets(
       { guard, authorize: (host, _, tunnel) => this.authorize(workBot, host, tunnel) },
       connection.forwards,
@@ -87,11 +90,12 @@ export class ServerSandboxes {
       const sandbox = await spawnSandboxed({
         ...program,
         agentPrefix,
-        env: { ...baseline(names), ...sources.env, ...program.env },
+        env: { ...baseline(names), ...(chromium && forPlaywright(chromium)), ...sources.env, ...program.env },
         cwd: SERVER_HOME,
         mounts: [
           { source: await this.folders.ensure(connection.id), target: SERVER_HOME, writable: true },
           ...(await this.workingFolder(workBot?.botId, sockets.emptyFolder)),
+          ...(browserFolder ? [{ source: browserFolder, target: browserFolder }] : []),
         ],
         bridges: sockets.bridges,
         // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
@@ -130,16 +134,24 @@ async function requireReachable(guard: Guard, forward: string): Promise<void> {
   socket.destroy();
 }
 
+/** Playwright's server would look for Chrome, and for a sandbox of Chrome's own, which cannot start inside ours. */
+function forPlaywright(chromium: string): Record<string, string> {
+  return {
+    PLAYWRIGHT_MCP_EXECUTABLE_PATH: chromium,
+    PLAYWRIGHT_MCP_SANDBOX: 'false',
+    PLAYWRIGHT_MCP_PROXY_SERVER: PROXY,
+  };
+}
+
 function baseline(forwardedNames: string[]): Record<string, string> {
-  const proxy = `http://127.0.0.1:${PROXY_PORT}`;
   const direct = ['localhost', ...forwardedNames].join(',');
   return {
     HOME: SERVER_HOME,
-    HTTP_PROXY: proxy,
-    HTTPS_PROXY: proxy,
+    HTTP_PROXY: PROXY,
+    HTTPS_PROXY: PROXY,
     NO_PROXY: direct,
-    http_proxy: proxy,
-    https_proxy: proxy,
+    http_proxy: PROXY,
+    https_proxy: PROXY,
     no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
     // npx would ask before installing, on the stream that carries the protocol.
