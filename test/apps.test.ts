@@ -3,6 +3,7 @@ import { dataOf } from '#api-client';
 import { GOOGLE_SCOPES } from '#apps';
 import type { Person } from '#test/accounts';
 import { addGoogleClient, connectGoogle, connectMail, install, startApps } from '#test/apps';
+import { startAuthorizationServer } from '#test/authorization-server';
 import { cliFor } from '#test/cli';
 import { allowHosts, connect, signIn } from '#test/connections';
 import { listen, startMcpServer } from '#test/mcp-servers';
@@ -181,6 +182,61 @@ test("a workspace's own entry imports from Hermes's manifest, and stays in that 
     code: 'setup_unsupported',
   });
   await expect(add('id: [')).rejects.toMatchObject({ code: 'invalid_manifest' });
+});
+
+test.for([
+  ['n8n', 'N8N_URL', 'N8N_MCP_TOKEN', '/mcp-server/http'],
+  ['home-assistant', 'HOME_ASSISTANT_URL', 'HOME_ASSISTANT_TOKEN', '/api/mcp'],
+])('%s installs from its address, however that is pasted', async ([entryId, address, key, path]) => {
+  const paths = new Set<string>();
+  const server = await startMcpServer({
+    token: 'token-of-the-service',
+    intercept: (request) => void paths.add(request.url!),
+  });
+  onTestFinished(() => server.close());
+  await allowHosts(world, owner, server.url);
+  for (const pasted of [server.origin, ` ${server.origin}/ `, server.origin + path]) {
+    const installed = await install(owner, {
+      entryId,
+      values: { [address]: pasted, [key]: 'token-of-the-service' },
+    });
+    expect(installed.problem).toBeNull();
+    await installed.remove();
+  }
+  expect([...paths]).toEqual([path]);
+});
+
+test("a vendor that registers no clients signs in with the operator's", async () => {
+  const client = { clientId: 'operators', clientSecret: 'secret-of-the-operator' };
+  const vendor = await startAuthorizationServer({
+    registration: false,
+    clients: [
+      {
+        client_id: client.clientId,
+        client_secret: client.clientSecret,
+        redirect_uris: [`${world.url}/api/oauth/callback`],
+      },
+    ],
+  });
+  onTestFinished(() => vendor.close());
+  await allowHosts(world, owner, vendor.issuer, vendor.mcpUrl);
+  const manifest = JSON.stringify({
+    id: 'closed',
+    title: 'Closed',
+    description: 'It knows its clients.',
+    needs: 'operator-setup',
+    server: { url: vendor.mcpUrl, auth: 'oauth' },
+  });
+  const { id } = await dataOf(operator.api.POST('/api/admin/catalog/entry', { body: { manifest } }));
+  expect(await needsOf(id)).toEqual(['operator-setup']);
+  await operator.api.PUT('/api/admin/catalog/client', { body: { vendor: id, ...client } });
+  expect(await needsOf(id)).toEqual(['sign-in']);
+
+  const closed = await install(owner, { entryId: id, botIds: [bot.id] });
+  const signedIn = await signIn(world, owner, closed, (link) => vendor.approve(link, 'work'));
+  expect(JSON.stringify(signedIn)).not.toContain(client.clientSecret);
+  expect(textOf(await closed.call(bot, 'whoami'))).toContain('work');
+  await closed.remove();
 });
 
 test('the allow-list binds the catalog, custom addresses and what a running bot already has', async () => {

@@ -16,6 +16,7 @@ const generated = Array.from({ length: COUNT }, (_, index) =>
 let registry: Awaited<ReturnType<typeof startRegistry>>;
 let world: World;
 let operator: Person;
+let lateCursor: string | null;
 
 beforeAll(async () => {
   registry = await startRegistry([
@@ -71,6 +72,7 @@ test('an import that fails midway carries on from the page where it stopped', as
   const [done] = await Promise.all([sync(), operator.api.POST('/api/admin/catalog/directory/sync')]);
   expect(done).toMatchObject({ state: 'ready', count: COUNT + 2 });
   const cursors = registry.requests.map((query) => query.get('cursor'));
+  lateCursor = cursors.at(-1)!;
   expect(cursors.length - new Set(cursors).size).toBe(1);
   expect((await dataOf(operator.api.GET('/api/admin/catalog/directory/skipped'))).items).toEqual([
     { reason: expect.stringContaining('no remote'), count: 1, names: ['org.example/local'] },
@@ -105,6 +107,18 @@ test('a later pass fetches only changes, and honours deletions and new versions'
   expect(registry.requests).toHaveLength(1);
   const found = await Promise.all([11, 12, 13, 14, 15].map((thousand) => titles(`p${thousand}000`)));
   expect(found).toEqual([[], [], ['Rolled back'], ['Service 14000'], ['Renamed']]);
+});
+
+test("a dead worker's pass is taken over at its cursor, once its lock has run out", async () => {
+  const cursor = lateCursor;
+  registry.requests.length = 0;
+  await world.sql(
+    `UPDATE directory_mirror SET lock_id = gen_random_uuid(), due_at = now(), pass_started_at = now(),
+     pass_since = now() - interval '1 year', cursor = $1`,
+    [cursor],
+  );
+  expect(await sync()).toMatchObject({ state: 'ready', count: COUNT });
+  expect(registry.requests[0].get('cursor')).toBe(cursor);
 });
 
 test('the weekly full pass drops what vanished without a deletion', async () => {

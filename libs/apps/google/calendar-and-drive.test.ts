@@ -52,6 +52,23 @@ describe('calendar', () => {
     });
   });
 
+  test('one occurrence moves alone, and takes no recurrence', async () => {
+    const recurrence = ['RRULE:FREQ=WEEKLY'];
+    const series = await create({ start: '2027-03-22T09:00', end: '2027-03-22T09:30', recurrence });
+    // The emulator expands no series, so this is an occurrence as Google documents it, after the clocks changed.
+    const at = (time: string) => ({ dateTime: `2027-03-29T${time}:00+02:00`, timeZone: 'Europe/Paris' });
+    const { id: event_id } = await google.api(OWNER, EVENTS, {
+      recurringEventId: series.id,
+      originalStartTime: at('09:00'),
+      start: at('09:00'),
+      end: at('09:30'),
+    });
+    await call('update_event', { event_id, start: '2027-03-29T14:00' });
+    expect(await google.api(OWNER, `${EVENTS}/${event_id}`)).toMatchObject({ start: at('14:00'), end: at('14:30') });
+    expect(await call('get_event', { event_id: series.id })).toMatchObject({ start: series.start });
+    await expect(call('update_event', { event_id, recurrence })).rejects.toMatchObject({ code: 'not_a_series' });
+  });
+
   test('an all-day event ends on its last day, can become a timed one, and can be deleted', async () => {
     const { id, end } = await create({ start: '2027-05-01', end: '2027-05-03' });
     expect([end, (await google.api(OWNER, `${EVENTS}/${id}`)).end]).toEqual([
