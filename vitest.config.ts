@@ -7,7 +7,8 @@ export default defineConfig({
   // The global set-up runs in this one.
   environments: { __vitest__: fromSource },
   test: {
-    include: ['{apps,libs,test}/**/*.test.ts'],
+    // scripts/check-api.ts sets the variable.
+    include: process.env.SCHEMATHESIS ? ['test/api.check.ts'] : ['{apps,libs,test}/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
     // Most tests wait on other processes, so there is one more worker than a small machine has cores.
     maxWorkers: 3,

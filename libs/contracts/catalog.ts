@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ErrorBody, Id, Timestamp } from './common.ts';
+import { ErrorBody, Id, SINGLE_LINE, Timestamp } from './common.ts';
 import { ConnectionName } from './connections.ts';
 
 export const MAX_OWN_ENTRIES = 200;
@@ -10,7 +10,7 @@ const line = (max: number): z.ZodString =>
     .string()
     .trim()
     .max(max)
-    .regex(/^\P{Cc}*$/u, 'Use a single line.');
+    .regex(SINGLE_LINE, 'Use a single line.');
 export const EntryId = line(300)
   .min(1)
   .describe('Such as `notion`, `workspace:crm` or `directory:com.example/crm`.');

@@ -38,3 +38,8 @@ function isTimeZone(timeZone: string): boolean {
     return false;
   }
 }
+
+// Written as ranges, because the API's document is read by tools that know neither \p{Cc} nor \0.
+// oxlint-disable no-control-regex
+export const SINGLE_LINE = /^[^\x00-\x1f\x7f-\x9f]*$/;
+export const WITHOUT_NUL = /^[^\x00]*$/;

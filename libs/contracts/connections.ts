@@ -1,17 +1,16 @@
 import { z } from 'zod';
-import { ErrorBody, Id, Timestamp } from './common.ts';
+import { ErrorBody, Id, SINGLE_LINE, Timestamp, WITHOUT_NUL } from './common.ts';
 
 export const MAX_CONNECTIONS = 200;
 export const MAX_GRANTS = 100;
 export const MAX_PASTED_LENGTH = 200_000;
 
-const SINGLE_LINE = /^\P{Cc}*$/u;
 const line = (max: number): z.ZodString =>
   z.string().trim().max(max).regex(SINGLE_LINE, 'Use a single line.');
 const Word = z
   .string()
   .max(32_000)
-  .regex(/^[^\0]*$/, 'Remove the NUL character.');
+  .regex(WITHOUT_NUL, 'Remove the NUL character.');
 const Pem = z
   .string()
   .max(500_000)

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SINGLE_LINE } from './common.ts';
 
 export const MAX_SKILL_MEGABYTES = 10;
 /** More than one skill's, because an archive may be a whole repository. */
@@ -10,7 +11,7 @@ export const SkillName = z
   .string()
   .min(1)
   .max(200)
-  .regex(/^\P{Cc}+$/u);
+  .min(1).regex(SINGLE_LINE);
 
 export const SKILL_ORIGINS = {
   bundled: 'Bundled with Hermes',

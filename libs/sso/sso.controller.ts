@@ -1,4 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Res } from '@nestjs/common';
+import { ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Id } from '#contracts/common';
 import {
@@ -43,6 +44,7 @@ export class SsoController {
 
   @Get('auth/sso/callback')
   @Public()
+  @ApiResponse({ status: 303, description: 'To the workspace, or to a page that gives the problem.' })
   async finish(@Res() response: Response): Promise<void> {
     response.redirect(303, await this.flow.finish(response));
   }
