@@ -12,7 +12,7 @@ test('an operator sets up search, and gives a bot a variable, SSH and skills', a
   const operator = await world.operator();
   const bot = await createBot(operator, { name: 'Inbox' });
   const cli = cliFor(world, operator);
-  const page = await browser.signedIn(operator, `/bots/${bot.id}/tools`);
+  const page = await browser.signedIn(operator, `/bots/${bot.id}/built-in`);
   const dialog = page.getByRole('dialog');
   const submit = async (name: string) => {
     await dialog.getByRole('button', { name, exact: true }).click();

@@ -43,6 +43,12 @@ test('a newcomer signs up, makes a bot from a template, renames it and deletes i
   await button(page, 'What in my inbox needs me today?').waitFor();
   await checkScreen(page, 'new-chat');
 
+  await link(page, 'Connect your mail').waitFor();
+  await link(page, 'Set the schedule').click();
+  await page.getByText('starts from “Sort new mail”').waitFor();
+  await button(page, 'Add a schedule').click();
+  await button(page, 'Save').click();
+  await link(page, 'Sort new mail').waitFor();
   await link(page, 'Settings').click();
   expect(await page.getByLabel('Time zone').inputValue()).toBe('Europe/Paris');
   await page.getByLabel('Name', { exact: true }).fill('<b>Post</b>');

@@ -15,4 +15,4 @@ export { Menu, MenuItem, MenuSeparator, Popover } from './menu.tsx';
 export { EmptyState, ErrorNotice, IconTile, Notice } from './notice.tsx';
 export { SoloPage } from './solo-page.tsx';
 export { Badge, Status, type Tone } from './status.tsx';
-export { LinkTabs, Tabs } from './tabs.tsx';
+export { LinkPills, LinkTabs, type TabLink, Tabs } from './tabs.tsx';

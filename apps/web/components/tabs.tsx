@@ -32,10 +32,36 @@ function reveal(tab: HTMLElement | null): void {
   tab?.scrollIntoView({ block: 'nearest', inline: 'center' });
 }
 
+export interface TabLink {
+  label: string;
+  to: string;
+  active: boolean;
+}
+
+/** The second level, below `LinkTabs`. */
+export function LinkPills({ label, tabs }: { label: string; tabs: TabLink[] }): ReactNode {
+  return (
+    <nav aria-label={label} className="flex flex-wrap gap-1.5 sm:-mt-3">
+      {tabs.map((tab) => (
+        <Link
+          key={tab.to}
+          to={tab.to}
+          className={cn(
+            'flex h-8 items-center rounded-full px-3.5 font-medium transition-colors',
+            tab.active ? 'bg-ink text-surface' : 'bg-sunken text-muted hover:text-ink',
+          )}
+        >
+          {tab.label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
 /** Tabs that each have an address. */
 export function LinkTabs(props: {
   label: string;
-  tabs: { label: string; to: string; active: boolean }[];
+  tabs: TabLink[];
   className?: string;
 }): ReactNode {
   return (

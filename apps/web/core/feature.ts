@@ -27,6 +27,8 @@ export interface Screen {
 
 export interface Tab extends Screen, Placed {
   label: string;
+  /** Tabs of one group share a place in the bar, under this name. */
+  group?: string;
   /** Screens below the tab's path, during which it stays selected. */
   routes?: Screen[];
   /** Takes the whole pane and does its own scrolling, in place of the usual column. */
@@ -41,6 +43,8 @@ export interface SidebarEntry extends Placed {
   label: string;
   icon: LucideIcon;
   to: string;
+  /** A second place, in which it stays selected. */
+  alsoAt?: string;
   /** A hook: how many things wait there. */
   useBadge?: () => number | undefined;
 }
@@ -64,9 +68,11 @@ export interface Feature {
   botTabs?: Tab[];
   /** Sections of a bot's Settings tab. */
   botSettings?: Widget[];
-  /** Sections of a bot's Tools tab. Its connections are at 10. */
+  /** Sections of a bot's Tools, Apps. Its connections are at 10. */
   botTools?: Widget[];
-  /** Sections of the Connections page. The member's own are at 10. */
+  /** Sections of a bot's Tools, Built in. Its toolsets are at 20. */
+  botBuiltIns?: Widget[];
+  /** Sections of Apps, Your connections. The member's own are at 10. */
   connectionsPage?: Widget[];
   /** Sections of one connection's page: test 10, bots 20, tools 30, settings 80, removal 100. */
   connectionSections?: Widget<{ connection: Connection }>[];

@@ -1,7 +1,7 @@
 import { Outlet } from '@tanstack/react-router';
 import { SquarePen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Badge, BotAvatar, Button, LinkTabs, Loaded, Page, PageTitle, Status } from '../components/index.ts';
+import { Badge, BotAvatar, Button, LinkPills, LinkTabs, Loaded, Page, PageTitle, Status } from '../components/index.ts';
 import { api, isKind, useBot, useParam, useWorkspaceQuery, WorkspaceLink } from '../core/index.ts';
 import { BotContext } from '../core/session.ts';
 import { NotFound } from './not-found.tsx';
@@ -32,7 +32,7 @@ export function BotFrame(): ReactNode {
 
 function BotTabs(): ReactNode {
   const bot = useBot();
-  const { links, current } = useTabs({ path: `bots/${bot.id}`, tabs: contentsOf('botTabs') });
+  const { links, siblings, current } = useTabs({ path: `bots/${bot.id}`, tabs: contentsOf('botTabs') });
   return (
     <>
       <PageTitle>{bot.name}</PageTitle>
@@ -54,6 +54,7 @@ function BotTabs(): ReactNode {
         <Outlet />
       ) : (
         <Page>
+          {siblings.length > 0 && <LinkPills label={current?.group ?? ''} tabs={siblings} />}
           <Outlet />
         </Page>
       )}

@@ -1,3 +1,4 @@
+import { useLocation } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { Badge } from '../components/index.ts';
 import type { SidebarEntry } from '../core/feature.ts';
@@ -27,10 +28,11 @@ export function Sidebar(): ReactNode {
   );
 }
 
-function Entry({ label, icon: Icon, to, useBadge }: SidebarEntry): ReactNode {
+function Entry({ label, icon: Icon, to, alsoAt, useBadge }: SidebarEntry): ReactNode {
   const waiting = useBadge?.();
+  const [, , , place] = useLocation().pathname.split('/');
   return (
-    <SidebarLink to={to} exact={to === '/'}>
+    <SidebarLink to={to} exact={to === '/'} {...(`/${place}` === alsoAt && { 'data-status': 'active' })}>
       <Icon className="mx-0.5 text-muted" />
       <span className="grow truncate">{label}</span>
       {Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}

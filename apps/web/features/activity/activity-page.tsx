@@ -113,9 +113,9 @@ export function ActivityPage(): ReactNode {
 
 export function RecentActivity(): ReactNode {
   const recent = useWorkspaceQuery(['activity', 'recent'], (path) =>
-    api.GET(ACTIVITY, { params: { path, query: { kind: 'tool', limit: 5 } } }),
+    api.GET(ACTIVITY, { params: { path, query: { kind: 'tool', limit: 3 } } }),
   );
-  if (!recent.data?.items.length) return null;
+  if (!recent.data) return null;
   const all = (
     <Button asChild size="sm">
       <WorkspaceLink to="/activity">All activity</WorkspaceLink>
@@ -123,24 +123,24 @@ export function RecentActivity(): ReactNode {
   );
   return (
     <Section title="What your bots did" actions={all}>
-      <Entries entries={recent.data.items} />
+{recent.data.items.length > 0 ? <Entries entries={recent.data.items} brief /> : <EmptyState icon={ScrollText} title="Nothing yet">Each use of an app shows here.</EmptyState>}
     </Section>
   );
 }
 
-function Entries({ entries }: { entries: ActivityEntry[] }): ReactNode {
+function Entries({ entries, brief }: { entries: ActivityEntry[]; brief?: boolean }): ReactNode {
   return (
     <List>
       {entries.map(
-        ({ id, name, count, outcome, actor, botId, botName, conversationId, detail, createdAt }) => (
+        ({ id, kind, name, count, outcome, actor, botId, botName, conversationId, detail, createdAt }) => (
           <li key={id} className="grid grid-cols-1 gap-1 px-4 py-3">
             <div className="flex items-start justify-between gap-3">
               <span className="font-medium wrap-anywhere">
-                {visible(name)} {count > 1 && <span className="font-normal text-muted">{count} times</span>}
+                {visible(kind === 'tool' ? name.replaceAll('_', ' ') : name)} {count > 1 && <span className="font-normal text-muted">{count} times</span>}
               </span>
-              <Status tone={TONES[outcome] ?? 'neutral'}>{outcome}</Status>
+              <Status tone={TONES[outcome] ?? 'neutral'}>{outcome === 'succeeded' ? 'Done' : outcome.replace(/^./, (first) => first.toUpperCase())}</Status>
             </div>
-            {detail && <code className="text-xs wrap-anywhere text-muted">{visible(detail)}</code>}
+            {!brief && detail && detail !== '{}' && <code className="text-xs wrap-anywhere text-muted">{visible(detail)}</code>}
             <p className="flex flex-wrap gap-x-3 text-xs text-muted">
               <RelativeTime time={createdAt} />
               {botId && (

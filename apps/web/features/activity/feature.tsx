@@ -5,6 +5,6 @@ export default {
   routes: [{ path: 'activity', component: lazy(() => import('./activity-page.tsx'), 'ActivityPage') }],
   sidebar: [{ label: 'Activity', icon: ScrollText, to: '/activity', order: 60 }],
   homeCards: [
-    { order: 60, wide: true, component: lazy(() => import('./activity-page.tsx'), 'RecentActivity') },
+    { order: 14, component: lazy(() => import('./activity-page.tsx'), 'RecentActivity') },
   ],
 } satisfies Feature;

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Approval, describeSubject } from '#contracts/approvals';
+import { type Approval, describeSubject, visible } from '#contracts/approvals';
 import {
   Card,
   cn,
@@ -11,6 +11,7 @@ import {
   type Tone,
 } from '../../components/index.ts';
 import { api, useWorkspaceQuery } from '../../core/index.ts';
+import { readable } from '../chat/tool-text.ts';
 import { Answer } from './answer.tsx';
 import { APPROVALS } from './queries.ts';
 
@@ -104,7 +105,7 @@ function Asked({ approval: { subject } }: { approval: Approval }): ReactNode {
         isProse ? 'font-sans' : 'rounded-lg bg-sunken px-3 py-2 text-[0.8125rem] leading-5.5',
       )}
     >
-      {describeSubject(subject)}
+      {subject.kind === 'tool' ? visible(readable(subject.arguments)) : describeSubject(subject)}
     </pre>
   );
 }

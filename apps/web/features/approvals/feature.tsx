@@ -26,7 +26,7 @@ export default {
       component: lazy(() => import('./notice-settings.tsx'), 'NoticeSettingsTab'),
     },
   ],
-  botSettings: [{ order: 5, component: lazy(() => import('./pause.tsx'), 'PauseSetting') }],
+  botSettings: [{ order: 95, component: lazy(() => import('./pause.tsx'), 'PauseSetting') }],
   composerControls: [
     { order: 90, when: forBotOwner, component: lazy(() => import('./pause.tsx'), 'ResumeButton') },
   ],

@@ -9,8 +9,11 @@ import {
   ListRow,
   RelativeTime,
   Section,
+  Status,
 } from '../../components/index.ts';
 import { api, useAction, useWorkspace, WorkspaceLink } from '../../core/index.ts';
+import { ConnectionRow } from '../connections/connections-page.tsx';
+import { needsOwner, useConnections } from '../connections/queries.ts';
 import { NOTICES, useNotices } from './queries.ts';
 
 const ON_HOME = 5;
@@ -33,8 +36,13 @@ export function NoticeList(): ReactNode {
 }
 
 export function NeedsYou(): ReactNode {
-  const notices = useNotices().data?.items ?? [];
-  if (notices.length === 0) return null;
+  const notices = useNotices().data?.items;
+  const connections = useConnections().data?.items;
+  if (!notices || !connections) return null;
+  const broken = connections.filter(
+    (connection) => needsOwner(connection) && !notices.some(({ link }) => link.endsWith(connection.id)),
+  );
+  if (notices.length + broken.length === 0) return <Status tone="ok">Nothing needs you right now.</Status>;
   const inbox = (
     <Button asChild size="sm">
       <WorkspaceLink to="/approvals">See all {notices.length}</WorkspaceLink>
@@ -42,12 +50,14 @@ export function NeedsYou(): ReactNode {
   );
   return (
     <Section title="What needs you" actions={notices.length > 1 && inbox}>
-      <Rows notices={notices.slice(0, ON_HOME)} />
+      <Rows notices={notices.slice(0, ON_HOME)}>
+{broken.slice(0, ON_HOME).map((connection) => <ConnectionRow key={connection.id} connection={connection} />)}
+</Rows>
     </Section>
   );
 }
 
-function Rows({ notices }: { notices: Notice[] }): ReactNode {
+function Rows({ notices, children }: { notices: Notice[]; children?: ReactNode }): ReactNode {
   const workspaceId = useWorkspace().id;
   const dismiss = useAction((noticeId: string) =>
     api.DELETE(`${NOTICES}/{noticeId}`, { params: { path: { workspaceId, noticeId } } }),
@@ -77,6 +87,7 @@ function Rows({ notices }: { notices: Notice[] }): ReactNode {
             )}
           </ListRow>
         ))}
+        {children}
       </List>
     </>
   );

@@ -1,10 +1,11 @@
 import { useSearch } from '@tanstack/react-router';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Listing } from '#contracts/catalog';
-import { Button, ErrorNotice, Loaded, Page, PageHeader, Section } from '../../components/index.ts';
+import { Button, ErrorNotice, Loaded, Page, Section } from '../../components/index.ts';
 import { api, useAction, useBot, useGo, useMe, useWorkspaceQuery, WorkspaceLink } from '../../core/index.ts';
 import { useConnections } from '../connections/queries.ts';
 import { AppGrid } from './app-grid.tsx';
+import { AppsHeader } from './apps-header.tsx';
 import { CatalogBrowser } from './catalog-browser.tsx';
 import { ConnectDialog } from './connect-dialog.tsx';
 import { ADMIN, CATALOG, useCatalog } from './queries.ts';
@@ -32,10 +33,7 @@ export function AppsPage(): ReactNode {
 
   return (
     <Page wide>
-      <PageHeader
-        title="Apps"
-        description="Sign in once, and your bots can work with it. They never see your password or keys."
-      />
+      <AppsHeader shown="apps" />
       <ErrorNotice error={linked.error} />
       <Loaded query={catalog}>
         {(data) => <CatalogBrowser catalog={data} connections={connections} onOpen={({ id }) => show(id)} />}

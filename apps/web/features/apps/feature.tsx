@@ -1,6 +1,6 @@
 import { LayoutGrid } from 'lucide-react';
 import { type Feature, forAdmins, lazy } from '../../core/index.ts';
-import { useConnections } from '../connections/queries.ts';
+import { needsOwner, useConnections } from '../connections/queries.ts';
 
 const apps = (): Promise<typeof import('./apps-page.tsx')> => import('./apps-page.tsx');
 
@@ -13,7 +13,7 @@ export default {
       component: lazy(() => import('./public-page.tsx'), 'PublicDirectory'),
     },
   ],
-  sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', order: 15 }],
+  sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', alsoAt: '/connections', order: 15, useBadge: () => useConnections().data?.items.filter(needsOwner).length }],
   botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
   connectionSources: [{ order: 10, component: lazy(apps, 'AppsHint') }],
   connectionSections: [

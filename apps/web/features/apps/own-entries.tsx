@@ -1,9 +1,9 @@
-import { Plus } from 'lucide-react';
+import { LayoutGrid, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Listing, MAX_MANIFEST_LENGTH } from '#contracts/catalog';
 import {
   Button,
-  Confirm,
+  Confirm, EmptyState,
   Field,
   List,
   ListRow,
@@ -57,7 +57,7 @@ export function OwnEntries(props: {
   );
   return (
     <Section title="Your own entries" description={props.description} actions={adding}>
-      {props.entries.length > 0 && (
+      {props.entries.length === 0 ? (<EmptyState icon={LayoutGrid} title="No entries yet">Describe a server or a web API of your own once, and people connect it like any other app.</EmptyState>) : (
         <List>
           {props.entries.map(({ id, title, host, description }) => (
             <ListRow

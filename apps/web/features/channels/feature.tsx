@@ -4,8 +4,9 @@ export default {
   botTabs: [
     {
       path: 'channels',
-      label: 'Channels',
-      order: 30,
+      label: 'Chat platforms',
+      group: 'Channels',
+      order: 40,
       when: forBotOwner,
       component: lazy(() => import('./channels-tab.tsx'), 'ChannelsTab'),
     },

@@ -11,7 +11,8 @@ import {
   Spinner,
 } from '../../components/index.ts';
 import { useBot, useGo, useParam } from '../../core/index.ts';
-import { BLANK, TEMPLATES } from '../bots/templates.ts';
+import { TemplateSteps } from '../bots/template-steps.tsx';
+import { templateOf } from '../bots/templates.ts';
 import { useBotModel } from '../models/model-api.ts';
 import { Composer } from './composer.tsx';
 import { DropZone } from './drop-zone.tsx';
@@ -28,7 +29,7 @@ export function NewChat(): ReactNode {
   const bot = useBot();
   const go = useGo();
   const draft = useDraft(undefined, (run) => go(`/bots/${bot.id}/c/${run.conversationId}`));
-  const template = TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK;
+  const template = templateOf(bot);
   const starters = useBotModel()?.demo ? DEMO_STARTERS : template.starters;
   return (
     <DropZone onFiles={draft.attach} className="overflow-y-auto">
@@ -53,6 +54,7 @@ export function NewChat(): ReactNode {
             </Button>
           ))}
         </div>
+        {bot.mine && template.apps.length > 0 && <TemplateSteps template={template} />}
       </div>
     </DropZone>
   );

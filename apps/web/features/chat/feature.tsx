@@ -21,18 +21,25 @@ export default {
       action: 'Start a conversation',
       useProgress() {
         const bots = useBots().data;
-        // Bots are listed newest first, and whoever has talked to any has most likely talked to their first.
-        const botId = bots?.at(-1)?.id ?? '';
+        // Bots are listed newest first, and whoever has talked to any has most likely talked to an early one.
+        const early = bots?.slice(-5).map(({ id }) => id) ?? [];
+        const botId = early.at(-1);
         const { data } = useWorkspaceQuery(
-          ['conversations', botId, 'any'],
-          (path) =>
-            api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', {
-              params: { path: { ...path, botId }, query: { limit: 1 } },
-            }),
-          { enabled: botId !== '' },
+          ['conversations', 'any', early],
+          async (path) => {
+            const answers = await Promise.all(
+              early.map((id) =>
+                api.GET('/api/workspaces/{workspaceId}/bots/{botId}/conversations', {
+                  params: { path: { ...path, botId: id }, query: { limit: 1 } },
+                }),
+              ),
+            );
+            return { data: answers.some((answer) => answer.data?.items.length) };
+          },
+          { enabled: botId !== undefined },
         );
         if (bots?.length === 0) return { done: false, to: '/bots/new' };
-        return data && { done: data.items.length > 0, to: `/bots/${botId}` };
+        return data === undefined ? undefined : { done: data, to: `/bots/${botId}` };
       },
     },
   ],

@@ -51,7 +51,7 @@ export const RunView = memo(function RunView(props: RunProps): ReactNode {
             {run.parts.map((part) => (
               <PartView key={part.id} part={part} run={run} />
             ))}
-            {isFinal(run.status) ? <Ending {...props} /> : <Working />}
+            {isFinal(run.status) ? <Ending {...props} /> : <Working run={run} />}
           </div>
         </div>
       )}
@@ -111,7 +111,8 @@ function StreamedText({ text }: { text: string }): ReactNode {
   return <Markdown>{useDeferredValue(text)}</Markdown>;
 }
 
-function Working(): ReactNode {
+function Working({ run }: { run: Run }): ReactNode {
+  const isHeld = run.parts.some((part) => part.type === 'tool' && part.state === 'waiting');
   return (
     <p className="flex h-7 items-center gap-1 text-muted">
       {[0, 200, 400].map((delay) => (
@@ -121,7 +122,7 @@ function Working(): ReactNode {
           style={{ animationDelay: `${delay}ms` }}
         />
       ))}
-      <span className="pl-1.5">Working</span>
+      <span className="pl-1.5">{isHeld ? 'Waiting for an answer' : 'Working'}</span>
     </p>
   );
 }

@@ -1,8 +1,9 @@
-import { ChevronRight, FileText, Globe, type LucideIcon, Plug, SquareTerminal, Wrench } from 'lucide-react';
+import { ChevronRight, FileText, Globe, type LucideIcon, SquareTerminal, Wrench } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Run, ToolPart } from '#contracts/conversations';
 import { cn, CodeBlock, Status, type Tone } from '../../components/index.ts';
 import { Contained, features } from '../../shell/slots.tsx';
+import { AppMark } from '../connections/status.tsx';
 import { gistOf, readable } from './tool-text.ts';
 
 const ACTIONS = new Map(features.flatMap((feature) => Object.entries(feature.toolActions ?? {})));
@@ -26,7 +27,7 @@ const ICONS: [RegExp, LucideIcon][] = [
 export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode {
   const [open, setOpen] = useState(false);
   const [tone, state] = STATES[part.state];
-  const Icon = part.connection ? Plug : (ICONS.find(([names]) => names.test(part.name))?.[1] ?? Wrench);
+  const Icon = ICONS.find(([names]) => names.test(part.name))?.[1] ?? Wrench;
   const action = ACTIONS.get(part.errorCode ?? '');
   return (
     <div className="rounded-xl border bg-surface">
@@ -35,7 +36,7 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
         className="flex h-9.5 w-full items-center gap-2 rounded-xl px-3 text-left text-[0.8125rem] hover:bg-hover"
         onClick={() => setOpen(!open)}
       >
-        <Icon className="text-muted" />
+        {part.connection ? <AppMark id={part.connection.id} /> : <Icon className="text-muted" />}
         <span className="truncate font-medium first-letter:uppercase">
           {part.connection && `${part.connection.name} · `}
           {part.name.replace(/^mcp__.+?__/, '').replaceAll(/[_-]/g, ' ')}

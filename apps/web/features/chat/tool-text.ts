@@ -19,10 +19,15 @@ export function gistOf(json: string): string {
   return texts[0]?.slice(0, 200) ?? '';
 }
 
+function shortJson(value: unknown): string {
+  const line = JSON.stringify(value);
+  return line.length <= 80 ? line : JSON.stringify(value, null, 2);
+}
+
 /** One field to a line, with real line breaks in place of escapes. Anything else is left as it is. */
 export function readable(json: string): string {
   const lines = fieldsOf(json).map(([name, value]) => {
-    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+    const text = typeof value === 'string' ? value : shortJson(value);
     const start = typeof value === 'string' && text.includes('\n') ? '\n' : ' ';
     // Indented, so that a line of a value cannot pass for another field.
     return `${name}:${start}${text}`.replaceAll('\n', '\n  ');

@@ -12,7 +12,7 @@ import { AddressFields, CommandFields, serverFrom, TrustField } from './server-f
 /** With `botId`, what is added is granted to that bot. */
 export function AddConnection({ botId }: { botId?: string }): ReactNode {
   const trigger = (
-    <Button variant="primary" icon={Plus}>
+    <Button icon={Plus}>
       Add a connection
     </Button>
   );

@@ -1,4 +1,4 @@
-import { Activity } from 'lucide-react';
+import { ChevronLeft, Activity } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Bot } from '#contracts/bots';
 import type { Connection, ConnectionTool } from '#contracts/connections';
@@ -18,7 +18,7 @@ import {
   Section,
   Switch,
 } from '../../components/index.ts';
-import { api, useAction, useBots, useParam } from '../../core/index.ts';
+import { api, useAction, useBots, useParam, WorkspaceLink } from '../../core/index.ts';
 import { contentsOf, Widgets } from '../../shell/slots.tsx';
 import { GrantSwitch } from './grant-switch.tsx';
 import { reportOf, SignInNeeded, Steps } from './progress.tsx';
@@ -35,6 +35,7 @@ export function ConnectionPage(): ReactNode {
       <Loaded query={useConnection(useParam('connectionId'))}>
         {(connection) => (
           <>
+            <WorkspaceLink to="/connections" exact className="-mb-5 flex items-center gap-1 justify-self-start text-muted hover:text-ink"><ChevronLeft /> Your connections</WorkspaceLink>
             <PageHeader
               title={connection.name}
               description={

@@ -1,6 +1,4 @@
-import { Plug } from 'lucide-react';
 import { type Feature, lazy } from '../../core/index.ts';
-import { useConnections } from './queries.ts';
 
 const list = (): Promise<typeof import('./connections-page.tsx')> => import('./connections-page.tsx');
 const page = (): Promise<typeof import('./connection-page.tsx')> => import('./connection-page.tsx');
@@ -19,15 +17,6 @@ export default {
       component: lazy(() => import('./signed-in-page.tsx'), 'SignedInPage'),
     },
   ],
-  sidebar: [
-    {
-      label: 'Connections',
-      icon: Plug,
-      to: '/connections',
-      order: 20,
-      useBadge: () => useConnections().data?.items.filter(({ status }) => status === 'needs_sign_in').length,
-    },
-  ],
   connectionsPage: [{ order: 10, component: lazy(list, 'OwnConnections') }],
   connectionSections: [
     { order: 10, component: lazy(page, 'TestSection') },
@@ -37,7 +26,7 @@ export default {
     { order: 90, component: lazy(settings, 'ServerSection') },
     { order: 100, component: lazy(settings, 'RemovalSection') },
   ],
-  botTabs: [{ path: 'tools', label: 'Tools', order: 10, component: lazy(ofBot, 'ToolsTab') }],
+  botTabs: [{ path: 'tools', label: 'Apps', group: 'Tools', order: 10, component: lazy(ofBot, 'ToolsTab') }],
   botTools: [{ order: 10, component: lazy(ofBot, 'BotConnections') }],
   composerControls: [{ order: 10, component: lazy(ofBot, 'ComposerApps') }],
   toolActions: { sign_in_required: lazy(() => import('./sign-in.tsx'), 'MendSignIn') },

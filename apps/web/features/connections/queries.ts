@@ -75,3 +75,5 @@ export function useGrants(): UseQueryResult<{ items: Grant[] }> {
     ({ items }) => items.some(({ status }) => status === 'connecting'),
   );
 }
+
+export const needsOwner = ({ status }: Connection): boolean => status === 'needs_sign_in' || status === 'failed';

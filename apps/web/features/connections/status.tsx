@@ -1,7 +1,8 @@
-import { AppWindow, Globe, SquareTerminal } from 'lucide-react';
+import { AppWindow, Globe, Plug, SquareTerminal } from 'lucide-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import type { Connection, ConnectionStatus } from '#contracts/connections';
 import { IconTile, Status, type Tone } from '../../components/index.ts';
+import { useConnections } from './queries.ts';
 
 // The brand marks are large, and every chat loads this file.
 const AppIcon = lazy(async () => ({ default: (await import('../apps/app-icon.tsx')).AppIcon }));
@@ -30,6 +31,18 @@ export function ConnectionIcon({
   return (
     <Suspense fallback={plain}>
       <AppIcon id={catalogEntry} title={name} className="size-9.5" />
+    </Suspense>
+  );
+}
+
+/** As small as a letter. A colleague's connection, or a removed one, gets a plug. */
+export function AppMark({ id }: { id: string }): ReactNode {
+  const connection = useConnections().data?.items.find((own) => own.id === id);
+  const plain = <Plug className="text-muted" />;
+  if (!connection?.catalogEntry) return plain;
+  return (
+    <Suspense fallback={plain}>
+      <AppIcon id={connection.catalogEntry} title={connection.name} className="-ml-1 size-6 rounded-md text-xs" />
     </Suspense>
   );
 }

@@ -5,6 +5,7 @@ export default {
     {
       path: 'memory',
       label: 'Memory',
+      group: 'Knowledge',
       order: 50,
       when: forBotOwner,
       component: lazy(() => import('./memory-tab.tsx'), 'MemoryTab'),
@@ -12,6 +13,7 @@ export default {
     {
       path: 'files',
       label: 'Files',
+      group: 'Knowledge',
       order: 55,
       when: forBotOwner,
       component: lazy(() => import('./files-tab.tsx'), 'FilesTab'),
@@ -19,6 +21,7 @@ export default {
     {
       path: 'history',
       label: 'History',
+      group: 'Knowledge',
       order: 60,
       when: forBotOwner,
       component: lazy(() => import('./history-tab.tsx'), 'HistoryTab'),

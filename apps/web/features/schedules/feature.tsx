@@ -16,5 +16,5 @@ export default {
       ],
     },
   ],
-  homeCards: [{ order: 30, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') }],
+  homeCards: [{ order: 30, wide: true, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') }],
 } satisfies Feature;

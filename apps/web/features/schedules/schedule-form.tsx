@@ -36,9 +36,11 @@ type Start = (typeof STARTS)[number]['value'];
 /** Makes a schedule, or changes the one given. */
 export function ScheduleForm({
   schedule,
+  suggested,
   onSaved,
 }: {
   schedule?: Schedule;
+  suggested?: { name: string; when: string; prompt: string };
   onSaved: (saved: Schedule) => void;
 }): ReactNode {
   const path = useBotPath();
@@ -68,13 +70,13 @@ export function ScheduleForm({
       {({ chats, mailboxes }) => (
         <Form onSubmit={(form) => save(form).then(onSaved)}>
           {!schedule && <Segmented label="It starts" value={start} onChange={setStart} options={STARTS} />}
-          {start === 'time' && <WhenFields schedule={schedule} />}
+          {start === 'time' && <WhenFields schedule={schedule} suggested={suggested?.when} />}
           {start === 'mail' && !schedule && <MailboxField mailboxes={mailboxes} />}
           <Field
             label="Task"
             hint="Each run starts a new conversation, so say all that the bot needs to know."
           >
-            <Textarea name="prompt" required maxLength={MAX_PROMPT_LENGTH} defaultValue={schedule?.prompt} />
+            <Textarea name="prompt" required maxLength={MAX_PROMPT_LENGTH} defaultValue={(schedule ?? suggested)?.prompt} />
           </Field>
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label="Name">
@@ -82,7 +84,7 @@ export function ScheduleForm({
                 name="name"
                 maxLength={MAX_NAME_LENGTH}
                 placeholder="From the task"
-                defaultValue={schedule?.name}
+                defaultValue={(schedule ?? suggested)?.name}
               />
             </Field>
             <DeliveryField chats={chats} present={schedule?.deliver ?? WORKSPACE} />

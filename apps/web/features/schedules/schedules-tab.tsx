@@ -2,11 +2,12 @@ import { CalendarClock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button, Dialog, EmptyState, List, Loaded, LoadMore, Section } from '../../components/index.ts';
 import { api, useBot, useWorkspacePages } from '../../core/index.ts';
+import { templateOf } from '../bots/templates.ts';
 import { ScheduleForm } from './schedule-form.tsx';
 import { AddressDialog, placeOf, ScheduleRow } from './schedule-parts.tsx';
 
 export function SchedulesTab(): ReactNode {
-  const bot = useBot().id;
+  const { id: bot, persona } = useBot();
   const [address, setAddress] = useState<string>();
   const schedules = useWorkspacePages(
     ['schedules', bot],
@@ -14,6 +15,7 @@ export function SchedulesTab(): ReactNode {
       api.GET('/api/workspaces/{workspaceId}/schedules', { params: { path, query: { bot, cursor } } }),
     { refetchInterval: 15_000 },
   );
+  const suggested = schedules.data?.length === 0 ? templateOf({ persona }).schedule : undefined;
   const add = (
     <Dialog
       wide
@@ -26,6 +28,7 @@ export function SchedulesTab(): ReactNode {
     >
       {(close) => (
         <ScheduleForm
+          suggested={suggested}
           onSaved={({ webhookUrl }) => {
             close();
             setAddress(webhookUrl);
@@ -44,7 +47,7 @@ export function SchedulesTab(): ReactNode {
         {(items) =>
           items.length === 0 ? (
             <EmptyState icon={CalendarClock} title="Nothing is scheduled">
-              Add one here, or ask the bot: “Every weekday at 8, send me my calendar.”
+              {suggested ? `Add a schedule starts from “${suggested.name}”, ${suggested.when}.` : 'Add one here, or ask the bot: “Every weekday at 8, send me my calendar.”'}
             </EmptyState>
           ) : (
             <List>

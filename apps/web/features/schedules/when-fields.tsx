@@ -6,10 +6,10 @@ import { api, useBot, useBotPath, useDebounced, useWorkspaceQuery } from '../../
 import { OF_BOT } from './schedule-parts.tsx';
 
 /** The server reads the words, so the preview is exactly what will happen. */
-export function WhenFields({ schedule }: { schedule?: Schedule }): ReactNode {
+export function WhenFields({ schedule, suggested = '' }: { suggested?: string; schedule?: Schedule }): ReactNode {
   const path = useBotPath();
   const firstZone = useBot().timeZone;
-  const [typed, setTyped] = useState(schedule?.when ?? '');
+  const [typed, setTyped] = useState(schedule?.when ?? suggested);
   const [timeZone, setTimeZone] = useState(schedule?.timeZone ?? firstZone);
   const when = useDebounced(typed.trim());
   const preview = useWorkspaceQuery(

@@ -5,7 +5,8 @@ export default {
     {
       path: 'skills',
       label: 'Skills',
-      order: 20,
+      group: 'Knowledge',
+      order: 52,
       when: forBotOwner,
       component: lazy(() => import('./skills-tab.tsx'), 'SkillsTab'),
     },

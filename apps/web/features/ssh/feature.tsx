@@ -1,7 +1,7 @@
 import { type Feature, forBotOwner, lazy } from '../../core/index.ts';
 
 export default {
-  botTools: [
+  botBuiltIns: [
     { order: 80, when: forBotOwner, component: lazy(() => import('./ssh-section.tsx'), 'SshSection') },
   ],
 } satisfies Feature;
