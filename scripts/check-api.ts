@@ -32,7 +32,11 @@ const { status } = spawnSync(
   [...onlyLoopback, process.execPath, 'node_modules/vitest/vitest.mjs', 'run'],
   {
     stdio: 'inherit',
-    env: { ...process.env, SCHEMATHESIS: join(installed, 'bin/schemathesis'), EXAMPLES: process.argv[2] ?? '10' },
+    env: {
+      ...process.env,
+      SCHEMATHESIS: join(installed, 'bin/schemathesis'),
+      EXAMPLES: process.argv[2] ?? '10',
+    },
   },
 );
 process.exitCode = status ?? 1;

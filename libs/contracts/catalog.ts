@@ -6,11 +6,7 @@ export const MAX_OWN_ENTRIES = 200;
 export const MAX_MANIFEST_LENGTH = 50_000;
 
 const line = (max: number): z.ZodString =>
-  z
-    .string()
-    .trim()
-    .max(max)
-    .regex(SINGLE_LINE, 'Use a single line.');
+  z.string().trim().max(max).regex(SINGLE_LINE, 'Use a single line.');
 export const EntryId = line(300)
   .min(1)
   .describe('Such as `notion`, `workspace:crm` or `directory:com.example/crm`.');

@@ -7,10 +7,7 @@ export const MAX_PASTED_LENGTH = 200_000;
 
 const line = (max: number): z.ZodString =>
   z.string().trim().max(max).regex(SINGLE_LINE, 'Use a single line.');
-const Word = z
-  .string()
-  .max(32_000)
-  .regex(WITHOUT_NUL, 'Remove the NUL character.');
+const Word = z.string().max(32_000).regex(WITHOUT_NUL, 'Remove the NUL character.');
 const Pem = z
   .string()
   .max(500_000)

@@ -7,11 +7,7 @@ export const MAX_ARCHIVE_MEGABYTES = 25;
 export const MAX_SKILL_TEXT_BYTES = 500_000;
 
 /** As it is listed. A bot can give its own skills any name. */
-export const SkillName = z
-  .string()
-  .min(1)
-  .max(200)
-  .min(1).regex(SINGLE_LINE);
+export const SkillName = z.string().min(1).max(200).min(1).regex(SINGLE_LINE);
 
 export const SKILL_ORIGINS = {
   bundled: 'Bundled with Hermes',

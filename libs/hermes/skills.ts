@@ -14,7 +14,11 @@ const MAX_FOLDERS = 5000;
 const MAX_HEADER_CHARACTERS = 20_000;
 
 const Line = z.union([z.string(), z.number()]).transform(String).optional().catch(undefined);
-const Header = z.object({ platforms: z.array(z.string()).optional().catch(undefined), name: Line, description: Line });
+const Header = z.object({
+  platforms: z.array(z.string()).optional().catch(undefined),
+  name: Line,
+  description: Line,
+});
 
 export const isSkippedInSkills = (folder: string): boolean =>
   folder.startsWith('.') || SKIPPED_FOLDERS.has(folder);

@@ -127,9 +127,11 @@ async function readHermesSkills(progress: (line: string) => void): Promise<Herme
     const root = new ConfinedFolder(join(library, under));
     for (const path of await findSkillFolders(root)) {
       const folder = root.folder(path);
-      const { name = posix.basename(path), description = '', platforms } = readSkillHeader(
-        (await folder.read(SKILL_FILE, MAX_SKILL_TEXT_BYTES)).toString(),
-      );
+      const {
+        name = posix.basename(path),
+        description = '',
+        platforms,
+      } = readSkillHeader((await folder.read(SKILL_FILE, MAX_SKILL_TEXT_BYTES)).toString());
       // Hermes would not load it in a sandbox.
       if (platforms?.length && !platforms.includes('linux')) continue;
       skills.push({

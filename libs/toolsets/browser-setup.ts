@@ -3,7 +3,14 @@ import { Injectable } from '@nestjs/common';
 import { conflict } from '#errors';
 import type { BrowserPrograms } from '#hermes';
 import { Log, Settings } from '#platform';
-import { BrowserSettings, chosenChromium, ensureAgentBrowser, ensureAgentPrograms, ensureChromium, folderToMount } from '#toolchain';
+import {
+  BrowserSettings,
+  chosenChromium,
+  ensureAgentBrowser,
+  ensureAgentPrograms,
+  ensureChromium,
+  folderToMount,
+} from '#toolchain';
 
 /** Plans are made in transactions, which must not wait long. */
 const DRIVER_WAIT_MS = 30_000;

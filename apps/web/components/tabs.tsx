@@ -59,11 +59,7 @@ export function LinkPills({ label, tabs }: { label: string; tabs: TabLink[] }): 
 }
 
 /** Tabs that each have an address. */
-export function LinkTabs(props: {
-  label: string;
-  tabs: TabLink[];
-  className?: string;
-}): ReactNode {
+export function LinkTabs(props: { label: string; tabs: TabLink[]; className?: string }): ReactNode {
   return (
     <nav aria-label={props.label} className={cn(BAR, props.className)}>
       {props.tabs.map(({ label, to, active }) => (

@@ -1,7 +1,17 @@
 import { Outlet } from '@tanstack/react-router';
 import { SquarePen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Badge, BotAvatar, Button, LinkPills, LinkTabs, Loaded, Page, PageTitle, Status } from '../components/index.ts';
+import {
+  Badge,
+  BotAvatar,
+  Button,
+  LinkPills,
+  LinkTabs,
+  Loaded,
+  Page,
+  PageTitle,
+  Status,
+} from '../components/index.ts';
 import { api, isKind, useBot, useParam, useWorkspaceQuery, WorkspaceLink } from '../core/index.ts';
 import { BotContext } from '../core/session.ts';
 import { NotFound } from './not-found.tsx';

@@ -21,11 +21,19 @@ export function useTabs({ path, tabs }: Tabbed): {
   const [, segment = ''] = useLocation().pathname.slice(base.length).split('/');
   const visible = useVisible(tabs);
   const addressed = tabs.find((tab) => tab.path === segment) ?? tabs.find((tab) => tab.path === '');
-  const linkTo = (tab: Tab): TabLink => ({ label: tab.label, to: `${base}/${tab.path}`, active: tab === addressed });
+  const linkTo = (tab: Tab): TabLink => ({
+    label: tab.label,
+    to: `${base}/${tab.path}`,
+    active: tab === addressed,
+  });
   const groups = [...Map.groupBy(visible, (tab) => tab.group ?? tab.label)];
   const siblings = groups.find(([, members]) => addressed && members.includes(addressed))?.[1] ?? [];
   return {
-    links: groups.map(([label, members]) => ({ ...linkTo(members[0]!), label, active: members === siblings })),
+    links: groups.map(([label, members]) => ({
+      ...linkTo(members[0]!),
+      label,
+      active: members === siblings,
+    })),
     siblings: siblings.length > 1 ? siblings.map(linkTo) : [],
     current: visible.find((tab) => tab === addressed),
   };

@@ -64,9 +64,14 @@ describe('calendar', () => {
       end: at('09:30'),
     });
     await call('update_event', { event_id, start: '2027-03-29T14:00' });
-    expect(await google.api(OWNER, `${EVENTS}/${event_id}`)).toMatchObject({ start: at('14:00'), end: at('14:30') });
+    expect(await google.api(OWNER, `${EVENTS}/${event_id}`)).toMatchObject({
+      start: at('14:00'),
+      end: at('14:30'),
+    });
     expect(await call('get_event', { event_id: series.id })).toMatchObject({ start: series.start });
-    await expect(call('update_event', { event_id, recurrence })).rejects.toMatchObject({ code: 'not_a_series' });
+    await expect(call('update_event', { event_id, recurrence })).rejects.toMatchObject({
+      code: 'not_a_series',
+    });
   });
 
   test('an all-day event ends on its last day, can become a timed one, and can be deleted', async () => {

@@ -8,7 +8,13 @@ import type { Spawn } from '#mcp-client';
 import { describeNetworkError, type Guard, parseAuthority, type Tunnel } from '#net';
 import { Extensions, Log, Settings } from '#platform';
 import { type Mount, type Sandbox, spawnSandboxed } from '#sandbox';
-import { BrowserSettings, chosenChromium, ensureAgentPrograms, folderToMount, packageSources } from '#toolchain';
+import {
+  BrowserSettings,
+  chosenChromium,
+  ensureAgentPrograms,
+  folderToMount,
+  packageSources,
+} from '#toolchain';
 import type { ConnectionInfo } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
 import { serverNetworkGates } from '../hooks.ts';

@@ -123,7 +123,13 @@ export function RecentActivity(): ReactNode {
   );
   return (
     <Section title="What your bots did" actions={all}>
-{recent.data.items.length > 0 ? <Entries entries={recent.data.items} brief /> : <EmptyState icon={ScrollText} title="Nothing yet">Each use of an app shows here.</EmptyState>}
+      {recent.data.items.length > 0 ? (
+        <Entries entries={recent.data.items} brief />
+      ) : (
+        <EmptyState icon={ScrollText} title="Nothing yet">
+          Each use of an app shows here.
+        </EmptyState>
+      )}
     </Section>
   );
 }
@@ -136,11 +142,16 @@ function Entries({ entries, brief }: { entries: ActivityEntry[]; brief?: boolean
           <li key={id} className="grid grid-cols-1 gap-1 px-4 py-3">
             <div className="flex items-start justify-between gap-3">
               <span className="font-medium wrap-anywhere">
-                {visible(kind === 'tool' ? name.replaceAll('_', ' ') : name)} {count > 1 && <span className="font-normal text-muted">{count} times</span>}
+                {visible(kind === 'tool' ? name.replaceAll('_', ' ') : name)}{' '}
+                {count > 1 && <span className="font-normal text-muted">{count} times</span>}
               </span>
-              <Status tone={TONES[outcome] ?? 'neutral'}>{outcome === 'succeeded' ? 'Done' : outcome.replace(/^./, (first) => first.toUpperCase())}</Status>
+              <Status tone={TONES[outcome] ?? 'neutral'}>
+                {outcome === 'succeeded' ? 'Done' : outcome.replace(/^./, (first) => first.toUpperCase())}
+              </Status>
             </div>
-            {!brief && detail && detail !== '{}' && <code className="text-xs wrap-anywhere text-muted">{visible(detail)}</code>}
+            {!brief && detail && detail !== '{}' && (
+              <code className="text-xs wrap-anywhere text-muted">{visible(detail)}</code>
+            )}
             <p className="flex flex-wrap gap-x-3 text-xs text-muted">
               <RelativeTime time={createdAt} />
               {botId && (

@@ -51,8 +51,10 @@ export function NeedsYou(): ReactNode {
   return (
     <Section title="What needs you" actions={notices.length > 1 && inbox}>
       <Rows notices={notices.slice(0, ON_HOME)}>
-{broken.slice(0, ON_HOME).map((connection) => <ConnectionRow key={connection.id} connection={connection} />)}
-</Rows>
+        {broken.slice(0, ON_HOME).map((connection) => (
+          <ConnectionRow key={connection.id} connection={connection} />
+        ))}
+      </Rows>
     </Section>
   );
 }

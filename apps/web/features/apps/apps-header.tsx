@@ -18,7 +18,11 @@ export function AppsHeader({ shown }: { shown: 'apps' | 'connections' }): ReactN
       />
       <LinkTabs
         label="Apps"
-        tabs={Object.entries(views).map(([view, label]) => ({ label, to: `${base}/${view}`, active: view === shown }))}
+        tabs={Object.entries(views).map(([view, label]) => ({
+          label,
+          to: `${base}/${view}`,
+          active: view === shown,
+        }))}
       />
     </div>
   );

@@ -13,7 +13,16 @@ export default {
       component: lazy(() => import('./public-page.tsx'), 'PublicDirectory'),
     },
   ],
-  sidebar: [{ label: 'Apps', icon: LayoutGrid, to: '/apps', alsoAt: '/connections', order: 15, useBadge: () => useConnections().data?.items.filter(needsOwner).length }],
+  sidebar: [
+    {
+      label: 'Apps',
+      icon: LayoutGrid,
+      to: '/apps',
+      alsoAt: '/connections',
+      order: 15,
+      useBadge: () => useConnections().data?.items.filter(needsOwner).length,
+    },
+  ],
   botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
   connectionSources: [{ order: 10, component: lazy(apps, 'AppsHint') }],
   connectionSections: [

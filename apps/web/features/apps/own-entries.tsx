@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import { type Listing, MAX_MANIFEST_LENGTH } from '#contracts/catalog';
 import {
   Button,
-  Confirm, EmptyState,
+  Confirm,
+  EmptyState,
   Field,
   List,
   ListRow,
@@ -57,7 +58,11 @@ export function OwnEntries(props: {
   );
   return (
     <Section title="Your own entries" description={props.description} actions={adding}>
-      {props.entries.length === 0 ? (<EmptyState icon={LayoutGrid} title="No entries yet">Describe a server or a web API of your own once, and people connect it like any other app.</EmptyState>) : (
+      {props.entries.length === 0 ? (
+        <EmptyState icon={LayoutGrid} title="No entries yet">
+          Describe a server or a web API of your own once, and people connect it like any other app.
+        </EmptyState>
+      ) : (
         <List>
           {props.entries.map(({ id, title, host, description }) => (
             <ListRow

@@ -17,7 +17,9 @@ export function TemplateSteps({ template }: { template: Template }): ReactNode {
   if (!grants || !offered || !schedules) return null;
 
   const missing = template.apps.flatMap((need) => {
-    const isMet = grants.some(({ enabled, catalogEntry }) => enabled && need.entries.includes(catalogEntry ?? ''));
+    const isMet = grants.some(
+      ({ enabled, catalogEntry }) => enabled && need.entries.includes(catalogEntry ?? ''),
+    );
     const app = need.entries.find((entry) => offered.some(({ id }) => id === entry));
     return app && !isMet ? [<AppStep key={app} need={need} app={app} />] : [];
   });
@@ -27,7 +29,11 @@ export function TemplateSteps({ template }: { template: Template }): ReactNode {
     <List aria-label="To finish setting up">
       {missing}
       {schedule && (
-        <ListRow icon={<IconTile icon={CalendarClock} />} title="Let it work by itself" description={`${schedule.name}, ${schedule.when}.`}>
+        <ListRow
+          icon={<IconTile icon={CalendarClock} />}
+          title="Let it work by itself"
+          description={`${schedule.name}, ${schedule.when}.`}
+        >
           <Button asChild size="sm">
             <WorkspaceLink to={`/bots/${bot}/schedules`}>Set the schedule</WorkspaceLink>
           </Button>
@@ -39,14 +45,22 @@ export function TemplateSteps({ template }: { template: Template }): ReactNode {
 
 function AppStep({ need, app }: { need: AppNeed; app: string }): ReactNode {
   const bot = useBot().id;
-  const owned = useConnections().data?.items.find(({ catalogEntry }) => need.entries.includes(catalogEntry ?? ''));
+  const owned = useConnections().data?.items.find(({ catalogEntry }) =>
+    need.entries.includes(catalogEntry ?? ''),
+  );
   return (
-    <ListRow icon={<IconTile icon={Plug} />} title={`It needs your ${need.what}`} description={owned && `${owned.name} is connected, but not switched on for this bot.`}>
+    <ListRow
+      icon={<IconTile icon={Plug} />}
+      title={`It needs your ${need.what}`}
+      description={owned && `${owned.name} is connected, but not switched on for this bot.`}
+    >
       <Button asChild size="sm" variant="primary">
         {owned ? (
           <WorkspaceLink to={`/bots/${bot}/tools`}>Switch on {owned.name}</WorkspaceLink>
         ) : (
-          <WorkspaceLink to="/apps" search={{ app, bot }}>Connect your {need.what}</WorkspaceLink>
+          <WorkspaceLink to="/apps" search={{ app, bot }}>
+            Connect your {need.what}
+          </WorkspaceLink>
         )}
       </Button>
     </ListRow>

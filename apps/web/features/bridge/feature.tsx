@@ -6,6 +6,7 @@ export default {
     {
       path: 'mcp',
       label: 'MCP',
+      group: 'Channels',
       order: 70,
       when: forBotOwner,
       component: lazy(() => import('./mcp-tab.tsx'), 'McpTab'),

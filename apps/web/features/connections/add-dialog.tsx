@@ -11,11 +11,7 @@ import { AddressFields, CommandFields, serverFrom, TrustField } from './server-f
 
 /** With `botId`, what is added is granted to that bot. */
 export function AddConnection({ botId }: { botId?: string }): ReactNode {
-  const trigger = (
-    <Button icon={Plus}>
-      Add a connection
-    </Button>
-  );
+  const trigger = <Button icon={Plus}>Add a connection</Button>;
   return (
     <Dialog title="Add a connection" wide trigger={trigger}>
       {(close) => <AddFlow botId={botId} close={close} />}

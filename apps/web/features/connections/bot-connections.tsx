@@ -143,7 +143,9 @@ export function ComposerApps(): ReactNode {
   if (offers.length === 0) {
     return (
       <Button asChild variant="ghost" size="sm" icon={Plug}>
-        <WorkspaceLink to="/apps" search={{ bot: bot.id }}>Connect an app</WorkspaceLink>
+        <WorkspaceLink to="/apps" search={{ bot: bot.id }}>
+          Connect an app
+        </WorkspaceLink>
       </Button>
     );
   }

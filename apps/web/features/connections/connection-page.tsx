@@ -35,7 +35,13 @@ export function ConnectionPage(): ReactNode {
       <Loaded query={useConnection(useParam('connectionId'))}>
         {(connection) => (
           <>
-            <WorkspaceLink to="/connections" exact className="-mb-5 flex items-center gap-1 justify-self-start text-muted hover:text-ink"><ChevronLeft /> Your connections</WorkspaceLink>
+            <WorkspaceLink
+              to="/connections"
+              exact
+              className="-mb-5 flex items-center gap-1 justify-self-start text-muted hover:text-ink"
+            >
+              <ChevronLeft /> Your connections
+            </WorkspaceLink>
             <PageHeader
               title={connection.name}
               description={

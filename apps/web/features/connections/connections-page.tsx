@@ -24,7 +24,10 @@ export function OwnConnections(): ReactNode {
       {({ items }) =>
         items.length === 0 ? (
           <EmptyState icon={Plug} title="Nothing is connected yet">
-            <WorkspaceLink to="/apps" className="link">Find an app</WorkspaceLink>, or add any MCP server by its address.
+            <WorkspaceLink to="/apps" className="link">
+              Find an app
+            </WorkspaceLink>
+            , or add any MCP server by its address.
           </EmptyState>
         ) : (
           <List aria-label="Your connections">

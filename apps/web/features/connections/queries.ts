@@ -76,4 +76,5 @@ export function useGrants(): UseQueryResult<{ items: Grant[] }> {
   );
 }
 
-export const needsOwner = ({ status }: Connection): boolean => status === 'needs_sign_in' || status === 'failed';
+export const needsOwner = ({ status }: Connection): boolean =>
+  status === 'needs_sign_in' || status === 'failed';

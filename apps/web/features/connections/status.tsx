@@ -42,7 +42,11 @@ export function AppMark({ id }: { id: string }): ReactNode {
   if (!connection?.catalogEntry) return plain;
   return (
     <Suspense fallback={plain}>
-      <AppIcon id={connection.catalogEntry} title={connection.name} className="-ml-1 size-6 rounded-md text-xs" />
+      <AppIcon
+        id={connection.catalogEntry}
+        title={connection.name}
+        className="-ml-1 size-6 rounded-md text-xs"
+      />
     </Suspense>
   );
 }

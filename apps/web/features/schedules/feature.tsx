@@ -16,5 +16,7 @@ export default {
       ],
     },
   ],
-  homeCards: [{ order: 30, wide: true, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') }],
+  homeCards: [
+    { order: 30, wide: true, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') },
+  ],
 } satisfies Feature;

@@ -76,7 +76,12 @@ export function ScheduleForm({
             label="Task"
             hint="Each run starts a new conversation, so say all that the bot needs to know."
           >
-            <Textarea name="prompt" required maxLength={MAX_PROMPT_LENGTH} defaultValue={(schedule ?? suggested)?.prompt} />
+            <Textarea
+              name="prompt"
+              required
+              maxLength={MAX_PROMPT_LENGTH}
+              defaultValue={(schedule ?? suggested)?.prompt}
+            />
           </Field>
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label="Name">

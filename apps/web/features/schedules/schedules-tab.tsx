@@ -47,7 +47,9 @@ export function SchedulesTab(): ReactNode {
         {(items) =>
           items.length === 0 ? (
             <EmptyState icon={CalendarClock} title="Nothing is scheduled">
-              {suggested ? `Add a schedule starts from “${suggested.name}”, ${suggested.when}.` : 'Add one here, or ask the bot: “Every weekday at 8, send me my calendar.”'}
+              {suggested
+                ? `Add a schedule starts from “${suggested.name}”, ${suggested.when}.`
+                : 'Add one here, or ask the bot: “Every weekday at 8, send me my calendar.”'}
             </EmptyState>
           ) : (
             <List>

@@ -6,7 +6,13 @@ import { api, useBot, useBotPath, useDebounced, useWorkspaceQuery } from '../../
 import { OF_BOT } from './schedule-parts.tsx';
 
 /** The server reads the words, so the preview is exactly what will happen. */
-export function WhenFields({ schedule, suggested = '' }: { suggested?: string; schedule?: Schedule }): ReactNode {
+export function WhenFields({
+  schedule,
+  suggested = '',
+}: {
+  suggested?: string;
+  schedule?: Schedule;
+}): ReactNode {
   const path = useBotPath();
   const firstZone = useBot().timeZone;
   const [typed, setTyped] = useState(schedule?.when ?? suggested);
