@@ -35,13 +35,19 @@ export async function findDestination(tx: Tx, botId: string, target: string): Pr
   const [chat] = platform
     ? await findChats(tx, { account: { botId, platform: platform.toLowerCase() }, approved: true, ...which })
     : [];
-  if (chat) return { chat, thread };
+  if (chat && (await isWithin(tx, chat, thread))) return { chat, thread };
   throw new RoostError({
     kind: 'not_found',
     code: 'chat_not_paired',
     message: `This bot has no paired chat or approved group "${target.slice(0, 100)}".`,
     fix: "Pair it on the bot's Channels tab, or choose one that is listed there.",
   });
+}
+
+/** Discord addresses a thread by its id alone, so one that Roost has not seen in this chat could be any channel. */
+async function isWithin(tx: Tx, chat: KnownChat, thread: string): Promise<boolean> {
+  if (!thread || chat.account.platform !== 'discord') return true;
+  return (await tx.chatThread.count({ where: { chatId: chat.id, thread } })) > 0;
 }
 
 /** The chat that a target names. Throws `chat_not_paired` if the bot may not write there. */

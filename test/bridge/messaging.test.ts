@@ -280,3 +280,12 @@ test("a task is its client's alone, cannot approve itself, and can be followed a
   expect(await following).toMatchObject({ status: 'cancelled', steps: [{ tool: 'terminal' }] });
   expect((await client.json('tasks_list')).count).toBe(3);
 });
+
+test('a Discord channel that is not granted cannot be passed off as a thread', async () => {
+  const { target } = await pairedChannel(owner, bot, platforms.discord);
+  const access = accessTo(['messages:send'], { channels: [target] });
+  const client = await connectClient(2, await makeToken(owner, bot, access));
+  const sendTo = (to: string) => client.json('messages_send', { target: to, message: 'Hello' });
+  expect(await sendTo(`${target}:123456789012345678`)).toMatchObject({ code: 'chat_not_paired' });
+  expect(await sendTo(target)).toMatchObject({ success: true });
+});
