@@ -289,3 +289,16 @@ test('a Discord channel that is not granted cannot be passed off as a thread', a
   expect(await sendTo(`${target}:123456789012345678`)).toMatchObject({ code: 'chat_not_paired' });
   expect(await sendTo(target)).toMatchObject({ success: true });
 });
+
+test('a client cannot answer for a schedule that it made', async () => {
+  const office = await setUpOffice(world);
+  const connectWith = async (...scopes: ('tools' | 'approvals')[]) =>
+    connectClient(2, await makeToken(office.owner, office.bot, accessTo(scopes)));
+  const [maker, other] = [await connectWith('tools', 'approvals'), await connectWith('approvals')];
+  const prompt = office.script(send('third@example.com'));
+  await maker.call('cronjob', { action: 'create', name: 'Post', schedule: '0 9 * * *', prompt });
+  await maker.call('cronjob', { action: 'run', job_id: 'Post' });
+  const decision = { id: (await office.inbox.next()).id, decision: 'allow-once' };
+  expect(await maker.json('permissions_respond', decision)).toMatchObject({ code: 'own_request' });
+  expect(await other.json('permissions_respond', decision)).toMatchObject({ resolved: true });
+});

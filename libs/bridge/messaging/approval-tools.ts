@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Approvals } from '#approvals';
 import { Id } from '#contracts/common';
-import { type Approval, TenantDb } from '#db';
-import { invalid, notFound } from '#errors';
+import { type Approval, TenantDb, type Tx } from '#db';
+import { forbidden, invalid, notFound } from '#errors';
 import { Clock } from '#platform';
 import { describeClient, type Seat } from '../clients/seats.ts';
 import { type BridgeTool, defineTool } from '../server/bridge-tool.ts';
@@ -81,18 +81,30 @@ export class ApprovalTools {
   }
 
   private async respond(seat: Seat, id: string, decision: string): Promise<object> {
-    const { workspaceId, botId, userId, clientId } = seat;
+    const { workspaceId, userId, clientId } = seat;
     if (!DECISIONS.includes(decision))
       throw invalid('invalid_decision', 'That is not a decision.', `Use one of ${DECISIONS.join(', ')}.`);
-    const isThisBots =
-      Id.safeParse(id).success &&
-      (await this.db.run(workspaceId, (tx) => tx.approval.count({ where: { id, botId } })));
-    if (!isThisBots) throw notFound('approval');
+    await this.db.run(workspaceId, (tx) => requireAnswerable(tx, seat, id));
     const { remember } = await this.approvals.decide(
       id,
       { verdict: decision === 'deny' ? 'deny' : 'allow', remember: decision === 'allow-always' },
       { workspaceId, userId, clientId, from: describeClient(seat) },
     );
     return { resolved: true, approval_id: id, decision, remembered: remember };
+  }
+}
+
+/** Through `cronjob`, a client with tools or tasks can word a schedule, whose requests are then its own in all but name. */
+async function requireAnswerable(tx: Tx, { botId, access }: Seat, id: string): Promise<void> {
+  const approval = Id.safeParse(id).success && (await tx.approval.findFirst({ where: { id, botId } }));
+  if (!approval) throw notFound('approval');
+  const { firstRunId } = approval;
+  const canSchedule = access.scopes.includes('tools') || access.scopes.includes('tasks');
+  if (canSchedule && firstRunId && (await tx.run.count({ where: { id: firstRunId, origin: 'schedule' } }))) {
+    throw forbidden(
+      'own_request',
+      "A client that can make schedules cannot answer a schedule's request.",
+      "Answer it in Roost's inbox.",
+    );
   }
 }
