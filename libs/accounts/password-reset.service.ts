@@ -62,6 +62,7 @@ export class PasswordResetService {
       const { count } = await tx.password.updateMany({ where: unused, data: { hash, changedAt } });
       if (count === 0) throw refusal;
       await tx.credential.deleteMany({ where: { userId } });
+      await tx.mcpClient.deleteMany({ where: { userId } });
     });
     await this.attempts.unlock({ action: 'sign-in', email: claim.email, address });
     return { userId };

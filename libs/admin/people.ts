@@ -53,6 +53,7 @@ export class People {
 /** What must not come back with a reactivation. The core bars their bots, and so whatever else those do. */
 async function cutOff(tx: Tx, userId: string): Promise<void> {
   await tx.credential.deleteMany({ where: { userId } });
+  await tx.mcpClient.deleteMany({ where: { userId } });
   await tx.invitation.deleteMany({ where: { invitedBy: userId } });
   await tx.$executeRaw`DELETE FROM ssh_keys WHERE bot_id IN (SELECT id FROM bots WHERE owner_id = ${userId}::uuid)`;
   // A colleague's bot may have been granted one.

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { dataOf, fileBody } from '#api-client';
 import type { Person } from '#test/accounts';
 import { inboxOf, runNumber, send, setUpOffice } from '#test/approvals';
-import { accessTo, connectClient, makeToken, overStdio } from '#test/bridge';
+import { accessTo, connectClient, makeToken, overStdio, post } from '#test/bridge';
 import { type ChatPlatforms, pairedChannel, startChatPlatforms, type TestChannel } from '#test/channels';
 import { hermesProgram, scratchHermesFolder } from '#test/hermes-folder';
 import { call, hold, say } from '#test/scripted-model';
@@ -301,4 +301,15 @@ test('a client cannot answer for a schedule that it made', async () => {
   const decision = { id: (await office.inbox.next()).id, decision: 'allow-once' };
   expect(await maker.json('permissions_respond', decision)).toMatchObject({ code: 'own_request' });
   expect(await other.json('permissions_respond', decision)).toMatchObject({ resolved: true });
+});
+
+test("a client's token does not come back with its person", async () => {
+  const person = await world.signUp();
+  const { url, token } = await makeToken(person, await createBot(person), accessTo(['messages:read']));
+  expect((await post(url, token)).status).toBe(200);
+  const { api } = await world.operator();
+  const params = { path: { userId: person.id } };
+  for (const deactivated of [true, false])
+    await dataOf(api.PATCH('/api/admin/people/{userId}', { params, body: { deactivated } }));
+  expect((await post(url, token)).status).toBe(401);
 });
