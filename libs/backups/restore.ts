@@ -21,12 +21,14 @@ export interface RestoreSummary {
 
 /**
  * No worker's disk or lease outlives the move. Whatever was waiting may have been done after the backup,
- * so it is left as a crash would leave it, and nothing is sent a second time.
+ * so it is left as a crash would leave it, and nothing is sent a second time. MCP clients hold cursors
+ * from after the backup, so new events are numbered from the clock, which is beyond them all.
  */
 const SETTLE = `
   DELETE FROM workers;
   UPDATE bot_leases SET expires_at = 'epoch';
   UPDATE bot_homes SET copy_id = NULL;
+  UPDATE mcp_feeds SET head = greatest(head, (extract(epoch FROM now()) * 1000)::bigint);
   UPDATE runs SET stop_requested = true WHERE finished_at IS NULL;
   UPDATE approvals SET taken_fence = 0 WHERE status = 'allowed' AND closed_at IS NULL;
   UPDATE chat_outbox SET state = 'sending' WHERE state = 'queued'`;
