@@ -2,13 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
-
-if (process.platform !== 'linux') {
-  console.error(
-    'Roost sandboxes need Linux. On macOS and Windows, use Docker Compose: see docs/operating.md.',
-  );
-  process.exit(1);
-}
+import './require-linux.mjs';
 
 const stamp = 'node_modules/.roost-lock';
 const wanted = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex');

@@ -1,8 +1,9 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { unavailable } from '#errors';
-import { packagePath } from '#toolchain';
+import { cacheDir, packagePath } from '#toolchain';
 import { asService, type Service } from './child.ts';
 
 export interface RoostProcess extends Service {
@@ -17,7 +18,8 @@ export async function startRole(
   log: Writable,
 ): Promise<RoostProcess> {
   const child = fork(packagePath('dist/apps', role, 'main.js'), {
-    env,
+    // Compiled modules are kept between starts.
+    env: { NODE_COMPILE_CACHE: join(cacheDir(), 'compiled'), ...env },
     detached: true,
     silent: true,
     execArgv: [],

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { unavailable } from '#errors';
 import { ensureComponent, type Progress } from './component.ts';
 import { cacheDir } from './paths.ts';
 import { runInstaller } from './run-installer.ts';
@@ -16,7 +17,7 @@ asyncio.run(main(*sys.argv[1:]))
 os._exit(0)
 `;
 
-/** Installs conda-forge packages into a folder, with nothing but Python 3 and pip on the machine. */
+/** Installs conda-forge packages into a folder, with nothing but Python 3 on the machine. */
 export async function installCondaPackages(
   folder: string,
   specs: string[],
@@ -27,7 +28,8 @@ export async function installCondaPackages(
       name: 'installer',
       title: 'the package installer',
       recipe: [RATTLER],
-      install: (target) => runInstaller('python3', ['-m', 'pip', 'install', '--target', target, RATTLER]),
+      install: async (target) =>
+        runInstaller(await findPip(target), ['-m', 'pip', 'install', '--target', target, RATTLER]),
     },
     progress,
   );
@@ -35,4 +37,22 @@ export async function installCondaPackages(
     PYTHONPATH: rattler,
     RATTLER_CACHE_DIR: join(cacheDir(), 'downloads', 'conda'),
   });
+}
+
+/** A Python that has pip: the machine's own, or else that of a new virtual environment in `folder`. */
+async function findPip(folder: string): Promise<string> {
+  const environment = join(folder, '.venv');
+  try {
+    return await runInstaller('python3', ['-m', 'pip', '--version']).then(
+      () => 'python3',
+      () => runInstaller('python3', ['-m', 'venv', environment]).then(() => join(environment, 'bin/python')),
+    );
+  } catch (error) {
+    throw unavailable(
+      'python_missing',
+      'Roost installs its programs with Python 3, and found no `python3` that has pip or venv.',
+      'Install it, then start again. On Debian or Ubuntu: `sudo apt install python3-venv`. On Fedora: `sudo dnf install python3`.',
+      error,
+    );
+  }
 }

@@ -9,13 +9,14 @@ export async function runInstaller(
   env: Record<string, string> = {},
 ): Promise<void> {
   try {
-    await promisify(execFile)(program, args, { env: { ...process.env, ...env }, maxBuffer: 2 ** 26 });
+    // However this process ends, no installer goes on writing to a folder whose lock is free again.
+    await promisify(execFile)('setpriv', ['--pdeathsig', 'TERM', program, ...args], { env: { ...process.env, ...env }, maxBuffer: 2 ** 26 });
   } catch (error) {
     const output = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
     throw unavailable(
       'install_failed',
       `Installing failed in \`${program}\`:\n${output.split('\n').slice(-8).join('\n')}`,
-      'Check that Python 3 has pip, that the disk has room and that the network is up. Then start again.',
+      'Check that the disk has room and that the network is up. Then start again.',
       error,
     );
   }
