@@ -1,4 +1,4 @@
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 
 const fromSource = { resolve: { conditions: ['roost-source'] } };
 
@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     // scripts/check-api.ts sets the variable.
     include: process.env.SCHEMATHESIS ? ['test/api.check.ts'] : ['{apps,libs,test}/**/*.test.ts'],
+    exclude: [...defaultExclude, 'test/containers/**'],
     globalSetup: ['test/support/global-setup.ts'],
     // Most tests wait on other processes, so there is one more worker than a small machine has cores.
     maxWorkers: 3,

@@ -10,7 +10,10 @@ export async function runInstaller(
 ): Promise<void> {
   try {
     // However this process ends, no installer goes on writing to a folder whose lock is free again.
-    await promisify(execFile)('setpriv', ['--pdeathsig', 'TERM', program, ...args], { env: { ...process.env, ...env }, maxBuffer: 2 ** 26 });
+    await promisify(execFile)('setpriv', ['--pdeathsig', 'TERM', program, ...args], {
+      env: { ...process.env, ...env },
+      maxBuffer: 2 ** 26,
+    });
   } catch (error) {
     const output = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
     throw unavailable(

@@ -19,7 +19,7 @@ export function signUp(url: string, role: string): Promise<Person> {
   return register(url, newAccount(role), (browser, body) => browser.POST('/api/auth/sign-up', { body }));
 }
 
-export function setUpOperator(cluster: Pick<Cluster, 'url' | 'api'>): Promise<Person> {
+export function setUpOperator(cluster: { url: string; api: Pick<Cluster['api'], 'ready'> }): Promise<Person> {
   const token = tokenIn(cluster.api.ready.setupUrl ?? '');
   return register(cluster.url, newAccount('operator'), (browser, account) =>
     browser.POST('/api/auth/setup', { body: { ...account, token } }),

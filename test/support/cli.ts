@@ -22,7 +22,10 @@ export function cliFor(cluster: Pick<Cluster, 'url' | 'folder'>, person?: Pick<P
     ...(person && { ROOST_URL: cluster.url, ROOST_TOKEN: person.token }),
   };
   const start = (args: string[], { input = '', env }: Invocation = {}) => {
-    const child = spawn(packagePath('bin/roost'), args, { env: { ...base, ...env }, cwd: configDir });
+    const child = spawn(process.env.ROOST_TEST_PROGRAM ?? packagePath('bin/roost'), args, {
+      env: { ...base, ...env },
+      cwd: configDir,
+    });
     const output = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));

@@ -1,0 +1,4 @@
+-- Roost connects as an ordinary role, because a superuser would bypass row-level security.
+\set password `cat /secrets/password`
+CREATE ROLE roost LOGIN PASSWORD :'password';
+CREATE DATABASE roost OWNER roost;
