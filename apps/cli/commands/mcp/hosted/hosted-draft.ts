@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dataOf } from '#api-client';
 import { invalid } from '#errors';
-import { expand, readText, referencesOf, variablesFrom, type WrittenEntry } from '#mcp-client';
+import { expand, HermesFolder, readText, referencesOf, variablesFrom, type WrittenEntry } from '#mcp-client';
 import { inWorkspace } from '../../../session.ts';
 import type { Draft, SignInChoices, TestReport } from '../target.ts';
 import { ALL, HostedConnection } from './hosted-connection.ts';
@@ -46,7 +46,7 @@ export class HostedDraft implements Draft {
   async #create(entry: WrittenEntry): Promise<HostedConnection> {
     if (this.#connection) return this.#connection;
     const { session, terminal } = this.bot;
-    const valueOf = variablesFrom({ ...process.env, ...this.given });
+    const valueOf = variablesFrom({ ...(await new HermesFolder(process.env).environment()), ...this.given });
     const references = referencesOf(entry);
     const variables = {
       ...Object.fromEntries(references.variables.map((name) => [name, valueOf(name) ?? ''])),
@@ -69,7 +69,7 @@ export class HostedDraft implements Draft {
     const { forward: forwards } = this.bot.options;
     if (forwards) await this.#connection.change({ server: { forwards } });
     const borrowed = references.variables.filter((name) => !this.given[name]);
-    if (borrowed.length > 0) terminal.say(`Sent from your environment: ${borrowed.join(', ')}.`, 'dim');
+    if (borrowed.length > 0) terminal.say(`Sent from your environment or .env: ${borrowed.join(', ')}.`, 'dim');
     return this.#connection;
   }
 }

@@ -2,6 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { dataOf } from '#api-client';
 import type { Connection } from '#contracts/connections';
 import { invalid } from '#errors';
+import { HermesFolder } from '#mcp-client';
 import { findBot } from '../../../find-bot.ts';
 import { inWorkspace, loadSession } from '../../../session.ts';
 import type { ConnectOptions } from '../../apps/connect.ts';
@@ -70,8 +71,8 @@ export class HostedTarget implements McpTarget {
     return draft;
   }
 
-  hasVariable(name: string): Promise<boolean> {
-    return Promise.resolve(Boolean(process.env[name]));
+  async hasVariable(name: string): Promise<boolean> {
+    return Boolean((await new HermesFolder(process.env).environment())[name]);
   }
 
   tokenVariable(name: string): Promise<string> {
