@@ -15,6 +15,9 @@ export async function* readEvents<Event>(
   const left = new AbortController();
   const ended = signal ? AbortSignal.any([signal, left.signal]) : left.signal;
   let wait = RECONNECT_MS;
+  let reader: ReadableStreamDefaultReader<{ data: string }> | undefined;
+  // Node's fetch no longer hears the signal once its Request has been collected, and the socket would stay open.
+  ended.addEventListener('abort', () => void reader?.cancel().catch(() => {}));
   try {
     while (!ended.aborted) {
       try {
@@ -22,7 +25,7 @@ export async function* readEvents<Event>(
         const events = response.body
           ?.pipeThrough(new TextDecoderStream())
           .pipeThrough(new EventSourceParserStream());
-        const reader = events?.getReader();
+        reader = events?.getReader();
         for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
           wait = RECONNECT_MS;
           yield JSON.parse(next.value.data) as Event;
