@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { TenantDb } from '#db';
@@ -40,7 +40,7 @@ export function connectionChanged(name: string): RoostError {
 
 /** This worker's open sessions. None is opened until a call needs it. */
 @Injectable()
-export class ConnectionPool implements OnModuleDestroy {
+export class ConnectionPool implements OnApplicationShutdown {
   private readonly sessions = new Map<string, PooledSession>();
   private readonly opening = new Map<string, Promise<PooledSession>>();
   private readonly idleMs: number;
@@ -77,7 +77,8 @@ export class ConnectionPool implements OnModuleDestroy {
     return this.close((session) => session.id === id && session.revision < revision, removed);
   }
 
-  onModuleDestroy(): Promise<void> {
+  /** After the worker has let its runs finish, whose calls need their sessions. */
+  onApplicationShutdown(): Promise<void> {
     return this.close(() => true, true);
   }
 

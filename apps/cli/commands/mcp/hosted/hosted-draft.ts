@@ -69,7 +69,8 @@ export class HostedDraft implements Draft {
     const { forward: forwards } = this.bot.options;
     if (forwards) await this.#connection.change({ server: { forwards } });
     const borrowed = references.variables.filter((name) => !this.given[name]);
-    if (borrowed.length > 0) terminal.say(`Sent from your environment or .env: ${borrowed.join(', ')}.`, 'dim');
+    if (borrowed.length > 0)
+      terminal.say(`Sent from your environment or .env: ${borrowed.join(', ')}.`, 'dim');
     return this.#connection;
   }
 }
