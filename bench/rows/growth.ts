@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
+import { dataOf } from '#api-client';
 import { connect, createBot } from '../bots.ts';
 import { startEcho } from '../echo.ts';
 import { atMost, type Figure, within } from '../figure.ts';
@@ -38,11 +39,7 @@ async function filled(
   await seedTurns(roost, bot, size * 1000);
   await seedConversations(roost, bot, size * 1000);
   await seedActivity(roost, bot, size * 10_000);
-  await until(
-    'the directory',
-    async () =>
-      (await get<{ entryCount: number }>(roost, '/api/admin/catalog/directory')).entryCount === size * 1000,
-  );
+  await until('the directory', async () => (await dataOf(roost.api.GET('/api/admin/catalog'))).directory.count === size * 1000);
   await roost.sql('VACUUM ANALYZE');
   await roost.sql('CHECKPOINT');
 

@@ -60,7 +60,7 @@ export async function routes(roost: Installation): Promise<Figure[]> {
   for (const [route, { get: operation }] of Object.entries(
     (JSON.parse(document) as { paths: Paths }).paths,
   )) {
-    if (!operation || /events$|export$|oauth|mcp-|\/mcp\/\{/.test(route)) continue;
+    if (!operation || /events$|export$|auth|mcp-|\/mcp\/\{/.test(route)) continue;
     if (operation.parameters?.some(({ name, required }) => required && !ids[name])) continue;
     const path = route.replace(/\{(\w+)\}/g, (_, name: string) => ids[name] ?? '');
     timings.push({
