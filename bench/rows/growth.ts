@@ -39,7 +39,10 @@ async function filled(
   await seedTurns(roost, bot, size * 1000);
   await seedConversations(roost, bot, size * 1000);
   await seedActivity(roost, bot, size * 10_000);
-  await until('the directory', async () => (await dataOf(roost.api.GET('/api/admin/catalog'))).directory.count === size * 1000);
+  await until(
+    'the directory',
+    async () => (await dataOf(roost.api.GET('/api/admin/catalog'))).directory.count === size * 1000,
+  );
   await roost.sql('VACUUM ANALYZE');
   await roost.sql('CHECKPOINT');
 
