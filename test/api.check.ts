@@ -7,8 +7,9 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { dataOf } from '#api-client';
 import type { Person } from '#test/accounts';
+import { homeOf } from '#test/homes';
 import { loadResources, Scene } from '#test/resource';
-import { startWorld } from '#test/world';
+import { startWorld, type TestBot } from '#test/world';
 
 const CHECKS = [
   'not_a_server_error',
@@ -26,6 +27,15 @@ const world = await startWorld({
 });
 afterAll(() => world.close());
 const resources = await loadResources();
+// The usual one is a bare row, with no snapshots to compare or restore.
+resources.set('changeId', {
+  visibleTo: 'owner',
+  async create(scene) {
+    const home = homeOf(world, scene.owner, { params: await scene.params('botId') } as TestBot);
+    await home.upload('work/notes.txt', 'Hello');
+    return (await home.changes())[0].id;
+  },
+});
 const operator = await world.operator();
 const document: any = await (await fetch(`${world.url}/api/openapi.json`)).json();
 const operations = Object.entries<Record<string, any>>(document.paths)
@@ -55,6 +65,8 @@ async function fuzz(caller: Person, owner: Person, chosen: Operation[]) {
     phases: 'fuzzing',
     mode: 'all',
     'max-examples': process.env.EXAMPLES,
+    // Removals keep their order.
+    workers: chosen.every(removes) ? 1 : 4,
     seed: process.env.SEED ?? 1,
     'request-timeout': 120,
     'max-redirects': 0,

@@ -18,8 +18,9 @@ export async function sendDownload(
   file: { name: string; mimeType: string; content: Uint8Array | Readable },
 ): Promise<void> {
   if (!SHOWN_INLINE.has(file.mimeType)) response.attachment(file.name);
+  const keepsType = SHOWN_INLINE.has(file.mimeType) || file.mimeType === 'text/csv';
   response.set({
-    'content-type': SHOWN_INLINE.has(file.mimeType) ? file.mimeType : 'application/octet-stream',
+    'content-type': keepsType ? file.mimeType : 'application/octet-stream',
     'content-security-policy': "default-src 'none'; sandbox",
     'x-content-type-options': 'nosniff',
   });

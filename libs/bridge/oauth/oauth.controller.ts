@@ -1,9 +1,10 @@
-import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
+import { applyDecorators, Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
+import { ApiResponse } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
 import { McpScope } from '#contracts/bridge';
 import { Id } from '#contracts/common';
 import { notFound, RoostError } from '#errors';
-import { Public, ReturnsStream } from '#http';
+import { Public } from '#http';
 import { readLimited } from '#net';
 import { Addresses } from '../server/addresses.ts';
 import { ClientRegistry } from './client-registry.ts';
@@ -12,7 +13,11 @@ import { TokenExchange } from './token-exchange.ts';
 const BASE = 'api/mcp-auth';
 const MAX_FORM_BYTES = 16 * 1024;
 
-const Standard = (rfc: number): MethodDecorator => ReturnsStream('application/json', `As in RFC ${rfc}.`);
+const standard = (rfc: number, status: number): MethodDecorator =>
+  ApiResponse({ status, description: `As in RFC ${rfc}.`, schema: { type: 'object' } });
+/** It includes the RFC's own shape for errors. */
+const Standard = (rfc: number, status = 200): MethodDecorator =>
+  applyDecorators(standard(rfc, status), standard(rfc, 400));
 
 /** The authorisation server for MCP clients. */
 @Controller()
@@ -63,7 +68,7 @@ export class OAuthController {
   /** The request travels in the fragment, encoded, where the workspace's router leaves it as it is. */
   @Get(`${BASE}/authorize`)
   @Public()
-  @ReturnsStream('text/html', 'Redirects to the consent page.')
+  @ApiResponse({ status: 302, description: 'To the consent page.' })
   authorize(@Req() request: Request, @Res() response: Response): void {
     const { search } = new URL(request.url, this.addresses.issuer);
     response.redirect(`/consent#${Buffer.from(search).toString('base64url')}`);
@@ -71,7 +76,7 @@ export class OAuthController {
 
   @Post(`${BASE}/register`)
   @Public()
-  @Standard(7591)
+  @Standard(7591, 201)
   register(@Req() request: Request, @Res() response: Response): Promise<void> {
     return answer(response, 201, () => this.registry.register(request.body));
   }
