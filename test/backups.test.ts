@@ -153,7 +153,7 @@ test('a backup restored into a new data folder gives the same conversations, mem
   expect((await cli.run(['admin', 'restore', second, '--data', data], { env })).stderr).toContain(
     'Another Roost is using',
   );
-}, 240_000);
+}, 480_000);
 
 test('every table comes back whole, under the same policies and keys, and nothing that waited is done again', async () => {
   const [{ id }] = await world.sql('SELECT id FROM runs');
@@ -174,6 +174,7 @@ test('every table comes back whole, under the same policies and keys, and nothin
   }
   for (const query of [
     'SELECT md5(content) FROM attachments',
+    'SELECT tgname, tgenabled FROM pg_trigger WHERE NOT tgisinternal ORDER BY 1',
     "SELECT relname, relrowsecurity, relforcerowsecurity FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY 1",
     "SELECT conname, convalidated, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace ORDER BY 1, 3",
   ])

@@ -55,7 +55,7 @@ export async function loadTable(db: pg.Client, table: Table, parts: AsyncIterabl
 
 /**
  * Within a transaction, lifts what stands in the way of loading: COPY refuses tables under row-level security,
- * and foreign keys would dictate an order. Putting the keys back checks them.
+ * triggers would act on each row a second time, and foreign keys would dictate an order. Putting the keys back checks them.
  */
 export async function withoutConstraints(db: pg.Client, load: () => Promise<void>): Promise<void> {
   const { rows } = await db.query<{ lift: string; renew: string }>(`
@@ -66,6 +66,10 @@ export async function withoutConstraints(db: pg.Client, load: () => Promise<void
     SELECT 2, format('ALTER TABLE %I NO FORCE ROW LEVEL SECURITY', relname),
       format('ALTER TABLE %I FORCE ROW LEVEL SECURITY', relname)
     FROM pg_class WHERE relforcerowsecurity AND relnamespace = 'public'::regnamespace
+    UNION ALL
+    SELECT 3, format('ALTER TABLE %s DISABLE TRIGGER %I', tgrelid::regclass, tgname),
+      format('ALTER TABLE %s ENABLE TRIGGER %I', tgrelid::regclass, tgname)
+    FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal AND relnamespace = 'public'::regnamespace
     ORDER BY step`);
   await db.query(rows.map(({ lift }) => lift).join(';'));
   await load();
