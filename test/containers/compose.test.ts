@@ -44,7 +44,7 @@ test('under the seccomp profile, bots fork and use their programs and browser, w
   const programs = [
     'git init -q notes && git -C notes status --short',
     'python -m venv env && uv --version && npm --version && rg --version && ps && tar -czf a.tgz notes',
-    `sqlite3 a.db 'create table a (b)' && node -p '"ran " + 6 * 7'`,
+    `sqlite3 a.db 'create table a (b)' && echo ran $((6 * 7))`,
   ];
   model.when('use everything', [
     call('terminal', { command: programs.join(' && ') }),
