@@ -27,6 +27,7 @@ async function filled(
   const registry = stack.use(await startRegistry(size * 1000));
   const roost = stack.use(await install({ ROOST_REGISTRY_URL: registry.url }));
   const { workspaceId } = roost;
+  await roost.api.POST('/api/admin/catalog/directory/sync');
   await using echo = await startEcho();
   using bot = await createBot(roost, [await connect(roost, 'echo', { url: echo.url })]);
   await roost.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', {
