@@ -10,6 +10,8 @@ import { procFile, withDescendants } from './measure.ts';
 import { MODEL_NAME, startModel } from './model.ts';
 
 export const ROOST = packagePath('bin/roost');
+/** So that a benchmark that is killed leaves no Roost running. */
+const DIE_WITH_PARENT = ['setpriv', '--pdeathsig', 'INT'];
 
 export interface Installation extends AsyncDisposable {
   url: string;
@@ -39,7 +41,7 @@ export async function roostUp(
 ): Promise<{ url: string; pid: number; startMs: number; output: string } & AsyncDisposable> {
   const port = await freePort();
   const started = performance.now();
-  const up = start([ROOST, 'up', '--data', folder, '--port', String(port)], {
+  const up = start([...DIE_WITH_PARENT, ROOST, 'up', '--data', folder, '--port', String(port)], {
     HOME: folder,
     ROOST_CACHE_DIR: cacheDir(),
     ROOST_REGISTRY_URL: 'off',
