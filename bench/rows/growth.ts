@@ -51,7 +51,7 @@ async function filled(
   const conversations = `${space}/bots/${bot.id}/conversations`;
   const lists = {
     Bots: `${space}/bots`,
-    Connections: `${space}/connections`,
+    'Connections, which have no pages': `${space}/connections`,
     Schedules: `${space}/schedules`,
     "The operator's workspaces": '/api/admin/workspaces',
     Messages: `${space}/conversations/${bot.conversationId}/runs`,
@@ -91,7 +91,7 @@ export async function growth(empty: Installation): Promise<Figure[]> {
       { ours: () => timePage(large.roost, path), tenth: () => timePage(small.roost, small.lists[name]!) },
     );
     const peer = { name: 'A tenth of the rows', value: tenth };
-    figures.push({ work: `${name}, one page`, unit: 'ms', ours, peer, target: within(1.5) });
+    figures.push({ work: `List: ${name}`, unit: 'ms', ours, peer, target: within(1.5) });
   }
 
   // The collector's work after the lists is not idle work.
