@@ -1,7 +1,7 @@
 // Installs Roost outside the checkout, from `npm pack`'s file and from a git URL, and runs the main story on each.
 // The git URL gives what is committed. `node scripts/check-package.ts file` or `git` checks only that way.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -30,9 +30,21 @@ try {
     if (process.argv[2] && process.argv[2] !== way) continue;
     console.log(`Installing by ${way}...`);
     const prefix = join(folder, way);
-    output('npm', 'install', '--global', `--prefix=${prefix}`, '--loglevel=error', source());
+    // npm passes --global on to its own build of a git URL, which then fails.
+    const global = way === 'file';
+    mkdirSync(prefix);
+    writeFileSync(join(prefix, 'package.json'), '{}');
+    output(
+      'env',
+      `--chdir=${prefix}`,
+      'npm',
+      'install',
+      '--loglevel=error',
+      ...(global ? ['--global', `--prefix=${prefix}`] : []),
+      source(),
+    );
     execFileSync('vitest', ['run', '--config=test/containers/vitest.config.ts', 'package.test'], {
-      env: { ...shell, ROOST_TEST_PROGRAM: join(prefix, 'bin/roost') },
+      env: { ...shell, ROOST_TEST_PROGRAM: join(prefix, global ? 'bin' : 'node_modules/.bin', 'roost') },
       stdio: 'inherit',
     });
   }
