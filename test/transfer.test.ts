@@ -202,7 +202,7 @@ test('a folder imports without its links, and without the history of a newer Her
   using database = new DatabaseSync(join(folder, 'state.db'));
   database.exec('UPDATE schema_version SET version = 99');
   const newer = await cli.json(['import', folder, '--bot', 'Newer']);
-  expect(newer.imported).toMatchObject({ memories: 1, skills: 1 });
+  expect(newer.imported).toMatchObject({ memories: 1, skills: 2 });
   expect(itemsOf('left_out', newer)).toEqual(
     expect.arrayContaining(['The history', 'mcp-tokens', 'memories/USER.md']),
   );
@@ -212,7 +212,7 @@ test('a folder imports without its links, and without the history of a newer Her
 test('a profile export imports, and anything else leaves no bot behind', async () => {
   await runStock(stock, 'hermes', 'profile', 'export', 'default', '-o', inWorld('profile.tar.gz'));
   const profile = await cli.json(['import', inWorld('profile.tar.gz'), '--bot', 'Profile']);
-  expect(profile.imported).toMatchObject({ persona: 1, memories: 1, skills: 1 });
+  expect(profile.imported).toMatchObject({ persona: 1, memories: 1, skills: 2 });
   expect((await cli.run(['import', join(stock, 'SOUL.md'), '--bot', 'Wrong'])).stderr).toContain(
     'neither a ZIP',
   );

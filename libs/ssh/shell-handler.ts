@@ -103,6 +103,8 @@ async function serve(
       sendAll(socket, FRAME.output, sandbox.stdout),
       sendAll(socket, FRAME.errors, sandbox.stderr),
     ]);
+    // A command that Roost ended has no status of its own to report.
+    await check();
     await sendFrame(socket, FRAME.exit, String((await sandbox.exited).code ?? 255));
   } catch {
     cut();

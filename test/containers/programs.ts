@@ -4,6 +4,7 @@ import { mkdir } from 'node:fs/promises';
 import { ensureComponent, installCondaPackages, runInstaller } from '#toolchain';
 
 const DEBIAN_TOOLS = ['buildah', 'debootstrap', 'iproute2', 'iptables', 'runc'];
+/** Debian's packages. */
 const ENGINE = ['docker.io', 'containerd'];
 
 /** Runs a command with its output shown, and throws if it fails. */

@@ -1,4 +1,3 @@
-import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { invalid } from '#errors';
 import {
@@ -14,20 +13,19 @@ import {
   Section,
   Submit,
 } from '../../components/index.ts';
-import { queryClient, SESSION_KEY } from '../../core/api.ts';
 import { api, toast, useWorkspace } from '../../core/index.ts';
+
+/** A fresh page, since all that this one has loaded still includes the workspace. */
+function goAway(): void {
+  location.replace('/');
+}
 
 export function GeneralTab(): ReactNode {
   const workspace = useWorkspace();
-  const navigate = useNavigate();
   const params = { path: { workspaceId: workspace.id } };
   async function rename(form: FormValues): Promise<void> {
     await api.PATCH('/api/workspaces/{workspaceId}', { params, body: { name: form.text('name') } });
     toast.success('Saved');
-  }
-  async function goAway(): Promise<void> {
-    await queryClient.invalidateQueries({ queryKey: SESSION_KEY });
-    await navigate({ to: '/', replace: true });
   }
   const leave = (): Promise<void> => api.POST('/api/workspaces/{workspaceId}/leave', { params }).then(goAway);
   async function remove(form: FormValues): Promise<void> {
@@ -39,7 +37,7 @@ export function GeneralTab(): ReactNode {
       );
     }
     await api.DELETE('/api/workspaces/{workspaceId}', { params });
-    await goAway();
+    goAway();
   }
   return (
     <>
