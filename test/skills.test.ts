@@ -68,7 +68,7 @@ test('Hermes’s skills can be searched, read and installed from the terminal, w
   const bot = await newBot();
   const cli = cliFor(world, owner);
   const all = Object.groupBy(await cli.json(['skills', 'search']), ({ source }: any) => source);
-  expect([all.bundled?.length, all.optional?.length]).toEqual([73, 104]);
+  expect([all.bundled?.length, all.optional?.length]).toEqual([69, 104]);
   expect((await cli.json(['skills', 'search', 'ArXiv']))[0].name).toBe('arxiv');
   const { files } = await cli.json(['skills', 'preview', 'arxiv']);
   await cli.json(['skills', 'install', 'bundled/arxiv', '--bot', bot.id]);

@@ -91,7 +91,9 @@ test('inherits no descriptor from its parent, and dies with it', async () => {
     const sandbox = await spawnSandboxed(${JSON.stringify(options)});
     sandbox.stdout.on('data', (data) => console.log(sandbox.pid + ' ' + data));`;
   const stdio: any[] = ['ignore', 'pipe', 'inherit', ...Array(37).fill('ignore'), openSync('/dev/null', 'r')];
-  const parent = spawn(process.execPath, ['-C', 'source', '--input-type=module', '-e', program], { stdio });
+  const parent = spawn(process.execPath, ['-C', 'roost-source', '--input-type=module', '-e', program], {
+    stdio,
+  });
   const [pid, leaked] = String(await once(parent.stdout!, 'data')).split(/\s/);
   expect(isRunning(Number(pid))).toBe(true);
   parent.kill('SIGKILL');

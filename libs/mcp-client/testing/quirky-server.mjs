@@ -56,6 +56,6 @@ async function answer({ method, params }) {
 
 createInterface({ input: process.stdin }).on('line', (line) => {
   const message = JSON.parse(line);
-  if (message.id !== undefined && !deaf)
+  if (message.method && message.id !== undefined && !deaf)
     void answer(message).then((result) => send({ id: message.id, result }));
 });
