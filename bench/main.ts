@@ -5,7 +5,7 @@ import { availableParallelism, loadavg, networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureToolchain } from '#toolchain';
-import { type Figure, markdownTable } from './figure.ts';
+import { amount, type Figure, markdownTable } from './figure.ts';
 import { install } from './installation.ts';
 import { ensureGateways } from './peers/gateways.ts';
 import { plot } from './plot.ts';
@@ -34,7 +34,9 @@ async function runGroup(group: string, rows: [string, Row][]): Promise<void> {
   for (const [name, row] of rows) {
     console.error(`Measuring ${name}...`);
     try {
-      figures.push(...(await row(roost)));
+      const measured = await row(roost);
+      for (const { work, ours, unit } of measured) console.error(`  ${work}: ${amount(ours, unit)}`);
+      figures.push(...measured);
     } catch (error) {
       console.error(`The row ${name} failed, and is left out.`, error);
       process.exitCode = 1;
