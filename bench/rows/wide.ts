@@ -73,7 +73,7 @@ export async function routes(roost: Installation): Promise<Figure[]> {
   const env = { HOME: roost.folder, ROOST_URL: roost.url, ROOST_TOKEN: roost.token };
   const command = await interleave(
     { rounds: 7 },
-    { ms: () => timeCommand([ROOST, 'bots', 'list', '--json'], env, new RegExp(bot.id)) },
+    { ms: () => timeCommand([ROOST, 'bots', 'list', '--json'], env, /"mine": true/) },
   );
   await bot.sleep();
   return [
