@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { dataOf } from '#api-client';
 import type { NewSchedule, ScheduleChange } from '#contracts/schedules';
 import type { Person } from './accounts.ts';
@@ -52,7 +52,8 @@ export function openSchedule(world: Cluster, owner: Person, scheduleId: string) 
       await schedule.resume().catch(() => {});
       const stillDue = () =>
         world.sql('SELECT FROM schedules WHERE id = $1 AND next_at <= now()', [scheduleId]);
-      await expect.poll(stillDue).toEqual([]);
+      // Not `expect.poll`, which loses track of its test among concurrent ones.
+      await vi.waitFor(async () => expect(await stillDue()).toEqual([]), { timeout: 45_000 });
     },
   };
   return schedule;
