@@ -87,11 +87,11 @@ test('inherits no descriptor from its parent, and dies with it', async () => {
     args: ['-c', 'echo $(ls /proc/$$/fd/ | grep 40)none; sleep 600'],
   };
   const program = `
-    const { spawnSandboxed } = await import(${JSON.stringify(join(import.meta.dirname, 'index.ts'))});
+    const { spawnSandboxed } = await import('#sandbox');
     const sandbox = await spawnSandboxed(${JSON.stringify(options)});
     sandbox.stdout.on('data', (data) => console.log(sandbox.pid + ' ' + data));`;
   const stdio: any[] = ['ignore', 'pipe', 'inherit', ...Array(37).fill('ignore'), openSync('/dev/null', 'r')];
-  const parent = spawn(process.execPath, ['-C', 'roost-source', '--input-type=module', '-e', program], {
+  const parent = spawn(process.execPath, ['--input-type=module', '-e', program], {
     stdio,
   });
   const [pid, leaked] = String(await once(parent.stdout!, 'data')).split(/\s/);

@@ -1,13 +1,11 @@
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { dataOf } from '#api-client';
 import type { Place } from '#chat-platforms';
 import type { NewChannel } from '#contracts/channels';
 import type { Person } from './accounts.ts';
 import type { TestBot } from './chat.ts';
 import { type ChatEmulator, type Person as Writer, startChatEmulator } from './chat-emulators.ts';
-
-/** Unlike `expect.poll`, it also works in `beforeAll`. */
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 45_000 });
+import { eventually } from './eventually.ts';
 
 const CHANNEL = '/api/workspaces/{workspaceId}/channels/{channelId}';
 

@@ -10,6 +10,7 @@ import {
 } from '#contracts/conversations';
 import { applyEvent, replyOf } from '#contracts/transcript';
 import type { Person } from './accounts.ts';
+import { eventually } from './eventually.ts';
 
 let botCount = 0;
 
@@ -62,7 +63,7 @@ export function openChat(person: Person, conversationId: string) {
     read: async (run: { id: string }) =>
       described(await dataOf(api.GET('/api/workspaces/{workspaceId}/runs/{runId}', runParams(run)))),
     async finished(run: { id: string }) {
-      await expect.poll(async () => isFinal((await chat.read(run)).status), { interval: 100 }).toBe(true);
+      await eventually(async () => expect(isFinal((await chat.read(run)).status)).toBe(true), 100);
       return chat.read(run);
     },
     ask: async (text: string, more?: Partial<NewMessage>) => chat.finished(await chat.send(text, more)),

@@ -1,9 +1,10 @@
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { dataOf } from '#api-client';
 import type { NewSchedule, ScheduleChange } from '#contracts/schedules';
 import type { Person } from './accounts.ts';
 import { openChat, type TestBot } from './chat.ts';
 import type { Cluster } from './cluster.ts';
+import { eventually } from './eventually.ts';
 
 const ONE = '/api/workspaces/{workspaceId}/schedules/{scheduleId}';
 
@@ -52,8 +53,7 @@ export function openSchedule(world: Cluster, owner: Person, scheduleId: string) 
       await schedule.resume().catch(() => {});
       const stillDue = () =>
         world.sql('SELECT FROM schedules WHERE id = $1 AND next_at <= now()', [scheduleId]);
-      // Not `expect.poll`, which loses track of its test among concurrent ones.
-      await vi.waitFor(async () => expect(await stillDue()).toEqual([]), { timeout: 45_000 });
+      await eventually(async () => expect(await stillDue()).toEqual([]));
     },
   };
   return schedule;
