@@ -1,15 +1,15 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { glob } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Person } from '#test/accounts';
 import { createTestCa } from '#test/certificates';
-import { cliFor } from '#test/cli';
 import { allowHosts, connect, grant, grantsOf } from '#test/connections';
 import { echoTool, startEverything, startMcpServer, type TestServerOptions } from '#test/mcp-servers';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld } from '#test/world';
+import { scriptingStories } from './connections-scripting-stories.ts';
 
 const [world, everything] = await Promise.all([startWorld(), startEverything()]);
 afterAll(() => Promise.all([world.close(), everything.close()]));
@@ -329,37 +329,4 @@ describe('with Hermes', () => {
   });
 });
 
-test('roost mcp works on a hosted bot', async () => {
-  const person = await world.signUp('scripter');
-  await allowHosts(world, person, url);
-  const [bot, cli] = [await createBot(person), cliFor(world, person)];
-  writeFileSync(join(cli.configDir, 'ca.pem'), ca!);
-  const mcp = (words: string, input?: string) =>
-    cli.run(['mcp', ...words.split(' '), '--bot', bot.id, '--json'], { input });
-  const json = async (words: string, input?: string) => JSON.parse((await mcp(words, input)).stdout);
-  const add = `add every --url ${url} --ca ca.pem --yes --token-stdin`;
-  expect(await json(add, 'wrong')).toMatchObject({ ok: false, saved: false });
-  expect(await world.sql('SELECT FROM connections WHERE owner_id = $1', [person.id])).toEqual([]);
-  expect(await json(`${add} --trust`, token)).toMatchObject({ ok: true, saved: true });
-  await mcp('configure every --include echo get-env');
-  await cli.run(['policy', 'set', 'every', 'get-env', 'block']);
-  expect(await json('list')).toMatchObject([
-    { name: 'every', transport: 'http', enabled: true, include: ['echo', 'get-env'] },
-  ]);
-  expect((await json('test every')).tools).toEqual(
-    expect.arrayContaining([
-      expect.objectContaining({ registeredAs: 'mcp__every__echo' }),
-      expect.objectContaining({ name: 'get-sum', registeredAs: null }),
-      expect.objectContaining({ name: 'get-env', registeredAs: null }),
-    ]),
-  );
-  expect((await mcp('call every echo {"message":"hello"}')).stdout).toContain('hello');
-  expect(await json('reload')).toMatchObject([{ status: 'connected' }]);
-  expect(await json('audit')).toMatchObject([{ problem: expect.stringContaining('trusted') }]);
-  const other = await createBot(person);
-  await grant(person, { id: (await grantsOf(person, bot))[0]!.connectionId }, other);
-  expect(await json('configure every --disable')).toMatchObject({ enabled: false });
-  expect(await grantsOf(person, other)).toMatchObject([{ enabled: true, status: 'connected' }]);
-  await mcp('remove every');
-  expect((await mcp('test every')).code).toBe(3);
-});
+scriptingStories(world, everything);

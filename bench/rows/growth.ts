@@ -51,7 +51,7 @@ async function filled(
   const conversations = `${space}/bots/${bot.id}/conversations`;
   const lists = {
     Bots: `${space}/bots`,
-    'Connections, which have no pages': `${space}/connections`,
+    Connections: `${space}/connections`,
     Schedules: `${space}/schedules`,
     "The operator's workspaces": '/api/admin/workspaces',
     Messages: `${space}/conversations/${bot.conversationId}/runs`,

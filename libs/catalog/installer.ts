@@ -61,9 +61,7 @@ export class Installer {
 
   /** The bot's tools are named after the connection, so a further account needs a name of its own. */
   private async freeName(member: Member, title: string): Promise<string> {
-    const taken = new Set(
-      (await this.connections.list(member)).map(({ name }) => aliasOf(name).toLowerCase()),
-    );
+    const taken = new Set((await this.connections.names(member)).map((name) => aliasOf(name).toLowerCase()));
     const short = title
       .replace(/\p{Cc}/gu, ' ')
       .slice(0, LONGEST_NAME)

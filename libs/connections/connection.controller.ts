@@ -1,14 +1,16 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post } from '@nestjs/common';
-import { listOf } from '#contracts/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
+import { listOf, pageOf } from '#contracts/common';
 import {
   Connection,
   ConnectionChange,
   ConnectionImport,
+  ConnectionQuery,
   ConnectionTool,
   NewConnection,
   PastedServer,
   PastedText,
 } from '#contracts/connections';
+import type { Page } from '#db';
 import { CurrentMember, type Member, Requires, Returns, ReturnsNothing } from '#http';
 import { ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionService } from './connection.service.ts';
@@ -23,9 +25,12 @@ export class ConnectionController {
 
   @Get()
   @Requires('connections:read')
-  @Returns(listOf(Connection))
-  async list(@CurrentMember() member: Member): Promise<{ items: Connection[] }> {
-    return { items: await this.connections.list(member) };
+  @Returns(pageOf(Connection))
+  list(
+    @CurrentMember() member: Member,
+    @Query({ schema: ConnectionQuery }) query: ConnectionQuery,
+  ): Promise<Page<Connection>> {
+    return this.connections.list(member, query);
   }
 
   @Post()
@@ -52,7 +57,7 @@ export class ConnectionController {
     @CurrentMember() member: Member,
     @Body({ schema: ConnectionImport }) body: ConnectionImport,
   ): Promise<{ items: Connection[] }> {
-    return { items: await this.connections.createAll(member, await draftsFromPasted(body)) };
+    return { items: await this.connections.createAll(member, await draftsFromPasted(body), body.replace) };
   }
 
   @Get(':connectionId')

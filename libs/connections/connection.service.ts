@@ -5,15 +5,17 @@ import { BotChanges } from '#bots';
 import {
   type Connection,
   type ConnectionChange,
+  type ConnectionQuery,
   type ConnectionTool,
   MAX_CONNECTIONS,
   type ServerSummary,
 } from '#contracts/connections';
-import { Prisma, TenantDb, type Tx } from '#db';
+import { newestFirst, type Page, Prisma, TenantDb, toPage, type Tx } from '#db';
 import { conflict, invalid } from '#errors';
 import type { Member } from '#http';
 import { Extensions } from '#platform';
 import { Quotas } from '#quotas';
+import { matching } from './connection-filters.ts';
 import {
   botsGranted,
   checkName,
@@ -29,7 +31,7 @@ import { ConnectionNetwork } from './connection-network.ts';
 import { ConnectionRemoval } from './connection-removal.ts';
 import { ConnectionSecrets } from './connection-secrets.ts';
 import { ConnectionSignals, newCheck } from './connection-signals.ts';
-import { addGrant, renameGrants } from './grants.ts';
+import { addGrant, dropNamesakes, renameGrants } from './grants.ts';
 import { connectionChecks } from './hooks.ts';
 import { countExposed, savedTools } from './saved-tools.ts';
 import { type McpServer, mergeServer, movesServer, summarize } from './server-settings.ts';
@@ -67,11 +69,19 @@ export class ConnectionService {
     private readonly quotas: Quotas,
   ) {}
 
-  async list({ workspaceId, userId: ownerId }: Owner): Promise<Connection[]> {
+  async list({ workspaceId, userId: ownerId }: Owner, query: ConnectionQuery): Promise<Page<Connection>> {
+    const page = newestFirst(query, { workspaceId, ownerId, AND: matching(query) });
     const rows = await this.db.run(workspaceId, (tx) =>
-      tx.connection.findMany({ where: { workspaceId, ownerId }, include: WITH_BOTS, orderBy: { id: 'asc' } }),
+      tx.connection.findMany({ ...page, include: WITH_BOTS }),
     );
-    return rows.map(viewOf);
+    return toPage(query, rows.map(viewOf));
+  }
+
+  async names({ workspaceId, userId: ownerId }: Owner): Promise<string[]> {
+    const rows = await this.db.run(workspaceId, (tx) =>
+      tx.connection.findMany({ where: { workspaceId, ownerId }, select: { name: true } }),
+    );
+    return rows.map(({ name }) => name);
   }
 
   async show({ workspaceId, id }: ConnectionRef): Promise<Connection> {
@@ -96,11 +106,20 @@ export class ConnectionService {
     return (await this.createAll(owner, [draft]))[0]!;
   }
 
-  /** All or none. */
-  async createAll(owner: Owner, drafts: ConnectionDraft[]): Promise<Connection[]> {
+  /** All or none. With `replace`, each takes the place of its namesake in the bots that it is granted to. */
+  async createAll(owner: Owner, drafts: ConnectionDraft[], replace = false): Promise<Connection[]> {
     const { workspaceId, userId: ownerId } = owner;
     for (const draft of drafts) await this.checkInput(workspaceId, draft);
+    let finishRemoval: (() => Promise<void>) | undefined;
     const rows = await this.changes.commit(workspaceId, async (tx, affects) => {
+      if (replace) {
+        const unused = {
+          id: { in: await dropNamesakes(tx, ownerId, drafts) },
+          ownerId,
+          grants: { none: { enabled: true } },
+        };
+        finishRemoval = await this.removal.erase(tx, workspaceId, unused);
+      }
       if (
         (await tx.connection.count({ where: { workspaceId, ownerId } })) + drafts.length >
         MAX_CONNECTIONS
@@ -144,7 +163,11 @@ export class ConnectionService {
       }
       return created;
     });
-    return Promise.all(rows.map((row) => this.committed(row)));
+    const [connections] = await Promise.all([
+      Promise.all(rows.map((row) => this.committed(row))),
+      finishRemoval?.(),
+    ]);
+    return connections;
   }
 
   async change(ref: ConnectionRef, change: ConnectionUpdate): Promise<Connection> {

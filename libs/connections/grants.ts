@@ -1,7 +1,7 @@
 import { relationToBot } from '#bots';
 import { type GrantSettings, MAX_GRANTS } from '#contracts/connections';
 import { isUniqueViolation, type Tx } from '#db';
-import { conflict, notFound } from '#errors';
+import { conflict, forbidden, notFound } from '#errors';
 import { aliasOf, type ConnectionRow } from './connection-info.ts';
 
 /** Adds or changes a grant, to a bot that the connection's owner can use. */
@@ -33,13 +33,33 @@ export async function addGrant(
     .catch(explainClash(row));
 }
 
+/** Ends the bots' grants that have these names, and returns their connections' ids. */
+export async function dropNamesakes(
+  tx: Tx,
+  userId: string,
+  newcomers: { name: string; botIds?: string[] }[],
+): Promise<string[]> {
+  const grants = await tx.connectionGrant.findMany({
+    where: { OR: newcomers.map((each) => ({ alias: keyOf(each), botId: { in: each.botIds ?? [] } })) },
+    include: { connection: { select: { ownerId: true, name: true } } },
+  });
+  for (const { botId, connection } of grants) {
+    const relation = await relationToBot(tx, userId, botId);
+    if (!relation) throw notFound('bot');
+    if (relation !== 'owner' && connection.ownerId !== userId)
+      throw forbidden('owner_only', `${connection.name} belongs to a colleague.`, 'Give yours another name.');
+  }
+  await tx.connectionGrant.deleteMany({ where: { id: { in: grants.map(({ id }) => id) } } });
+  return grants.map(({ connectionId }) => connectionId);
+}
+
 export async function renameGrants(tx: Tx, row: ConnectionRow): Promise<void> {
   await tx.connectionGrant
     .updateMany({ where: { connectionId: row.id }, data: { alias: keyOf(row) } })
     .catch(explainClash(row));
 }
 
-function keyOf({ name }: ConnectionRow): string {
+function keyOf({ name }: { name: string }): string {
   return aliasOf(name).toLowerCase();
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ErrorBody, Id, SINGLE_LINE, Timestamp, WITHOUT_NUL } from './common.ts';
+import { ErrorBody, Id, PageQuery, SINGLE_LINE, Timestamp, WITHOUT_NUL } from './common.ts';
 
 export const MAX_CONNECTIONS = 200;
 export const MAX_GRANTS = 100;
@@ -150,6 +150,18 @@ export const Connection = ServerSummary.extend({
 }).meta({ id: 'Connection' });
 export type Connection = z.infer<typeof Connection>;
 
+/** A connection must pass every filter that is given. */
+export const ConnectionQuery = PageQuery.extend({
+  named: line(200).optional().describe('A whole name, in any case, or an id.'),
+  bot: Id.optional().describe('Those granted to this bot, switched on or not.'),
+  entry: line(2000).optional().describe('Those made from these catalog entries, with commas between.'),
+  only: z
+    .enum(['needs_owner', 'granted', 'from_catalog'])
+    .optional()
+    .describe('Those that failed or need a sign-in, that some bot uses, or that come from the catalog.'),
+});
+export type ConnectionQuery = z.infer<typeof ConnectionQuery>;
+
 export const ConnectionTool = z
   .object({
     name: z.string().describe("The server's own name for it."),
@@ -241,5 +253,11 @@ export const ConnectionImport = PastedText.extend({
   files: z.record(z.string(), Pem).optional().describe('Their text, by the paths that the block gives.'),
   trusted: z.boolean().optional(),
   botIds: NewConnection.shape.botIds,
+  replace: z
+    .boolean()
+    .optional()
+    .describe(
+      "Takes the place of those bots' connections of the same names. Yours are removed if no bot is left to use them.",
+    ),
 });
 export type ConnectionImport = z.infer<typeof ConnectionImport>;

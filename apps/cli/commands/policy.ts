@@ -11,8 +11,8 @@ import {
 } from '#contracts/policies';
 import { invalid } from '#errors';
 import { findBot } from '../find-bot.ts';
+import { findConnection } from '../find-connection.ts';
 import { confirmed } from '../input.ts';
-import { pickOne } from '../lookup.ts';
 import { type JsonOption, note, printList } from '../output.ts';
 import { inWorkspace, loadSession, type Session } from '../session.ts';
 
@@ -66,14 +66,7 @@ export function register(program: Command): void {
 
 async function open(typed: string): Promise<Target> {
   const session = await loadSession();
-  const { items } = await dataOf(
-    session.api.GET('/api/workspaces/{workspaceId}/connections', { params: inWorkspace(session) }),
-  );
-  const { id } = pickOne(items, typed, {
-    noun: 'connection',
-    command: 'roost mcp list --bot BOT',
-    nameOf: ({ name }) => name,
-  });
+  const { id } = await findConnection(session, typed);
   return { session, params: inWorkspace(session, { connectionId: id }) };
 }
 

@@ -51,7 +51,7 @@ describe('editing config.yaml', () => {
     ['a document marker', '---\nmodel: x\n...\n'],
   ])('adding and removing a server restores a file: %s', async (_, config) => {
     const folder = folderWith(config);
-    await folder.saveServer('new', { command: 'x', args: ['no', '12:30', '007', '#1', 'two\nlines'] });
+    await folder.saveServers({ new: { command: 'x', args: ['no', '12:30', '007', '#1', 'two\nlines'] } });
     expect(parse(folder.text(), { version: '1.1' }).mcp_servers.new.args).toEqual([
       'no',
       '12:30',
@@ -79,7 +79,7 @@ describe('editing config.yaml', () => {
       for (const [name, change] of edits) {
         if (!change) await folder.removeServer(name);
         else if (change === 'save' || !(await folder.read()).raw[name])
-          await folder.saveServer(name, { command: 'y' });
+          await folder.saveServers({ [name]: { command: 'y' } });
         else await folder.updateServer(name, change);
       }
       for (const comment of CONFIG.match(/# .*/g)) expect(folder.text()).toContain(comment);
@@ -117,7 +117,7 @@ describe('editing config.yaml', () => {
     const folder = folderWith('mcp_servers: {} # none\n');
     renameSync(folder.configPath, join(folder.path, 'real.yaml'));
     symlinkSync('real.yaml', folder.configPath);
-    await Promise.all(['a', 'b', 'c', 'd'].map((name) => folder.saveServer(name, { command: name })));
+    await Promise.all(['a', 'b', 'c', 'd'].map((name) => folder.saveServers({ [name]: { command: name } })));
     expect((await folder.read()).servers).toHaveLength(4);
     expect(lstatSync(folder.configPath).isSymbolicLink()).toBe(true);
   });

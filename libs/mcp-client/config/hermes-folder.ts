@@ -10,6 +10,8 @@ import { readEntry, type WrittenEntry } from './written-entry.ts';
 import { isMapping } from './yaml-text.ts';
 import { editYaml } from './yaml-edit.ts';
 
+type Edit = [path: string[], value: unknown];
+
 /** A local Hermes folder: config.yaml, .env and mcp-tokens. Hosted code never uses this. */
 export class HermesFolder {
   readonly path: string;
@@ -79,45 +81,45 @@ export class HermesFolder {
     );
   }
 
-  /** Adds or replaces a whole entry. */
-  saveServer(name: string, entry: WrittenEntry): Promise<void> {
-    return this.#edit(checkServerName(name), () => [[[], entry]]);
+  /** Adds or replaces whole entries, in one write. */
+  saveServers(entries: Record<string, WrittenEntry>): Promise<void> {
+    return this.#edit(() => Object.entries(entries).map(([name, entry]) => [[checkServerName(name)], entry]));
   }
 
   /** Sets keys of an entry, such as `enabled` or `tools.include`. Undefined removes one. */
   updateServer(name: string, changes: Record<string, unknown>): Promise<void> {
-    return this.#edit(name, (raw) => {
+    return this.#editServer(name, (raw) => {
       const { entry } = readEntry(name, raw);
-      const edits = Object.entries(changes).map(([key, value]): [string[], unknown] => [
-        key.split('.'),
-        value,
-      ]);
+      const edits = Object.entries(changes).map(([key, value]): Edit => [key.split('.'), value]);
       // Another client's spelling of a changed key would go on applying, so such an entry is respelled first.
       const keys = isMapping(raw) ? Object.keys(raw) : [];
       const foreign = keys.filter((key) => /^(disabled|enable|tool|include|exclude)$|.tools$/i.test(key));
       if (keys.length === 0) return [[[], entry], ...edits];
       if (foreign.length === 0 && (!entry.tools || (isMapping(raw) && isMapping(raw.tools)))) return edits;
-      const respelled: [string[], unknown][] = [
+      const respelled: Edit[] = [
         [['tools'], entry.tools],
         [['enabled'], entry.enabled],
       ];
-      return [...foreign.map((key): [string[], unknown] => [[key], undefined]), ...respelled, ...edits];
+      return [...foreign.map((key): Edit => [[key], undefined]), ...respelled, ...edits];
     });
   }
 
   /** Removes an entry and its tokens. */
   async removeServer(name: string): Promise<void> {
-    await this.#edit(name, () => [[[], undefined]]);
+    await this.#editServer(name, () => [[[], undefined]]);
     await this.tokenStore(name).remove();
   }
 
+  #editServer(name: string, plan: (raw: unknown) => Edit[]): Promise<void> {
+    return this.#edit((servers) => plan(servers[name]).map(([path, value]) => [[name, ...path], value]));
+  }
+
   /** Reading first means that a broken file is never overwritten. */
-  #edit(name: string, plan: (raw: unknown) => [path: string[], value: unknown][]): Promise<void> {
+  #edit(plan: (servers: Configuration['raw']) => Edit[]): Promise<void> {
     return updateText(this.configPath, (text) => {
       const { rootKey, raw } = readConfiguration(text, this.configPath);
-      return plan(raw[name]).reduce(
-        (edited, [path, value]) =>
-          editYaml(edited, { path: [rootKey, name, ...path], value }, this.configPath),
+      return plan(raw).reduce(
+        (edited, [path, value]) => editYaml(edited, { path: [rootKey, ...path], value }, this.configPath),
         text,
       );
     });

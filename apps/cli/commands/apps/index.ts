@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
-import { dataOf } from '#api-client';
 import { REQUIREMENT_WORDS } from '#contracts/catalog';
-import type { Connection } from '#contracts/connections';
 import { invalid } from '#errors';
 import { findBot } from '../../find-bot.ts';
+import { findConnection, listConnections } from '../../find-connection.ts';
 import { collect, confirmed, readStandardInput } from '../../input.ts';
-import { pickOne } from '../../lookup.ts';
 import { type JsonOption, print, printList, printResult } from '../../output.ts';
-import { inWorkspace, loadSession, type Session } from '../../session.ts';
+import { inWorkspace, loadSession } from '../../session.ts';
 import { ALL, HostedConnection } from '../mcp/hosted/hosted-connection.ts';
 import { type CommonOptions, shortened, Terminal } from '../mcp/terminal.ts';
 import { connectApp, type ConnectOptions } from './connect.ts';
@@ -93,22 +91,10 @@ async function connect(
   );
 }
 
-async function connectionsOf(session: Session): Promise<Connection[]> {
-  return (await dataOf(session.api.GET(ALL, { params: inWorkspace(session) }))).items;
-}
-
-async function findConnection(session: Session, typed: string): Promise<Connection> {
-  return pickOne(await connectionsOf(session), typed, {
-    noun: 'connection',
-    command: 'roost apps list',
-    nameOf: ({ name }) => name,
-  });
-}
-
 async function list(options: JsonOption): Promise<void> {
   printList(
     options,
-    await connectionsOf(await loadSession()),
+    await listConnections(await loadSession()),
     {
       name: ({ name }) => name,
       account: ({ account, address }) => account ?? address,

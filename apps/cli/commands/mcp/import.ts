@@ -11,7 +11,7 @@ async function readBlock({ terminal, operands: [file = '-'] }: Context): Promise
   return text;
 }
 
-/** Every entry is checked before any is saved. Nothing is started or contacted. */
+/** Saves all the entries, or none. */
 export async function importServers(context: Context): Promise<void> {
   const { target, terminal } = context;
   const servers = readPastedBlock(await readBlock(context)).map((server) => {
@@ -19,8 +19,8 @@ export async function importServers(context: Context): Promise<void> {
     return server;
   });
   for (const { name } of servers) await confirmReplacing(context, checkServerName(name));
-  for (const { name, entry, notes, variables, files } of servers) {
-    await target.draft(name, {}).save(entry);
+  await target.saveAll(Object.fromEntries(servers.map(({ name, entry }) => [name, entry])));
+  for (const { name, notes, variables, files } of servers) {
     terminal.say(`Saved ${name} in ${target.place}.`);
     for (const variable of variables)
       if (!(await target.hasVariable(variable))) notes.push(`The variable ${variable} has no value yet.`);

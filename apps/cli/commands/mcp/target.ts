@@ -60,6 +60,8 @@ export interface McpTarget {
   test(name: string, onStep?: OnStep): Promise<TestReport>;
   /** `variables` are values for the `${NAME}` placeholders of the entry, and are saved with it. */
   draft(name: string, variables: Record<string, string>): Draft;
+  /** Replaces the servers of those names. If one is refused, none is saved. */
+  saveAll(entries: Record<string, WrittenEntry>): Promise<void>;
   hasVariable(name: string): Promise<boolean>;
   /** The variable in which this server's token can be kept without touching another's. */
   tokenVariable(name: string): Promise<string>;

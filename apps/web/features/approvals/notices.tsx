@@ -13,7 +13,7 @@ import {
 } from '../../components/index.ts';
 import { api, useAction, useWorkspace, WorkspaceLink } from '../../core/index.ts';
 import { ConnectionRow } from '../connections/connections-page.tsx';
-import { needsOwner, useConnections } from '../connections/queries.ts';
+import { useConnections } from '../connections/queries.ts';
 import { NOTICES, useNotices } from './queries.ts';
 
 const ON_HOME = 5;
@@ -37,10 +37,10 @@ export function NoticeList(): ReactNode {
 
 export function NeedsYou(): ReactNode {
   const notices = useNotices().data?.items;
-  const connections = useConnections().data?.items;
+  const connections = useConnections({ only: 'needs_owner' });
   if (!notices || !connections) return null;
   const broken = connections.filter(
-    (connection) => needsOwner(connection) && !notices.some(({ link }) => link.endsWith(connection.id)),
+    (connection) => !notices.some(({ link }) => link.endsWith(connection.id)),
   );
   if (notices.length + broken.length === 0) return <Status tone="ok">Nothing needs you right now.</Status>;
   const inbox = (

@@ -2,12 +2,13 @@ import type { ReactNode } from 'react';
 import { LinkTabs, PageHeader } from '../../components/index.ts';
 import { useWorkspace } from '../../core/index.ts';
 import { AddConnection } from '../connections/add-dialog.tsx';
-import { useConnections } from '../connections/queries.ts';
+import { useConnectionPages } from '../connections/queries.ts';
 
 /** The catalog and what is connected are two views of one place. */
 export function AppsHeader({ shown }: { shown: 'apps' | 'connections' }): ReactNode {
   const base = `/w/${useWorkspace().id}`;
-  const count = useConnections().data?.items.length;
+  const { data, hasNextPage } = useConnectionPages();
+  const count = data?.length && `${data.length}${hasNextPage ? '+' : ''}`;
   const views = { apps: 'Browse', connections: count ? `Your connections (${count})` : 'Your connections' };
   return (
     <div className="grid grid-cols-1 gap-4">

@@ -15,7 +15,7 @@ export function AppsPage(): ReactNode {
   const { app, bot } = useSearch({ strict: false }) as { app?: string; bot?: string };
   const go = useGo();
   const catalog = useCatalog();
-  const connections = useConnections().data?.items;
+  const connections = useConnections({ only: 'from_catalog' });
   const show = (id?: string): void =>
     void go('/apps', { replace: true, search: { ...(id && { app: id }), ...(bot && { bot }) } });
   const linked = useWorkspaceQuery(
@@ -48,7 +48,7 @@ export function AppsPage(): ReactNode {
 export function ToolsCatalog(): ReactNode {
   const bot = useBot();
   const [opened, setOpened] = useState<Listing>();
-  const connections = useConnections().data?.items.filter(({ botIds }) => botIds.includes(bot.id));
+  const connections = useConnections({ bot: bot.id })?.filter(({ botIds }) => botIds.includes(bot.id));
   const browse = (
     <Button asChild>
       <WorkspaceLink to="/apps" search={{ bot: bot.id }}>

@@ -40,7 +40,7 @@ export function ConnectDialog({
   const attempt = useAttempt(listing);
   const [isSent, setIsSent] = useState(false);
   const accounts =
-    useConnections().data?.items.filter(
+    useConnections({ only: 'from_catalog' })?.filter(
       ({ id, catalogEntry }) => catalogEntry === listing.id && id !== attempt.connectionId,
     ) ?? [];
   const [earlier] = useState(accounts.map(({ id }) => id));

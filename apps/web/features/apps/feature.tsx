@@ -1,6 +1,6 @@
 import { LayoutGrid } from 'lucide-react';
 import { type Feature, forAdmins, lazy } from '../../core/index.ts';
-import { needsOwner, useConnections } from '../connections/queries.ts';
+import { useConnections } from '../connections/queries.ts';
 
 const apps = (): Promise<typeof import('./apps-page.tsx')> => import('./apps-page.tsx');
 
@@ -20,7 +20,7 @@ export default {
       to: '/apps',
       alsoAt: '/connections',
       order: 15,
-      useBadge: () => useConnections().data?.items.filter(needsOwner).length,
+      useBadge: () => useConnections({ only: 'needs_owner' })?.length,
     },
   ],
   botTools: [{ order: 20, component: lazy(apps, 'ToolsCatalog') }],
@@ -47,8 +47,8 @@ export default {
       description: 'Sign in to your mail, your calendar, Notion or another app, and your bot can use it.',
       action: 'Connect an app',
       useProgress() {
-        const items = useConnections().data?.items;
-        return items && { done: items.some(({ botIds }) => botIds.length > 0), to: '/apps' };
+        const items = useConnections({ only: 'granted' }, 1);
+        return items && { done: items.length > 0, to: '/apps' };
       },
     },
   ],

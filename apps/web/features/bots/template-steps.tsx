@@ -45,9 +45,7 @@ export function TemplateSteps({ template }: { template: Template }): ReactNode {
 
 function AppStep({ need, app }: { need: AppNeed; app: string }): ReactNode {
   const bot = useBot().id;
-  const owned = useConnections().data?.items.find(({ catalogEntry }) =>
-    need.entries.includes(catalogEntry ?? ''),
-  );
+  const [owned] = useConnections({ entry: need.entries.join(',') }, 1) ?? [];
   return (
     <ListRow
       icon={<IconTile icon={Plug} />}

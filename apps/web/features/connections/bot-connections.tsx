@@ -9,6 +9,7 @@ import {
   List,
   ListRow,
   Loaded,
+  LoadMore,
   Popover,
   Section,
 } from '../../components/index.ts';
@@ -16,7 +17,7 @@ import { api, useAction, useBot, useBotPath, WorkspaceLink } from '../../core/in
 import { contentsOf, Widgets } from '../../shell/slots.tsx';
 import { AddConnection } from './add-dialog.tsx';
 import { GrantSwitch } from './grant-switch.tsx';
-import { GRANT, useConnections, useGrants } from './queries.ts';
+import { GRANT, useConnectionPages, useGrants } from './queries.ts';
 import { ConnectionIcon, counted, StatusOf } from './status.tsx';
 
 /** A grant, or one of the member's connections that could be one. */
@@ -24,7 +25,7 @@ type Offer = Omit<Grant, 'id' | 'ownerName'> & Partial<Grant>;
 
 function useOffers(): Omit<ReturnType<typeof useGrants>, 'data'> & { data: Offer[] | undefined } {
   const grants = useGrants();
-  const own = useConnections().data?.items ?? [];
+  const own = useConnectionPages().data ?? [];
   const ungranted = own
     .filter(({ id }) => !grants.data?.items.some(({ connectionId }) => connectionId === id))
     .map(({ id, ...connection }) => ({
@@ -79,6 +80,7 @@ export function BotConnections(): ReactNode {
           )
         }
       </Loaded>
+      <LoadMore query={useConnectionPages()} />
     </Section>
   );
 }

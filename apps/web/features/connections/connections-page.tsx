@@ -1,12 +1,12 @@
 import { Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Connection } from '#contracts/connections';
-import { Button, EmptyState, List, ListRow, Loaded, Page } from '../../components/index.ts';
+import { Button, EmptyState, List, ListRow, Loaded, LoadMore, Page } from '../../components/index.ts';
 import { WorkspaceLink } from '../../core/index.ts';
 import { contentsOf, Widgets } from '../../shell/slots.tsx';
 import { AppsHeader } from '../apps/apps-header.tsx';
 import { SignInNeeded } from './progress.tsx';
-import { needsOwner, useConnections } from './queries.ts';
+import { needsOwner, useConnectionPages } from './queries.ts';
 import { ConnectionIcon, counted, StatusOf } from './status.tsx';
 
 export function ConnectionsPage(): ReactNode {
@@ -19,9 +19,10 @@ export function ConnectionsPage(): ReactNode {
 }
 
 export function OwnConnections(): ReactNode {
+  const connections = useConnectionPages();
   return (
-    <Loaded query={useConnections()}>
-      {({ items }) =>
+    <Loaded query={connections}>
+      {(items) =>
         items.length === 0 ? (
           <EmptyState icon={Plug} title="Nothing is connected yet">
             <WorkspaceLink to="/apps" className="link">
@@ -30,11 +31,14 @@ export function OwnConnections(): ReactNode {
             , or add any MCP server by its address.
           </EmptyState>
         ) : (
-          <List aria-label="Your connections">
-            {items.map((connection) => (
-              <ConnectionRow key={connection.id} connection={connection} />
-            ))}
-          </List>
+          <>
+            <List aria-label="Your connections">
+              {items.map((connection) => (
+                <ConnectionRow key={connection.id} connection={connection} />
+              ))}
+            </List>
+            <LoadMore query={connections} />
+          </>
         )
       }
     </Loaded>

@@ -1,11 +1,25 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Connection, ConnectionChange, ConnectionTool, Grant } from '#contracts/connections';
-import { api, dataOf, useBotPath, useWorkspace } from '../../core/index.ts';
+import {
+  keepPreviousData,
+  type UseInfiniteQueryResult,
+  useQuery,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { useState } from 'react';
+import type { PageQuery } from '#contracts/common';
+import type {
+  Connection,
+  ConnectionChange,
+  ConnectionQuery,
+  ConnectionTool,
+  Grant,
+} from '#contracts/connections';
+import { api, dataOf, useBotPath, useWorkspace, useWorkspacePages } from '../../core/index.ts';
 
 export const ALL = '/api/workspaces/{workspaceId}/connections';
 export const ONE = `${ALL}/{connectionId}`;
 export const GRANT = '/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}';
 
+const LARGEST_PAGE = 200;
 const WHILE_TESTING_MS = 400;
 const OTHERWISE_MS = 20_000;
 
@@ -13,7 +27,7 @@ export const isTesting = ({ check }: Connection): boolean => check.state !== 'do
 
 /** Fetches often while `isBusy`, which is how a test's stored steps appear one by one. */
 function useFollowed<Data>(
-  key: string[],
+  key: unknown[],
   get: () => Promise<{ data?: Data }>,
   isBusy: (data: Data) => boolean,
 ): UseQueryResult<Data> {
@@ -30,14 +44,28 @@ export function useConnectionParams(connectionId: string): {
   return { path: { workspaceId: useWorkspace().id, connectionId } };
 }
 
-/** The member's own. */
-export function useConnections(): UseQueryResult<{ items: Connection[] }> {
-  const params = { path: { workspaceId: useWorkspace().id } };
+type Filter = Omit<ConnectionQuery, keyof PageQuery>;
+
+/** All of the member's own that pass the filter: a member's limit of connections fits in the largest page. */
+export function useConnections(filter: Filter, limit = LARGEST_PAGE): Connection[] | undefined {
+  const params = { path: { workspaceId: useWorkspace().id }, query: { ...filter, limit } };
   return useFollowed(
-    [],
+    [params.query],
     () => api.GET(ALL, { params }),
     ({ items }) => items.some(isTesting),
+  ).data?.items;
+}
+
+/** The member's own, newest first. */
+export function useConnectionPages(): UseInfiniteQueryResult<Connection[]> {
+  const [isBusy, setIsBusy] = useState(false);
+  const pages = useWorkspacePages(
+    ['connections'],
+    (path, cursor) => api.GET(ALL, { params: { path, query: { cursor } } }),
+    { refetchInterval: isBusy ? WHILE_TESTING_MS : OTHERWISE_MS },
   );
+  if (isBusy !== (pages.data?.some(isTesting) ?? false)) setIsBusy(!isBusy);
+  return pages;
 }
 
 export function useConnection(id: string): UseQueryResult<Connection> {

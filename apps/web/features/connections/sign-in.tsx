@@ -32,7 +32,7 @@ export function SignInButton({ connection, quiet }: { connection: Connection; qu
 
 /** Under a tool call that stalled. */
 export function MendSignIn({ part }: { part: ToolPart }): ReactNode {
-  const mine = useConnections().data?.items;
+  const mine = useConnections({ named: part.connection?.id }, 1);
   const refresh = useRefresh();
   useEffect(() => refresh('connections'), []);
   const connection = mine?.find(({ id }) => id === part.connection?.id);

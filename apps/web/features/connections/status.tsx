@@ -37,7 +37,7 @@ export function ConnectionIcon({
 
 /** As small as a letter. A colleague's connection, or a removed one, gets a plug. */
 export function AppMark({ id }: { id: string }): ReactNode {
-  const connection = useConnections().data?.items.find((own) => own.id === id);
+  const connection = useConnections({ only: 'from_catalog' })?.find((own) => own.id === id);
   const plain = <Plug className="text-muted" />;
   if (!connection?.catalogEntry) return plain;
   return (

@@ -1,10 +1,10 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { dataOf } from '#api-client';
 import type { Connection } from '#contracts/connections';
 import { invalid } from '#errors';
-import { HermesFolder } from '#mcp-client';
+import { HermesFolder, type WrittenEntry } from '#mcp-client';
 import { findBot } from '../../../find-bot.ts';
-import { inWorkspace, loadSession } from '../../../session.ts';
+import { listConnections } from '../../../find-connection.ts';
+import { loadSession } from '../../../session.ts';
 import type { ConnectOptions } from '../../apps/connect.ts';
 import {
   type CatalogRow,
@@ -19,7 +19,7 @@ import {
 } from '../target.ts';
 import type { Terminal } from '../terminal.ts';
 import { HostedBot, type HostedOptions } from './hosted-bot.ts';
-import { ALL } from './hosted-connection.ts';
+import { sendEntries } from './send-entries.ts';
 import { HostedDraft } from './hosted-draft.ts';
 
 /** A bot on a running Roost. */
@@ -37,10 +37,9 @@ export class HostedTarget implements McpTarget {
     return new HostedTarget(new HostedBot(session, id, terminal, options), `the bot ${name}`);
   }
 
-  /** The caller's own, whichever bots have them. */
-  async connections(): Promise<Connection[]> {
-    const { session } = this.bot;
-    return (await dataOf(session.api.GET(ALL, { params: inWorkspace(session) }))).items;
+  /** The caller's own that the bot has, switched on or not. */
+  connections(): Promise<Connection[]> {
+    return listConnections(this.bot.session, { bot: this.bot.id });
   }
 
   async list(): Promise<ServerSummary[]> {
@@ -69,6 +68,10 @@ export class HostedTarget implements McpTarget {
     const draft = new HostedDraft(this.bot, name, variables);
     this.#drafts.push(draft);
     return draft;
+  }
+
+  async saveAll(entries: Record<string, WrittenEntry>): Promise<void> {
+    await sendEntries(this.bot, entries, {}, { botIds: [this.bot.id], replace: true });
   }
 
   async hasVariable(name: string): Promise<boolean> {

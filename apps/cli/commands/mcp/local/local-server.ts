@@ -135,9 +135,9 @@ export class LocalServer {
   }
 
   async save(entry: WrittenEntry): Promise<void> {
-    await this.#bindEarlierTokens();
+    await this.bindEarlierTokens();
     await this.folder.setVariables(this.unsavedVariables ?? {});
-    await this.folder.saveServer(this.name, entry);
+    await this.folder.saveServers({ [this.name]: entry });
     const grant = await this.#draftTokens?.read();
     if (grant) await saveGrant(this.folder.tokenStore(this.name), grant);
   }
@@ -157,7 +157,7 @@ export class LocalServer {
   }
 
   /** Tokens that Hermes left under this name belong to the entry that is being replaced, or to none. */
-  async #bindEarlierTokens(): Promise<void> {
+  async bindEarlierTokens(): Promise<void> {
     const earlier = await this.#resolve((await this.folder.read()).raw[this.name]).catch(() => undefined);
     await this.folder.tokenStore(this.name, earlier && isRemote(earlier) ? earlier.url : 'unknown').read();
   }

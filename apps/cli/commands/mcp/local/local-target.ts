@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { CatalogEntry } from '#catalog-data';
-import { HermesFolder, type ListedServer, variablesIn } from '#mcp-client';
+import { HermesFolder, type ListedServer, variablesIn, type WrittenEntry } from '#mcp-client';
 import {
   type CatalogRow,
   type Draft,
@@ -67,6 +67,11 @@ export class LocalTarget implements McpTarget {
       test: async (entry) => (await server).test(entry),
       save: async (entry) => (await server).save(entry),
     };
+  }
+
+  async saveAll(entries: Record<string, WrittenEntry>): Promise<void> {
+    for (const name of Object.keys(entries)) await (await this.#server(name)).bindEarlierTokens();
+    await this.#folder.saveServers(entries);
   }
 
   async hasVariable(name: string): Promise<boolean> {
