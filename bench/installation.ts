@@ -84,7 +84,7 @@ export async function install(env: Env = {}): Promise<Installation> {
     startMs: up.startMs,
     pid: up.pid,
     pidOf: (role) =>
-      withDescendants(up.pid).find((pid) => procFile(pid, 'cmdline').includes(`apps/${role}/`))!,
+      withDescendants(up.pid).find((pid) => procFile(pid, 'cmdline').includes(`server/${role}.js`))!,
     sql: (text) => admin.query(text),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };

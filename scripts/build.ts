@@ -21,16 +21,19 @@ const steps: Step[] = [
   },
   {
     name: 'server',
-    inputs: [...libs, 'apps/{api,worker}/**/*.ts'],
-    outputs: ['dist/libs', 'dist/apps'],
-    commands: [['tsc', '-p', 'tsconfig.build.json']],
+    inputs: [...libs, 'apps/{api,worker}/**/*.ts', 'scripts/server.rolldown.config.ts'],
+    outputs: ['dist/libs', 'dist/apps', 'dist/server'],
+    commands: [
+      ['tsc', '-p', 'tsconfig.build.json'],
+      ['rolldown', '-c', 'scripts/server.rolldown.config.ts'],
+    ],
   },
   {
     name: 'client',
     inputs: ['{apps/api,libs}/**/*.controller.ts', 'libs/{contracts,http}/*.ts', 'apps/api/*.ts'],
     outputs: ['libs/api-client/generated'],
     commands: [
-      ['node', 'dist/apps/api/write-openapi.js', 'libs/api-client/generated/openapi.json'],
+      ['node', 'dist/server/write-openapi.js', 'libs/api-client/generated/openapi.json'],
       [
         'openapi-typescript',
         'libs/api-client/generated/openapi.json',

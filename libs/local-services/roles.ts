@@ -17,7 +17,7 @@ export async function startRole(
   env: NodeJS.ProcessEnv,
   log: Writable,
 ): Promise<RoostProcess> {
-  const child = fork(packagePath('dist/apps', role, 'main.js'), {
+  const child = fork(packagePath('dist/server', `${role}.js`), {
     // Compiled modules are kept between starts.
     env: { NODE_COMPILE_CACHE: join(cacheDir(), 'compiled'), ...env },
     detached: true,

@@ -7,6 +7,8 @@ import pg from 'pg';
 import { inject } from 'vitest';
 import { freePort, type RoostProcess, startRole, startValkey } from '#local-services';
 import { ensureServicePrograms } from '#toolchain';
+// Not through `#db`, which would load Nest and Prisma into every test file.
+import { migrate } from '../../libs/db/migrate.ts';
 
 export interface ClusterOptions {
   env?: Record<string, string>;
@@ -23,11 +25,11 @@ export async function startCluster({
   expectsErrors,
 }: ClusterOptions = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'roost-world-'));
-  const database = await createDatabase();
-  const valkey = await startValkey({
-    prefix: await ensureServicePrograms(console.error),
-    password: randomBytes(16).toString('hex'),
-  });
+  const prefix = await ensureServicePrograms(console.error);
+  const [database, valkey] = await Promise.all([
+    migratedTemplate().then(createDatabase),
+    startValkey({ prefix, password: randomBytes(16).toString('hex') }),
+  ]);
   const port = await freePort();
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^ROOST_(?!CACHE_DIR)|_PROXY$/i.test(name),
@@ -101,11 +103,32 @@ export async function startCluster({
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
-export async function createDatabase() {
+/** The first world of a run migrates it, and the others copy it. */
+async function migratedTemplate() {
+  const { url, adminUrl } = inject('postgres');
+  const name = 'migrated';
+  const server = new pg.Client(adminUrl);
+  await server.connect();
+  try {
+    await server.query('SELECT pg_advisory_lock(1)');
+    const { rows } = await server.query('SELECT datistemplate FROM pg_database WHERE datname = $1', [name]);
+    if (rows.length === 0) await server.query(`CREATE DATABASE ${name} OWNER roost`);
+    if (!rows[0]?.datistemplate) {
+      await migrate(new URL(name, url).href);
+      await server.query(`ALTER DATABASE ${name} IS_TEMPLATE true ALLOW_CONNECTIONS false`);
+    }
+    return name;
+  } finally {
+    await server.end();
+  }
+}
+
+/** Empty, unless it copies a template. */
+export async function createDatabase(template = 'template1') {
   const { url, adminUrl } = inject('postgres');
   const name = `test_${randomBytes(8).toString('hex')}`;
   const server = new pg.Pool({ connectionString: adminUrl, max: 1 });
-  await server.query(`CREATE DATABASE ${name} OWNER roost`);
+  await server.query(`CREATE DATABASE ${name} OWNER roost TEMPLATE ${template}`);
   const admin = new pg.Pool({ connectionString: new URL(name, adminUrl).href, max: 2 }).on('error', () => {});
   return {
     url: new URL(name, url).href,

@@ -7,6 +7,7 @@ import { HermesHost } from '#hermes';
 import { type ObjectStore, openStore, type StoreLocation, StoreSettings } from '#object-store';
 import { Settings } from '#platform';
 import { ConfinedFolder, giveToSandboxUser } from '#sandbox';
+import { packagePath } from '#toolchain';
 import type { Task, Tasks } from '../engine/thread.ts';
 import type { OpenHome } from './open-home.ts';
 
@@ -20,7 +21,7 @@ export class Engine implements OnModuleInit, OnApplicationShutdown {
   private readonly location: StoreLocation;
   private opened: Promise<ObjectStore> | undefined;
   private readonly thread = new Piscina<Task, { output?: unknown; error?: ErrorDetails }>({
-    filename: new URL('../engine/thread.js', import.meta.url).href,
+    filename: packagePath('dist/server/snapshot-thread.js'),
     minThreads: 0,
     maxThreads: 1,
     concurrentTasksPerWorker: 32,
