@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createSessionApi } from '#api-client';
-import { newAccount, signUp, tokenIn } from '#test/accounts';
+import { newAccount, signUp } from '#test/accounts';
 import { cliFor } from '#test/cli';
 import { type Cluster, startCluster } from '#test/cluster';
 
@@ -94,8 +94,40 @@ test("an operator makes reset links, and their own on Roost's machine with no lo
     [forOwner, owner],
     [forOperator, operator],
   ]) {
-    const body = { token: tokenIn(url), password: 'a different password' };
-    const { data } = await createSessionApi(new URL(url).origin).POST('/api/auth/reset-password', { body });
-    expect(data?.user.email).toBe(email);
+    const input = 'a different password';
+    expect(await cliFor(cluster).json(['account', 'reset-password', url], { input })).toMatchObject({ email });
   }
+});
+
+test('a person changes their name and password', async () => {
+  const owner = await signUp(cluster.url, 'owner');
+  const cli = cliFor(cluster, owner);
+  expect(await cli.json(['account', 'rename', 'Keeper'])).toMatchObject({ name: 'Keeper' });
+  expect(await cli.json(['workspaces', 'quotas'])).toContainEqual(expect.objectContaining({ name: 'bots', used: 0 }));
+  const password = 'a sécond password';
+  // As Windows PowerShell saves it.
+  const input = Buffer.from(`\uFEFF${owner.password}\r\n${password}\r\n`, 'utf16le');
+  await cli.json(['account', 'password'], { input });
+  await createSessionApi(cluster.url).POST('/api/auth/sign-in', { body: { email: owner.email, password } });
+
+  const { stdout, code } = await cli.run(['account', 'forgot-password', cluster.url, owner.email, '--json']);
+  expect([code, JSON.parse(stdout)]).toMatchObject([1, { ok: false, error: { code: 'mail_unavailable' } }]);
+});
+
+test.each([
+  ['an unknown address', '/api/nothing', {}, 404],
+  ['an unknown method', '/api/me', { method: 'DELETE' }, 404],
+  ['a broken escape', '/api/workspaces/%E0%A4%A/bots', {}, 400],
+  ['a missing file of the reference', '/api/reference/nothing.js', {}, 404],
+  ['an endless address', `/api/me?${'a'.repeat(200_000)}`, {}, 431],
+  ['broken JSON', '/api/auth/sign-in', { method: 'POST', body: '{' }, 400],
+  ['endless JSON', '/api/auth/sign-in', { method: 'POST', body: `"${'a'.repeat(3e6)}"` }, 413],
+  ['no credential', '/api/me', {}, 401],
+])('%s gets an error with a code and a fix', async (_, path, request, status) => {
+  const reply = await fetch(cluster.url + path, { ...request, headers: { 'content-type': 'application/json' } });
+  const words = expect.stringMatching(/\w+ \w+/);
+  expect([reply.status, await reply.json()]).toEqual([
+    status,
+    { code: expect.stringMatching(/^[a-z_]+$/), message: words, fix: words },
+  ]);
 });

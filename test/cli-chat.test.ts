@@ -30,6 +30,7 @@ test('a bot is made, changed, shared and deleted', async () => {
   const { id } = await cli.json(['bots', 'create', 'Draft']);
   await cli.json(['bots', 'rename', 'draft', 'Café']);
   await cli.json(['bots', 'persona', 'Café'.normalize('NFD'), '-'], { input: '\uFEFFBe \u001b[2Jbrief.\n' });
+  expect(await cli.json(['bots', 'time-zone', id, 'Asia/Tokyo'])).toMatchObject({ timeZone: 'Asia/Tokyo' });
   await cli.json(['bots', 'share', id, colleague.email]);
   expect((await cliFor(world, colleague).run(['bots', 'show'])).stdout).toContain('Persona: Be [2Jbrief.\n');
   expect((await cli.run(['bots', 'show'])).stderr).toContain('several bots');
@@ -74,8 +75,9 @@ test('a run prints its events, and its conversation can be continued, found, rea
   expect(await cli.json(['conversations', 'search', 'Scout', 'egrets'])).toMatchObject([
     { id: conversationId },
   ]);
+  await cli.json(['conversations', 'rename', conversationId, 'Waders']);
   const { stdout } = await cli.run(['conversations', 'show', conversationId]);
-  expect(stdout).toMatch(/> Count the herons.*seven herons.*> And egrets\?.*Any time/s);
+  expect(stdout).toMatch(/^Waders.*> Count the herons.*seven herons.*> And egrets\?.*Any time/s);
   await cli.run(['conversations', 'download', /survey.txt \((.+)\)/.exec(stdout)![1], 'copy.txt']);
   expect(readFileSync(join(cli.configDir, 'copy.txt'), 'utf8')).toBe('Counted at dawn');
   await cli.run(['conversations', 'delete', conversationId]);
@@ -101,6 +103,15 @@ test('the reply streams, and Ctrl-C stops the run', async () => {
   await expect.poll(() => output.stdout).toContain('Once upon');
   child.kill('SIGINT');
   expect(await finished).toMatchObject({ code: 130, stderr: expect.stringContaining('[cancelled]') });
+});
+
+test('a run is stopped from another terminal', async () => {
+  world.model.when('endless story', [hold('Long ago', ' and so on')]);
+  const { output, finished } = cli.start(['chat', 'Scout', '-m', 'Tell an endless story', '--json']);
+  await expect.poll(() => output.stdout).toMatch(/Long ago.*\n/);
+  const [{ conversationId, runId }] = eventsIn(output.stdout);
+  expect(await cli.json(['conversations', 'stop', conversationId])).toEqual([{ id: runId }]);
+  expect(eventsIn((await finished).stdout).at(-1)).toMatchObject({ status: 'cancelled' });
 });
 
 test("a failed run exits with 1, and its error is not printed as the bot's reply", async () => {

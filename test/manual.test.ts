@@ -5,9 +5,9 @@ import { expect, test } from 'vitest';
 import { packagePath } from '#toolchain';
 import { findCommand } from '../apps/cli/command-tree.ts';
 import { createProgram } from '../apps/cli/program.ts';
+import { pages } from './support/manual/blocks.ts';
 
 const read = (file: string) => readFileSync(file, 'utf8');
-const pages = globSync(['*.md', 'docs/*.md']).map((file) => ({ file, text: read(file) }));
 const mentions = (pattern: RegExp) =>
   pages.flatMap(({ file, text }) => [...text.matchAll(pattern)].map(([, found]) => ({ file, found })));
 
@@ -32,6 +32,12 @@ test('every command and flag that the manual shows exists', async () => {
     );
   });
   expect(unknown).toEqual([]);
+});
+
+test("the CLI's page names every command", async () => {
+  const program = await createProgram();
+  const names = program.createHelp().visibleCommands(program).map((command) => command.name());
+  expect(names.filter((name) => !read('docs/cli.md').includes(`\`${name}\``))).toEqual(['help']);
 });
 
 test('every link leads somewhere, and the README lists every page', () => {

@@ -11,6 +11,7 @@ import { apiReference } from './api-reference.ts';
 import { ApiModule } from './api.module.ts';
 import { describeApi } from './openapi.ts';
 import { browserProtections } from './protections.ts';
+import { explainUnreadableRequests } from './unreadable-requests.ts';
 import { serveWorkspace } from './workspace-files.ts';
 
 const Proxies = z.object({ ROOST_TRUSTED_PROXIES: commaList });
@@ -24,6 +25,7 @@ export async function createApp(settings: Settings, log: Log): Promise<NestExpre
   });
   app.set('trust proxy', settings.read(Proxies).ROOST_TRUSTED_PROXIES);
   app.set('etag', false);
+  explainUnreadableRequests(app.getHttpServer());
   // Public files only: compressing a reply that holds both a secret and a visitor's text can reveal the secret.
   app.use(['/assets', '/api/reference', '/api/openapi.json'], compression());
   app.use(browserProtections(settings), jsonBodies, serveWorkspace());

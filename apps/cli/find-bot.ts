@@ -1,9 +1,22 @@
+import type { Command } from 'commander';
 import { type Api, dataOf } from '#api-client';
 import type { Bot } from '#contracts/bots';
 import { Id } from '#contracts/common';
 import { invalid } from '#errors';
 import { pickOne, readPages, sameName } from './lookup.ts';
+import type { JsonOption } from './output.ts';
 import { inWorkspace, loadSession, type Session } from './session.ts';
+
+export const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
+
+export interface BotOptions extends JsonOption {
+  bot?: string;
+}
+
+/** A subcommand that works on one bot. */
+export function botCommand(parent: Command, usage: string, description: string): Command {
+  return parent.command(usage).description(description).option('--bot <bot>', 'the bot, if you have several');
+}
 
 export function listBots(session: Session): Promise<Bot[]> {
   return readPages((query) =>
@@ -16,7 +29,7 @@ export async function findBot(session: Session, nameOrId?: string): Promise<Bot>
   const { data: botId } = Id.safeParse(nameOrId);
   if (botId) {
     const params = inWorkspace(session, { botId });
-    return dataOf(session.api.GET('/api/workspaces/{workspaceId}/bots/{botId}', { params }));
+    return dataOf(session.api.GET(BOT, { params }));
   }
   const bots = await listBots(session);
   if (nameOrId !== undefined) {
@@ -31,8 +44,6 @@ export async function findBot(session: Session, nameOrId?: string): Promise<Bot>
     throw invalid('bot_needed', 'You have several bots.', 'Name one: see `roost bots list`.');
   return only;
 }
-
-export const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
 
 /** All that a command needs to call the routes under `BOT`. */
 export async function openBot(

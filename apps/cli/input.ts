@@ -1,22 +1,59 @@
-import { readFile, stat } from 'node:fs/promises';
-import { text } from 'node:stream/consumers';
+import { createReadStream } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
-import { invalid, messageOf, tooLarge } from '#errors';
+import { invalid, messageOf, RoostError, tooLarge } from '#errors';
+import { decodeText } from '#mcp-client';
 import { oneLine } from './output.ts';
+
+const MAX_TEXT_MEGABYTES = 4;
 
 /** Without the line ending that `echo` and editors add. */
 export async function readStandardInput(): Promise<string> {
-  return (await text(process.stdin)).replace(/\r?\n$/, '');
+  return (await readInputText('-')).replace(/\n$/, '');
 }
 
+/** A text file, or standard input for `-`, with Unix line endings. */
+export async function readInputText(path: string): Promise<string> {
+  const bytes = await readInputFile(path, MAX_TEXT_MEGABYTES);
+  return decodeText(bytes, nameOfInput(path)).replace(/\r\n?/g, '\n');
+}
+
+/** It counts while it reads, since a pipe has no size. */
 export async function readInputFile(path: string, maxMegabytes: number): Promise<Buffer> {
-  const unreadable = (error: unknown): never => {
-    throw invalid('file_unreadable', `${path} cannot be read (${messageOf(error)}).`, 'Check the path.');
-  };
-  if ((await stat(path).catch(unreadable)).size > maxMegabytes * 2 ** 20) {
-    throw tooLarge('file_too_large', `${path} is larger than ${maxMegabytes} MB.`, 'Choose a smaller file.');
+  const name = nameOfInput(path);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      size += (chunk as Buffer).length;
+      if (size > maxMegabytes * 2 ** 20)
+        throw tooLarge('file_too_large', `${name} is larger than ${maxMegabytes} MB.`, 'Choose a smaller file.');
+      chunks.push(chunk as Buffer);
+    }
+  } catch (error) {
+    throw error instanceof RoostError ? error : unreadable(name, error);
   }
-  return readFile(path).catch(unreadable);
+  return Buffer.concat(chunks);
+}
+
+export function unreadable(name: string, error: unknown): RoostError {
+  return invalid('file_unreadable', `${name} cannot be read (${messageOf(error)}).`, 'Check the path.');
+}
+
+function nameOfInput(path: string): string {
+  return path === '-' ? 'Standard input' : path;
+}
+
+/** Undefined without a terminal. Ctrl-C ends the program. */
+export async function askSecret(message: string): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined;
+  const { password } = await import('@clack/prompts');
+  const typed = await password({ message, output: process.stderr });
+  return typeof typed === 'string' ? typed : process.exit(130);
+}
+
+/** Hidden as it is typed at a terminal, and otherwise read from standard input. */
+export async function readSecret(label: string): Promise<string> {
+  return (await askSecret(label)) ?? readStandardInput();
 }
 
 /** Asks a person at a terminal. A script has said what it means by running the command. */

@@ -1,16 +1,17 @@
 import { createWriteStream, openAsBlob } from 'node:fs';
-import { access, open, rm, stat } from 'node:fs/promises';
+import { access, constants, open, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { invalid, messageOf, unavailable } from '#errors';
+import { unreadable } from './input.ts';
 
 /** For sending a file without reading it all into memory. */
 export async function openForUpload(path: string): Promise<Blob> {
   try {
-    await access(path, 4);
+    await access(path, constants.R_OK);
     if (!(await stat(path)).isFile()) throw new Error('it is not a file');
     return await openAsBlob(path);
   } catch (error) {
-    throw invalid('file_unreadable', `${path} cannot be read (${messageOf(error)}).`, 'Check the path.');
+    throw unreadable(path, error);
   }
 }
 

@@ -1,13 +1,16 @@
 import { Command } from 'commander';
 import { RoostError } from '#errors';
+import manifest from '../../package.json' with { type: 'json' };
 import { commandModules } from './commands/index.ts';
 import { actAsOwnerOf } from './data-owner.ts';
-import { note } from './output.ts';
+import { type JsonOption, note, printJson } from './output.ts';
 
 /** With the name of a command, it has only that one. */
 export async function createProgram(only = ''): Promise<Command> {
-  const program = new Command('roost').description('Managed hosting for Hermes agents');
+  const program = new Command('roost').description(manifest.description);
   const named = Object.hasOwn(commandModules, only) && commandModules[only];
+  // After a command's name, `--version` may belong to a server's own arguments.
+  if (only.startsWith('-') || !only) program.version(manifest.version);
   for (const load of named ? [named] : new Set(Object.values(commandModules))) {
     (await load()).register(program);
   }
@@ -16,14 +19,21 @@ export async function createProgram(only = ''): Promise<Command> {
 
 export async function runProgram(argv: string[]): Promise<void> {
   const program = await createProgram(argv[2]);
-  program.hook('preAction', (_, command) =>
-    actAsOwnerOf(command.opts<{ data?: string }>().data ?? process.env.ROOST_DATA_DIR),
-  );
+  let options: JsonOption & { data?: string } = {};
+  program.hook('preAction', (_, command) => {
+    options = command.opts();
+    actAsOwnerOf(options.data ?? process.env.ROOST_DATA_DIR);
+  });
   try {
     await program.parseAsync(argv);
   } catch (error) {
+    // The reader has seen enough, as `head` does.
+    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return;
     if (!(error instanceof RoostError)) throw error;
-    note(`${error.message}\n${error.fix}`);
+    const { code, message, fix } = error;
+    // On one line and with a `type`, so that it also fits among the events of `roost chat`.
+    if (options.json) printJson({ type: 'error', ok: false, error: { code, message, fix } }, 0);
+    note(`${message}\n${fix}`);
     process.exitCode ||= 1;
   }
 }

@@ -7,7 +7,7 @@ import type { Person } from './accounts.ts';
 import type { Cluster } from './cluster.ts';
 
 interface Invocation {
-  input?: string;
+  input?: string | Buffer;
   env?: Record<string, string>;
 }
 

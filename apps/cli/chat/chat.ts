@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { dataOf, readEvents } from '#api-client';
+import { dataOf, fileBody, readEvents } from '#api-client';
 import {
   type ConversationEvent,
   isFinal,
@@ -124,9 +124,7 @@ export class Chat {
   private async upload(conversationId: string, { name, content }: Upload): Promise<string> {
     const uploaded = this.session.api.POST(`${CONVERSATION}/attachments`, {
       params: { ...inWorkspace(this.session, { conversationId }), query: { name } },
-      headers: { 'content-type': 'application/octet-stream' },
-      body: '',
-      bodySerializer: () => content,
+      ...fileBody(new Blob([new Uint8Array(content)])),
     });
     return (await dataOf(uploaded)).id;
   }

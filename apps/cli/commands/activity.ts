@@ -1,26 +1,27 @@
-import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { dataOf } from '#api-client';
+import { z } from 'zod';
 import { ActivityKind } from '#contracts/activity';
 import { invalid } from '#errors';
 import { findBot } from '../find-bot.ts';
+import { wholeNumber } from '../input.ts';
+import { saveDownload } from '../local-files.ts';
 import { readPages } from '../lookup.ts';
 import { formatTime, type JsonOption, printList } from '../output.ts';
 import { inWorkspace, loadSession } from '../session.ts';
 
 const ACTIVITY = '/api/workspaces/{workspaceId}/activity';
-const SHOWN = 100;
 
-type Options = JsonOption & { bot?: string; kind?: ActivityKind; since?: string; csv?: boolean };
+type Options = JsonOption & { bot?: string; kind?: ActivityKind; since?: string; csv?: boolean; limit: number };
 
 export function register(program: Command): void {
   program
     .command('activity [words...]')
-    .description(`Search what your bots did. It shows the latest ${SHOWN} entries; --csv exports them all`)
+    .description('Search what your bots did, latest first')
     .option('--bot <name>', 'of one bot')
     .addOption(new Option('--kind <kind>', 'of one kind').choices(ActivityKind.options))
     .option('--since <time>', 'from this local date or time, such as 2027-01-31 or 2027-01-31T09:00')
-    .option('--csv', 'print CSV')
+    .option('--limit <number>', 'at most this many', wholeNumber, 100)
+    .option('--csv', 'print them all, as CSV')
     .option('--json', 'print JSON')
     .action(search);
 }
@@ -36,15 +37,15 @@ async function search(words: string[], options: Options): Promise<void> {
   };
   if (options.csv) {
     const params = { ...inWorkspace(session), query: filter };
-    const csv = await dataOf(session.api.GET(`${ACTIVITY}/export`, { params, parseAs: 'stream' }));
-    return csv ? pipeline(csv, process.stdout) : undefined;
+    const { response } = await session.api.GET(`${ACTIVITY}/export`, { params, parseAs: 'stream' });
+    return saveDownload(response, '-');
   }
   printList(
     options,
     await readPages(
       (page) =>
         session.api.GET(ACTIVITY, { params: { ...inWorkspace(session), query: { ...filter, ...page } } }),
-      SHOWN,
+      options.limit,
     ),
     {
       time: ({ createdAt }) => formatTime(createdAt),
@@ -60,6 +61,6 @@ async function search(words: string[], options: Options): Promise<void> {
 function readTime(typed: string): string {
   // A bare date would be read as UTC.
   const time = new Date(typed.length === 10 ? `${typed}T00:00` : typed);
-  if (/^\d{4}-\d\d-\d\d/.test(typed) && !Number.isNaN(time.getTime())) return time.toISOString();
+  if (z.iso.date().safeParse(typed.slice(0, 10)).success && !Number.isNaN(time.getTime())) return time.toISOString();
   throw invalid('invalid_time', `"${typed}" is not a date.`, 'Write it like 2027-01-31 or 2027-01-31T09:00.');
 }

@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import type { Bot, BotChange } from '#contracts/bots';
-import { findBot, listBots } from '../find-bot.ts';
+import { BOT, findBot, listBots, openBot } from '../find-bot.ts';
 import { confirmed, readStandardInput } from '../input.ts';
 import { type JsonOption, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession } from '../session.ts';
 import { findMember } from './members.ts';
 
-const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
 
 export function register(program: Command): void {
   const bots = program.command('bots').description('Create and manage bots');
@@ -22,6 +21,7 @@ export function register(program: Command): void {
   command('persona <name> [text]', "Print a bot's persona, or set it (- reads standard input)").action(
     persona,
   );
+  command('time-zone <name> <zone>', "Set a bot's time zone, such as Europe/Paris").action(setTimeZone);
   command('share <name> [email]', 'Share a bot with a member, or list who has it')
     .option('--remove', 'stop sharing it with them')
     .option('-y, --yes', 'do not ask')
@@ -55,19 +55,27 @@ async function list(options: JsonOption): Promise<void> {
 }
 
 async function show(typed: string | undefined, options: JsonOption): Promise<void> {
-  const bot = await findBot(await loadSession(), typed);
+  const session = await loadSession();
+  const bot = await findBot(session, typed);
+  const params = inWorkspace(session, { botId: bot.id });
+  const { paused } = await dataOf(session.api.GET(`${BOT}/pause`, { params }));
   const facts = [
-    `${bot.name} (${stateOf(bot)})`,
+    `${bot.name} (${paused ? 'paused' : stateOf(bot)})`,
     `Id: ${bot.id}`,
     `Owner: ${bot.owner.name}`,
     `Time zone: ${bot.timeZone}`,
   ];
-  printResult(options, bot, [...facts, `Persona: ${bot.persona || 'none'}`].join('\n'));
+  printResult(options, { ...bot, paused }, [...facts, `Persona: ${bot.persona || 'none'}`].join('\n'));
 }
 
 async function rename(typed: string, name: string, options: JsonOption): Promise<void> {
   const bot = await change(typed, { name });
   printResult(options, bot, `The bot is now ${bot.name}.`);
+}
+
+async function setTimeZone(typed: string, timeZone: string, options: JsonOption): Promise<void> {
+  const bot = await change(typed, { timeZone });
+  printResult(options, bot, `${bot.name} is now in ${bot.timeZone}. Its schedules keep their own zones.`);
 }
 
 async function persona(typed: string, text: string | undefined, options: JsonOption): Promise<void> {
@@ -121,9 +129,8 @@ async function remove(typed: string, options: JsonOption & { yes?: boolean }): P
 }
 
 async function change(typed: string, body: BotChange): Promise<Bot> {
-  const session = await loadSession();
-  const { id: botId } = await findBot(session, typed);
-  return dataOf(session.api.PATCH(BOT, { params: inWorkspace(session, { botId }), body }));
+  const { api, params } = await openBot(typed);
+  return dataOf(api.PATCH(BOT, { params, body }));
 }
 
 function stateOf(bot: Bot): string {

@@ -11,15 +11,15 @@ import {
   PLATFORM_TITLES,
 } from '#contracts/channels';
 import { invalid } from '#errors';
-import { findBot } from '../find-bot.ts';
-import { confirmed, readStandardInput } from '../input.ts';
+import { BOT, findBot } from '../find-bot.ts';
+import { askSecret, confirmed, readStandardInput } from '../input.ts';
 import { pickOne, readPages } from '../lookup.ts';
 import { formatTime, type JsonOption, note, print, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession, type Session } from '../session.ts';
 
-const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
 const CHANNEL = '/api/workspaces/{workspaceId}/channels/{channelId}';
 const CHAT = '/api/workspaces/{workspaceId}/chats/{chatId}';
+const MESSAGE = '/api/workspaces/{workspaceId}/outbox/{outboxMessageId}';
 
 type Options = JsonOption & {
   bot?: string;
@@ -155,18 +155,11 @@ async function pipedTokens(): Promise<NewChannel['credentials']> {
 async function askForTokens({ steps, fields }: ChannelGuide): Promise<NewChannel['credentials']> {
   for (const [index, { text, link }] of steps.entries())
     note(`${index + 1}. ${text}${link ? `\n   ${link}` : ''}`);
-  if (!process.stdin.isTTY)
-    throw invalid(
-      'token_needed',
-      'There is no terminal to ask for the token.',
-      'Pipe it in, with --token-stdin.',
-    );
-  const { password } = await import('@clack/prompts');
   const credentials = { botToken: '' };
   for (const { key, label } of fields) {
-    const typed = await password({ message: label, output: process.stderr });
-    if (typeof typed !== 'string')
-      throw invalid('cancelled', 'Nothing was set up.', 'Run it again when you have the token.');
+    const typed = await askSecret(label);
+    if (typed === undefined)
+      throw invalid('token_needed', 'There is no terminal to ask for the token.', 'Pipe it in, with --token-stdin.');
     Object.assign(credentials, { [key]: typed });
   }
   return credentials;
@@ -246,7 +239,7 @@ async function outbox(platform: Platform, options: Options): Promise<void> {
 async function dealWith(outboxMessageId: string, action: 'resend' | 'dismiss'): Promise<void> {
   const session = await loadSession();
   const params = inWorkspace(session, { outboxMessageId });
-  await session.api.POST(`/api/workspaces/{workspaceId}/outbox/{outboxMessageId}/${action}`, { params });
+  await session.api.POST(action === 'resend' ? `${MESSAGE}/resend` : `${MESSAGE}/dismiss`, { params });
   print(action === 'resend' ? 'It is queued again.' : 'Dismissed.');
 }
 

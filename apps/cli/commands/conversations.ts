@@ -1,21 +1,21 @@
-import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
-import { invalid, messageOf } from '#errors';
+import { isFinal, type Run } from '#contracts/conversations';
 import { RunEvents } from '../chat/run-events.ts';
 import { textRenderer } from '../chat/render.ts';
 import { findBot } from '../find-bot.ts';
 import { confirmed, wholeNumber } from '../input.ts';
+import { saveDownload } from '../local-files.ts';
 import { readPages } from '../lookup.ts';
-import { formatTime, type JsonOption, print, printJson, printList } from '../output.ts';
-import { inWorkspace, loadSession } from '../session.ts';
+import { formatTime, type JsonOption, print, printJson, printList, printResult } from '../output.ts';
+import { inWorkspace, loadSession, type Session } from '../session.ts';
 
 type ListOptions = JsonOption & { limit: number };
 
 const CONVERSATION = '/api/workspaces/{workspaceId}/conversations/{conversationId}';
 
 export function register(program: Command): void {
-  const conversations = program.command('conversations').description('Read and delete conversations');
+  const conversations = program.command('conversations').description('Read and manage conversations');
   const listing = (usage: string, description: string): Command =>
     conversations
       .command(usage)
@@ -29,7 +29,9 @@ export function register(program: Command): void {
     (bot: string, words: string[], options: ListOptions) => list(bot, words.join(' '), options),
   );
   conversations.command('show <id>').description('Print one').option('--json', 'print JSON').action(show);
-  conversations.command('download <file-id> <path>').description('Save a file from one').action(download);
+  conversations.command('download <file-id> <path>').description('Save a file from one, or print it with -').action(download);
+  conversations.command('rename <id> <title>').description('Give one a title').option('--json', 'print JSON').action(rename);
+  conversations.command('stop <id>').description('Stop its reply, and any waiting messages').option('--json', 'print JSON').action(stop);
   conversations
     .command('delete <id>')
     .description('Delete one')
@@ -63,10 +65,7 @@ async function show(conversationId: string, options: JsonOption): Promise<void> 
   const session = await loadSession();
   const params = inWorkspace(session, { conversationId });
   const conversation = await dataOf(session.api.GET(CONVERSATION, { params }));
-  const runs = await readPages((query) =>
-    session.api.GET(`${CONVERSATION}/runs`, { params: { ...params, query } }),
-  );
-  runs.sort((a, b) => a.seq - b.seq);
+  const runs = await runsOf(session, conversationId);
   if (options.json) return printJson({ ...conversation, runs });
 
   print(conversation.title);
@@ -85,10 +84,32 @@ async function download(attachmentId: string, path: string): Promise<void> {
     params: inWorkspace(session, { attachmentId }),
     parseAs: 'stream',
   });
-  await writeFile(path, await response.bytes(), { flag: 'wx' }).catch((error: unknown) => {
-    throw invalid('file_unwritable', `${path} cannot be made (${messageOf(error)}).`, 'Choose another path.');
-  });
-  print(`Saved ${path}.`);
+  await saveDownload(response, path);
+  if (path !== '-') print(`Saved ${path}.`);
+}
+
+async function rename(conversationId: string, title: string, options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const params = inWorkspace(session, { conversationId });
+  const conversation = await dataOf(session.api.PATCH(CONVERSATION, { params, body: { title } }));
+  printResult(options, conversation, `It is now "${conversation.title}".`);
+}
+
+async function stop(conversationId: string, options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const open = (await runsOf(session, conversationId)).filter(({ status }) => !isFinal(status));
+  // The last first, or stopping one would start the next.
+  for (const { id: runId } of open.toReversed())
+    await session.api.POST('/api/workspaces/{workspaceId}/runs/{runId}/stop', { params: inWorkspace(session, { runId }) });
+  printResult(options, open.map(({ id }) => ({ id })), open.length > 0 ? 'Stopped.' : 'Nothing was running.');
+}
+
+async function runsOf(session: Session, conversationId: string): Promise<Run[]> {
+  const params = inWorkspace(session, { conversationId });
+  const runs = await readPages((query) =>
+    session.api.GET(`${CONVERSATION}/runs`, { params: { ...params, query } }),
+  );
+  return runs.sort((a, b) => a.seq - b.seq);
 }
 
 async function remove(conversationId: string, options: { yes?: boolean }): Promise<void> {

@@ -15,6 +15,7 @@ export const commandModules: Record<string, CommandModule> = {
   login,
   logout: login,
   whoami: login,
+  account: () => import('./account.ts'),
   workspaces: () => import('./workspaces.ts'),
   members: () => import('./members.ts'),
   tokens: () => import('./tokens.ts'),

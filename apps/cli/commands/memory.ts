@@ -1,9 +1,7 @@
-import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
-import { decodeText } from '#mcp-client';
 import { BOT, openBot } from '../find-bot.ts';
-import { readInputFile } from '../input.ts';
+import { readInputText } from '../input.ts';
 import { type JsonOption, note, printResult } from '../output.ts';
 
 type Options = JsonOption & { user?: boolean };
@@ -29,7 +27,7 @@ async function show(bot: string | undefined, options: Options): Promise<void> {
 }
 
 async function set(bot: string, file: string, options: Options): Promise<void> {
-  const text = decodeText(await (file === '-' ? buffer(process.stdin) : readInputFile(file, 1)), file);
+  const text = await readInputText(file);
   const { api, params } = await openBot(bot);
   const memory = await dataOf(
     api.PUT(`${BOT}/memory`, { params, body: { name: options.user ? 'user' : 'notes', text } }),

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
-import type { ModelChange, ModelChoice } from '#contracts/models';
+import type { ModelChange, ModelChoice, Prices } from '#contracts/models';
 import { invalid } from '#errors';
-import { findBot } from '../find-bot.ts';
-import { amount, confirmed, readStandardInput } from '../input.ts';
+import { BOT, botCommand, type BotOptions, findBot } from '../find-bot.ts';
+import { amount, confirmed, readSecret } from '../input.ts';
 import { pickOne } from '../lookup.ts';
 import { type JsonOption, print, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession, type Session } from '../session.ts';
 
 const INCLUDED = '/api/admin/models';
 const OWN = '/api/workspaces/{workspaceId}/own-models';
+const MODELS = { noun: 'model', command: 'roost models list --json', nameOf: ({ label }: ModelChoice) => label };
 
 interface ChangeOptions extends JsonOption {
   label?: string;
@@ -21,6 +22,8 @@ interface ChangeOptions extends JsonOption {
   outputPrice?: number;
   cachedPrice?: number;
 }
+
+type EndpointOptions = ChangeOptions & { included?: boolean; url?: string };
 
 export function register(program: Command): void {
   const models = program.command('models').description('Choose and add models');
@@ -35,10 +38,19 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(providers);
   models
-    .command('use <model>')
-    .description("Set a bot's model")
-    .option('--bot <bot>', 'the bot, if you have several')
-    .action(use);
+    .command('show <model>')
+    .description('Show the address and limits of one that you manage')
+    .option('--json', 'print JSON')
+    .action(show);
+  models
+    .command('discover <provider>')
+    .description('List the models that a provider offers')
+    .option('--included', 'as the operator: also at a private address')
+    .option('--url <url>', "the base URL, if it is not the provider's usual one")
+    .option('--key-stdin', 'read the key from standard input')
+    .option('--json', 'print JSON')
+    .action(discover);
+  botCommand(models, 'use <model>', "Set a bot's model").action(use);
   withDetails(models.command('add <provider> [name]'))
     .description("Check a model with a tool call, and add it on the workspace's own key")
     .option('--included', 'as the operator: offer it to every workspace')
@@ -82,7 +94,7 @@ async function changeIn(options: ChangeOptions): Promise<ModelChange> {
       'Give both --input-price and --output-price.',
     );
   }
-  const key = options.keyStdin ? await readStandardInput() : undefined;
+  const key = options.keyStdin ? await readSecret('Key') : undefined;
   return { label, vision, prices, key, contextLength: options.context, maxOutputTokens: options.maxOutput };
 }
 
@@ -93,11 +105,7 @@ async function listModels(session: Session): Promise<ModelChoice[]> {
 }
 
 async function findModel(session: Session, typed: string): Promise<ModelChoice> {
-  return pickOne(await listModels(session), typed, {
-    noun: 'model',
-    command: 'roost models list --json',
-    nameOf: ({ label }) => label,
-  });
+  return pickOne(await listModels(session), typed, MODELS);
 }
 
 async function list(options: JsonOption): Promise<void> {
@@ -107,7 +115,7 @@ async function list(options: JsonOption): Promise<void> {
     {
       model: ({ label, isDefault }) => (isDefault ? `${label} (default)` : label),
       source: ({ host }) => (host ? `own key, at ${host}` : 'included'),
-      'per million in, out': ({ prices }) => (prices ? `$${prices.input}, $${prices.output}` : 'no price'),
+      'per million in, out': ({ prices }) => formatPrices(prices),
     },
     'No model has been added.',
   );
@@ -123,10 +131,51 @@ async function providers(options: JsonOption): Promise<void> {
   );
 }
 
-async function use(typed: string, options: { bot?: string }): Promise<void> {
+async function show(typed: string, options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const { id, source } = await findModel(session, typed);
+  const { items } = await dataOf(
+    source === 'own' ? session.api.GET(OWN, { params: inWorkspace(session) }) : session.api.GET(INCLUDED),
+  );
+  const model = pickOne(items, id, MODELS);
+  const lines = [
+    `${model.label}: ${model.name} at ${model.url}, ${model.hasKey ? 'with' : 'without'} a key`,
+    `Context: ${model.contextLength} tokens`,
+    `Longest reply: ${model.maxOutputTokens} tokens`,
+    `Reads images: ${model.vision ? 'yes' : 'no'}`,
+    `Per million in, out: ${formatPrices(model.prices)}`,
+  ];
+  printResult(options, model, lines.join('\n'));
+}
+
+async function discover(provider: string, options: EndpointOptions): Promise<void> {
+  const session = await loadSession();
+  const body = { provider, url: options.url, key: (await changeIn(options)).key };
+  const { items } = await dataOf(
+    options.included
+      ? session.api.POST(`${INCLUDED}/discover`, { body })
+      : session.api.POST(`${OWN}/discover`, { params: inWorkspace(session), body }),
+  );
+  printList(
+    options,
+    items,
+    {
+      name: ({ name }) => name,
+      context: ({ contextLength }) => String(contextLength ?? ''),
+      'per million in, out': ({ prices }) => formatPrices(prices),
+    },
+    'The provider lists no models.',
+  );
+}
+
+function formatPrices(prices?: Prices | null): string {
+  return prices ? `$${prices.input}, $${prices.output}` : 'no price';
+}
+
+async function use(typed: string, options: BotOptions): Promise<void> {
   const session = await loadSession();
   const [model, bot] = await Promise.all([findModel(session, typed), findBot(session, options.bot)]);
-  await session.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}', {
+  await session.api.PATCH(BOT, {
     params: inWorkspace(session, { botId: bot.id }),
     body: { modelId: model.id },
   });
@@ -136,7 +185,7 @@ async function use(typed: string, options: { bot?: string }): Promise<void> {
 async function add(
   provider: string,
   name: string | undefined,
-  options: ChangeOptions & { included?: boolean; url?: string },
+  options: EndpointOptions,
 ): Promise<void> {
   const session = await loadSession();
   const body = { ...(await changeIn(options)), provider, name, url: options.url };

@@ -1,11 +1,10 @@
 import { Argument, type Command } from 'commander';
 import { dataOf } from '#api-client';
 import { NETWORK_MODES, type NetworkChange, NetworkMode } from '#contracts/network-rules';
-import { findBot } from '../find-bot.ts';
+import { BOT, openBot } from '../find-bot.ts';
 import { type JsonOption, printResult } from '../output.ts';
-import { inWorkspace, loadSession } from '../session.ts';
 
-const NETWORK = '/api/workspaces/{workspaceId}/bots/{botId}/network';
+const NETWORK = `${BOT}/network` as const;
 
 export function register(program: Command): void {
   const network = program.command('network').description('Choose which hosts a bot can reach');
@@ -26,10 +25,9 @@ export function register(program: Command): void {
 }
 
 async function apply(typed: string | undefined, options: JsonOption, body?: NetworkChange): Promise<void> {
-  const session = await loadSession();
-  const params = inWorkspace(session, { botId: (await findBot(session, typed)).id });
+  const { api, params } = await openBot(typed);
   const rules = await dataOf(
-    body ? session.api.PATCH(NETWORK, { params, body }) : session.api.GET(NETWORK, { params }),
+    body ? api.PATCH(NETWORK, { params, body }) : api.GET(NETWORK, { params }),
   );
   const { label, does, leaves } = NETWORK_MODES[rules.mode];
   const phase = rules.mode === 'guarded' ? ` (${rules.hadCredential ? 'asking' : 'still open'})` : '';

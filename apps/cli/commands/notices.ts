@@ -12,6 +12,7 @@ export function register(program: Command): void {
   const command = (usage: string, description: string, isDefault = false): Command =>
     notices.command(usage, { isDefault }).description(description).option('--json', 'print JSON');
   command('list', 'List open notices', true).action(list);
+  command('read', 'Mark them all as read').action(markRead);
   command('dismiss <id>', 'Dismiss a notice').action(dismiss);
   command('mail', 'Switch notices by mail on or off')
     .addArgument(new Argument('<state>').choices(['on', 'off']))
@@ -30,6 +31,12 @@ async function list(options: JsonOption): Promise<void> {
     { time: ({ createdAt }) => formatTime(createdAt), notice: ({ title }) => title, id: ({ id }) => id },
     'Nothing needs you.',
   );
+}
+
+async function markRead(options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  await session.api.POST(`${NOTICES}/read`, { params: inWorkspace(session) });
+  printResult(options, { unread: 0 }, 'All are marked as read.');
 }
 
 async function dismiss(noticeId: string, options: JsonOption): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { findBot } from '../find-bot.ts';
+import { BOT, openBot } from '../find-bot.ts';
 import { type JsonOption, printResult } from '../output.ts';
-import { inWorkspace, loadSession } from '../session.ts';
 
 export function register(program: Command): void {
   const command = (name: string, description: string, paused: boolean): Command =>
@@ -15,9 +14,8 @@ export function register(program: Command): void {
 }
 
 async function setPaused(typed: string | undefined, paused: boolean, options: JsonOption): Promise<void> {
-  const session = await loadSession();
-  const { id, name } = await findBot(session, typed);
-  const params = inWorkspace(session, { botId: id });
-  await session.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/pause', { params, body: { paused } });
+  const { api, name, params } = await openBot(typed);
+  await api.PUT(`${BOT}/pause`, { params, body: { paused } });
+  const id = params.path.botId;
   printResult(options, { id, name, paused }, paused ? `${name} is paused.` : `${name} can work again.`);
 }

@@ -7,12 +7,12 @@ import {
   type SkillReference,
 } from '#contracts/skills';
 import { invalid } from '#errors';
-import { atBot, BOT_ROUTE, botCommand, type BotOptions } from '../bot-route.ts';
-import { confirmed, readInputFile } from '../input.ts';
+import { BOT, botCommand, type BotOptions, openBot } from '../find-bot.ts';
+import { confirmed, readInputFile, readInputText } from '../input.ts';
 import { type JsonOption, print, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession } from '../session.ts';
 
-const SKILLS = `${BOT_ROUTE}/skills` as const;
+const SKILLS = `${BOT}/skills` as const;
 const LIBRARY = '/api/workspaces/{workspaceId}/skill-library';
 
 type AddOptions = BotOptions & { replace?: boolean };
@@ -86,25 +86,25 @@ async function preview(typed: string, options: JsonOption): Promise<void> {
 }
 
 async function install(typed: string, options: AddOptions): Promise<void> {
-  const { api, path } = await atBot(options);
+  const { api, params } = await openBot(options.bot);
   const body = { from: await referenceTo(typed), replace: options.replace };
-  const skill = await dataOf(api.POST(`${SKILLS}/install`, { params: { path }, body }));
+  const skill = await dataOf(api.POST(`${SKILLS}/install`, { params, body }));
   printResult(options, skill, `Installed ${skill.name}.`);
 }
 
 async function upload(file: string, options: AddOptions): Promise<void> {
   const content = new Blob([new Uint8Array(await readInputFile(file, MAX_ARCHIVE_MEGABYTES))]);
-  const { api, path } = await atBot(options);
+  const { api, params } = await openBot(options.bot);
   const query = { replace: options.replace ? 'true' : 'false' } as const;
-  const skill = await dataOf(api.POST(`${SKILLS}/upload`, { params: { path, query }, ...fileBody(content) }));
+  const skill = await dataOf(api.POST(`${SKILLS}/upload`, { params: { ...params, query }, ...fileBody(content) }));
   printResult(options, skill, `Installed ${skill.name}.`);
 }
 
 async function list(options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
+  const { api, params } = await openBot(options.bot);
   printList(
     options,
-    (await dataOf(api.GET(SKILLS, { params: { path } }))).items,
+    (await dataOf(api.GET(SKILLS, { params }))).items,
     {
       skill: ({ name }) => name,
       state: ({ enabled }) => (enabled ? 'on' : 'off'),
@@ -115,34 +115,34 @@ async function list(options: BotOptions): Promise<void> {
 }
 
 async function show(skill: string, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  const found = await dataOf(api.GET(`${SKILLS}/{skill}`, { params: { path: { ...path, skill } } }));
+  const { api, params } = await openBot(options.bot);
+  const found = await dataOf(api.GET(`${SKILLS}/{skill}`, { params: { path: { ...params.path, skill } } }));
   printResult(options, found, found.content.trimEnd());
 }
 
 async function edit(skill: string, file: string, options: BotOptions): Promise<void> {
-  const content = (await readInputFile(file, 1)).toString();
-  const { api, path } = await atBot(options);
-  await api.PUT(`${SKILLS}/{skill}`, { params: { path: { ...path, skill } }, body: { content } });
+  const content = await readInputText(file);
+  const { api, params } = await openBot(options.bot);
+  await api.PUT(`${SKILLS}/{skill}`, { params: { path: { ...params.path, skill } }, body: { content } });
   print(`Saved ${skill}.`);
 }
 
 async function switchTo(skill: string, enabled: boolean, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.PATCH(`${SKILLS}/{skill}`, { params: { path: { ...path, skill } }, body: { enabled } });
+  const { api, params } = await openBot(options.bot);
+  await api.PATCH(`${SKILLS}/{skill}`, { params: { path: { ...params.path, skill } }, body: { enabled } });
   print(`Switched ${skill} ${enabled ? 'on' : 'off'}.`);
 }
 
 async function remove(skill: string, options: BotOptions & { yes?: boolean }): Promise<void> {
-  const { api, path } = await atBot(options);
+  const { api, params } = await openBot(options.bot);
   if (!(await confirmed(`Remove ${skill}?`, options))) return;
-  await api.DELETE(`${SKILLS}/{skill}`, { params: { path: { ...path, skill } } });
-  print(`Removed ${skill}. The timeline can undo that.`);
+  await api.DELETE(`${SKILLS}/{skill}`, { params: { path: { ...params.path, skill } } });
+  print(`Removed ${skill}. \`roost history\` can undo that.`);
 }
 
 async function share(skill: string, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.POST(`${SKILLS}/{skill}/share`, { params: { path: { ...path, skill } } });
+  const { api, params } = await openBot(options.bot);
+  await api.POST(`${SKILLS}/{skill}/share`, { params: { path: { ...params.path, skill } } });
   print(`Everyone in the workspace can now read and install ${skill}.`);
 }
 

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import { type SshAccess, sshCommand } from '#contracts/ssh';
 import { invalid } from '#errors';
-import { atBot, BOT_ROUTE, botCommand, type BotOptions } from '../bot-route.ts';
-import { readInputFile } from '../input.ts';
+import { BOT, botCommand, type BotOptions, openBot } from '../find-bot.ts';
+import { readInputText } from '../input.ts';
 import { pickOne } from '../lookup.ts';
 import { formatTime, print, printList, printResult } from '../output.ts';
 
-const SSH = `${BOT_ROUTE}/ssh` as const;
+const SSH = `${BOT}/ssh` as const;
 
 export function register(program: Command): void {
   const ssh = program.command('ssh').description("Manage SSH into a bot's sandbox");
@@ -29,8 +29,8 @@ export function register(program: Command): void {
 }
 
 async function read(options: BotOptions): Promise<SshAccess> {
-  const { api, path } = await atBot(options);
-  return dataOf(api.GET(SSH, { params: { path } }));
+  const { api, params } = await openBot(options.bot);
+  return dataOf(api.GET(SSH, { params }));
 }
 
 function describe({ enabled, server, keys }: SshAccess): string {
@@ -46,8 +46,8 @@ async function show(options: BotOptions): Promise<void> {
 }
 
 async function switchTo(enabled: boolean, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.PATCH(SSH, { params: { path }, body: { enabled } });
+  const { api, params } = await openBot(options.bot);
+  await api.PATCH(SSH, { params, body: { enabled } });
   await show(options);
 }
 
@@ -65,12 +65,12 @@ async function listKeys(options: BotOptions): Promise<void> {
 }
 
 async function addKey(file: string, options: BotOptions & { name?: string }): Promise<void> {
-  const publicKey = (await readInputFile(file, 1)).toString();
+  const publicKey = await readInputText(file);
   if (publicKey.includes('PRIVATE KEY'))
     throw invalid('private_key', `${file} is a private key. It was not sent.`, `Give ${file}.pub.`);
-  const { api, path } = await atBot(options);
+  const { api, params } = await openBot(options.bot);
   const key = await dataOf(
-    api.POST(`${SSH}/keys`, { params: { path }, body: { publicKey, name: options.name } }),
+    api.POST(`${SSH}/keys`, { params, body: { publicKey, name: options.name } }),
   );
   printResult(
     options,
@@ -85,7 +85,7 @@ async function removeKey(typed: string, options: BotOptions): Promise<void> {
     command: 'roost ssh keys --json',
     nameOf: (key) => key.name,
   });
-  const { api, path } = await atBot(options);
-  await api.DELETE(`${SSH}/keys/{sshKeyId}`, { params: { path: { ...path, sshKeyId: id } } });
+  const { api, params } = await openBot(options.bot);
+  await api.DELETE(`${SSH}/keys/{sshKeyId}`, { params: { path: { ...params.path, sshKeyId: id } } });
   print(`Removed ${name}.`);
 }

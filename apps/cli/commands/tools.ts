@@ -1,9 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { dataOf } from '#api-client';
 import { ProviderApi, Purpose, PURPOSES, ToolsetName } from '#contracts/toolsets';
-import { atBot, BOT_ROUTE, botCommand, type BotOptions } from '../bot-route.ts';
-import { amount, readStandardInput } from '../input.ts';
-import { formatTime, type JsonOption, note, print, printList, printResult } from '../output.ts';
+import { BOT, botCommand, type BotOptions, openBot } from '../find-bot.ts';
+import { amount, readSecret } from '../input.ts';
+import { formatTime, type JsonOption, print, printList, printResult } from '../output.ts';
 import { loadAccount } from '../session.ts';
 
 const PROVIDER = '/api/admin/tools/providers/{purpose}';
@@ -59,8 +59,8 @@ export function register(program: Command): void {
 }
 
 async function list(options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  const { items } = await dataOf(api.GET(`${BOT_ROUTE}/toolsets`, { params: { path } }));
+  const { api, params } = await openBot(options.bot);
+  const { items } = await dataOf(api.GET(`${BOT}/toolsets`, { params }));
   printList(
     options,
     items,
@@ -74,23 +74,18 @@ async function list(options: BotOptions): Promise<void> {
 }
 
 async function switchTo(toolset: ToolsetName, enabled: boolean, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.PATCH(`${BOT_ROUTE}/toolsets/{toolset}`, {
-    params: { path: { ...path, toolset } },
+  const { api, params } = await openBot(options.bot);
+  await api.PATCH(`${BOT}/toolsets/{toolset}`, {
+    params: { path: { ...params.path, toolset } },
     body: { enabled },
   });
   print(`Switched ${toolset} ${enabled ? 'on' : 'off'}.`);
 }
 
-function readSecret(what: string): Promise<string> {
-  if (process.stdin.isTTY) note(`Paste the ${what}, then press Enter and Ctrl-D.`);
-  return readStandardInput();
-}
-
 async function connectHome(url: string, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  const body = { url, token: await readSecret('token') };
-  const added = await dataOf(api.POST(`${BOT_ROUTE}/home-assistant`, { params: { path }, body }));
+  const { api, params } = await openBot(options.bot);
+  const body = { url, token: await readSecret('Token') };
+  const added = await dataOf(api.POST(`${BOT}/home-assistant`, { params, body }));
   printResult(
     options,
     added,
@@ -99,8 +94,8 @@ async function connectHome(url: string, options: BotOptions): Promise<void> {
 }
 
 async function listVariables(options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  const { items } = await dataOf(api.GET(`${BOT_ROUTE}/variables`, { params: { path } }));
+  const { api, params } = await openBot(options.bot);
+  const { items } = await dataOf(api.GET(`${BOT}/variables`, { params }));
   printList(
     options,
     items,
@@ -110,17 +105,17 @@ async function listVariables(options: BotOptions): Promise<void> {
 }
 
 async function setVariable(variable: string, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.PUT(`${BOT_ROUTE}/variables/{variable}`, {
-    params: { path: { ...path, variable } },
-    body: { value: await readSecret('value') },
+  const { api, params } = await openBot(options.bot);
+  await api.PUT(`${BOT}/variables/{variable}`, {
+    params: { path: { ...params.path, variable } },
+    body: { value: await readSecret(variable) },
   });
   print(`Set ${variable}. The bot can read it, and so can anyone who can make the bot repeat it.`);
 }
 
 async function removeVariable(variable: string, options: BotOptions): Promise<void> {
-  const { api, path } = await atBot(options);
-  await api.DELETE(`${BOT_ROUTE}/variables/{variable}`, { params: { path: { ...path, variable } } });
+  const { api, params } = await openBot(options.bot);
+  await api.DELETE(`${BOT}/variables/{variable}`, { params: { path: { ...params.path, variable } } });
   print(`Removed ${variable}.`);
 }
 
@@ -144,7 +139,7 @@ async function setProvider(
   api: ProviderApi,
   { keyStdin, price, ...rest }: ProviderOptions,
 ): Promise<void> {
-  const body = { ...rest, api, dollars: price, key: keyStdin ? await readSecret('key') : undefined };
+  const body = { ...rest, api, dollars: price, key: keyStdin ? await readSecret('Key') : undefined };
   await (await loadAccount()).api.PUT(PROVIDER, { params: { path: { purpose } }, body });
   print(`${PURPOSES[purpose].title} is set up.`);
 }

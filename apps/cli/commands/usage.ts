@@ -1,5 +1,3 @@
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { dataOf } from '#api-client';
 import {
@@ -13,6 +11,7 @@ import {
 } from '#contracts/usage';
 import { findBot } from '../find-bot.ts';
 import { amount } from '../input.ts';
+import { saveDownload } from '../local-files.ts';
 import { type JsonOption, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession, type Session } from '../session.ts';
 import { findSchedule } from './schedules/find-schedule.ts';
@@ -108,11 +107,11 @@ async function top(options: JsonOption & UsageRange & Pick<SpenderQuery, 'by'>):
 
 async function exportCsv(options: UsageRange): Promise<void> {
   const session = await loadSession();
-  const { data } = await session.api.GET(`${USAGE}/export`, {
+  const { response } = await session.api.GET(`${USAGE}/export`, {
     params: await paramsFor(session, options),
     parseAs: 'stream',
   });
-  if (data) await pipeline(Readable.fromWeb(data), process.stdout, { end: false });
+  await saveDownload(response, '-');
 }
 
 async function cap(options: CapOptions): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
+import { QUOTA_LABELS } from '#contracts/quotas';
 import { invalid } from '#errors';
 import { confirmed } from '../input.ts';
 import { type JsonOption, print, printList, printResult } from '../output.ts';
@@ -11,6 +12,7 @@ export function register(program: Command): void {
   workspaces.command('use <name>').description('Work in this one from now on').action(use);
   workspaces.command('create <name>').description('Make one').option('--json', 'print JSON').action(create);
   workspaces.command('rename <new-name>').description('Rename the one in use').action(rename);
+  workspaces.command('quotas').description('Show the quotas of the one in use').option('--json', 'print JSON').action(quotas);
   workspaces
     .command('leave <name>')
     .description('Leave one, deleting your bots and connections in it')
@@ -67,6 +69,17 @@ async function rename(name: string): Promise<void> {
   const session = await loadSession();
   await session.api.PATCH('/api/workspaces/{workspaceId}', { params: inWorkspace(session), body: { name } });
   print(`The workspace is now "${name}".`);
+}
+
+async function quotas(options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const params = inWorkspace(session);
+  printList(
+    options,
+    (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/quotas', { params }))).items,
+    { quota: ({ name }) => QUOTA_LABELS[name], used: ({ used }) => String(used), limit: ({ limit }) => String(limit) },
+    'There are none.',
+  );
 }
 
 async function leave(typed: string, options: { yes?: boolean }): Promise<void> {

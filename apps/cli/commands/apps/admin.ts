@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import { invalid } from '#errors';
-import { readStandardInput } from '../../input.ts';
+import { readSecret } from '../../input.ts';
 import { formatTime, type JsonOption, print, printResult } from '../../output.ts';
 import { loadAccount } from '../../session.ts';
 import { registerEntries } from './own-entries.ts';
@@ -49,7 +49,7 @@ async function setClient(
   clientId: string,
   options: { secretStdin?: boolean },
 ): Promise<void> {
-  const clientSecret = options.secretStdin ? await readStandardInput() : undefined;
+  const clientSecret = options.secretStdin ? await readSecret('Client secret') : undefined;
   await (await loadAccount()).api.PUT(`${ADMIN}/client`, { body: { vendor, clientId, clientSecret } });
   print(`Saved the client for ${vendor}.`);
 }

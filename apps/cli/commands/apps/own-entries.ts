@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
-import { readInputFile } from '../../input.ts';
+import { readInputText } from '../../input.ts';
 import { type JsonOption, print, printResult } from '../../output.ts';
 import { inWorkspace, loadSession } from '../../session.ts';
 import { CATALOG } from './listings.ts';
@@ -22,8 +22,8 @@ export function registerEntries(parent: Command, owner: Owner): void {
 }
 
 async function add(owner: Owner, path: string, options: JsonOption): Promise<void> {
-  const [session, { decodeText }] = await Promise.all([loadSession(), import('#mcp-client')]);
-  const body = { manifest: decodeText(await readInputFile(path, 1), path) };
+  const session = await loadSession();
+  const body = { manifest: await readInputText(path) };
   const listing = await dataOf(session.api.POST(ROUTES[owner], { params: inWorkspace(session), body }));
   printResult(options, listing, `Added ${listing.id}.`);
 }

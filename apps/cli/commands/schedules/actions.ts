@@ -75,6 +75,20 @@ export async function list(
   );
 }
 
+export async function describe(typed: string, options: JsonOption): Promise<void> {
+  const { api, params } = await open(typed);
+  const schedule = await dataOf(api.GET(ONE, { params }));
+  const { name, state, description, timeZone, deliver, problem, prompt } = schedule;
+  const lines = [
+    `${name} (${state})`,
+    `When: ${description} (${timeZone})`,
+    `Deliver: ${deliver}`,
+    problem && `Problem: ${problem.message} ${problem.fix}`,
+    `Task: ${prompt}`,
+  ];
+  printResult(options, schedule, lines.filter(Boolean).join('\n'));
+}
+
 export async function edit(typed: string, options: Options): Promise<void> {
   const { api, params } = await open(typed);
   show(options, 'Changed', await dataOf(api.PATCH(ONE, { params, body: await changeFrom(options) })));

@@ -55,6 +55,7 @@ function manage(parent: Command, triggersOnly: boolean): void {
   subcommand(parent, 'list [bot]', 'List them').action((bot: string | undefined, options: object) =>
     actions.list(bot, { ...options, triggersOnly }),
   );
+  subcommand(parent, 'show <name>', 'Show one, with its task').action(actions.describe);
   subcommand(parent, 'run <name>', 'Run one now').action(actions.run);
   subcommand(parent, 'pause <name>', 'Pause one').action(actions.pause);
   subcommand(parent, 'resume <name>', 'Resume one').action(actions.resume);
