@@ -42,7 +42,9 @@ test('whatever the workspace does, a command does too', () => {
   const [web, cli] = ['apps/web', 'apps/cli'].map((folder) => [...operationsCalledIn(folder)].map(short));
   const ofWeb = operations.map(({ name }) => name).filter((name) => web.includes(name));
   expect(ofWeb.length).toBeGreaterThan(200);
-  expect(ofWeb.filter((name) => !cli.includes(name)).sort()).toEqual(Object.values(WITHOUT_COMMAND).flat().sort());
+  expect(ofWeb.filter((name) => !cli.includes(name)).sort()).toEqual(
+    Object.values(WITHOUT_COMMAND).flat().sort(),
+  );
 });
 
 test('every list has a cursor, or a limit that the manual states', () => {
@@ -57,11 +59,18 @@ test('every list has a cursor, or a limit that the manual states', () => {
     return name.startsWith('GET') && properties?.items && !(properties.nextCursor && takesCursor);
   });
   const isNamedBy = (name: string, end: string) => name.replaceAll('/{}', '').endsWith(`/${end}`);
-  expect(unpaged.map(({ name }) => name).filter((name) => !stated.some((end) => isNamedBy(name, end)))).toEqual([]);
-  expect(stated.filter((end) => !unpaged.some(({ name }) => isNamedBy(name, end))), 'stale rows').toEqual([]);
+  expect(
+    unpaged.map(({ name }) => name).filter((name) => !stated.some((end) => isNamedBy(name, end))),
+  ).toEqual([]);
+  expect(
+    stated.filter((end) => !unpaged.some(({ name }) => isNamedBy(name, end))),
+    'stale rows',
+  ).toEqual([]);
 });
 
 test('every operation describes its errors with the one shape', () => {
   const shapeOf = ({ responses }) => responses.default?.content['application/json'].schema.$ref;
-  expect(operations.filter(({ details }) => shapeOf(details) !== '#/components/schemas/ErrorBody')).toEqual([]);
+  expect(operations.filter(({ details }) => shapeOf(details) !== '#/components/schemas/ErrorBody')).toEqual(
+    [],
+  );
 });

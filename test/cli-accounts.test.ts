@@ -95,7 +95,9 @@ test("an operator makes reset links, and their own on Roost's machine with no lo
     [forOperator, operator],
   ]) {
     const input = 'a different password';
-    expect(await cliFor(cluster).json(['account', 'reset-password', url], { input })).toMatchObject({ email });
+    expect(await cliFor(cluster).json(['account', 'reset-password', url], { input })).toMatchObject({
+      email,
+    });
   }
 });
 
@@ -103,7 +105,9 @@ test('a person changes their name and password', async () => {
   const owner = await signUp(cluster.url, 'owner');
   const cli = cliFor(cluster, owner);
   expect(await cli.json(['account', 'rename', 'Keeper'])).toMatchObject({ name: 'Keeper' });
-  expect(await cli.json(['workspaces', 'quotas'])).toContainEqual(expect.objectContaining({ name: 'bots', used: 0 }));
+  expect(await cli.json(['workspaces', 'quotas'])).toContainEqual(
+    expect.objectContaining({ name: 'bots', used: 0 }),
+  );
   const password = 'a sécond password';
   // As Windows PowerShell saves it.
   const input = Buffer.from(`\uFEFF${owner.password}\r\n${password}\r\n`, 'utf16le');
@@ -124,7 +128,10 @@ test.each([
   ['endless JSON', '/api/auth/sign-in', { method: 'POST', body: `"${'a'.repeat(3e6)}"` }, 413],
   ['no credential', '/api/me', {}, 401],
 ])('%s gets an error with a code and a fix', async (_, path, request, status) => {
-  const reply = await fetch(cluster.url + path, { ...request, headers: { 'content-type': 'application/json' } });
+  const reply = await fetch(cluster.url + path, {
+    ...request,
+    headers: { 'content-type': 'application/json' },
+  });
   const words = expect.stringMatching(/\w+ \w+/);
   expect([reply.status, await reply.json()]).toEqual([
     status,

@@ -19,7 +19,8 @@ interface Setting {
   prints?: RegExp;
 }
 
-const withGmail = ({ world, google, person, bot }: Reader) => connectGoogle(world, google, person, { botIds: [bot.id] });
+const withGmail = ({ world, google, person, bot }: Reader) =>
+  connectGoogle(world, google, person, { botIds: [bot.id] });
 
 const SETTINGS: Record<string, Setting> = {
   administration: { asOperator: true, prepare: ({ type }) => type('roost workspaces create Company') },
@@ -60,7 +61,10 @@ const SETTINGS: Record<string, Setting> = {
       Object.assign(addresses, { '-p 14600': `-p ${port}`, '-P 14600': `-P ${port}` });
       write('report.pdf', 'A report');
       write('.ssh/known_hosts', `[${host}]:${port} ${hostKey}\n`);
-      const settings = [`IdentityFile ${home}/.ssh/id_ed25519`, `UserKnownHostsFile ${home}/.ssh/known_hosts`];
+      const settings = [
+        `IdentityFile ${home}/.ssh/id_ed25519`,
+        `UserKnownHostsFile ${home}/.ssh/known_hosts`,
+      ];
       write('.ssh/config', [...settings, 'IdentityAgent none', 'BatchMode yes'].join('\n'));
       await type("ssh-keygen -q -N '' -t ed25519 -f ~/.ssh/id_ed25519");
     },
@@ -74,7 +78,10 @@ afterAll(() => stage.close());
 const programs = await gatherPrograms(stage);
 
 const examples = pages
-  .map(({ file, text }) => ({ page: basename(file, '.md'), script: shellBlocksOf(text).filter(isRun).join('\n') }))
+  .map(({ file, text }) => ({
+    page: basename(file, '.md'),
+    script: shellBlocksOf(text).filter(isRun).join('\n'),
+  }))
   .filter(({ script }) => script);
 
 test.each(examples)('the examples of $page work as written', async ({ page, script }) => {

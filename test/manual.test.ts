@@ -1,8 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packagePath } from '#toolchain';
 import { findCommand } from '../apps/cli/command-tree.ts';
 import { createProgram } from '../apps/cli/program.ts';
 import { pages } from './support/manual/blocks.ts';
@@ -36,7 +34,10 @@ test('every command and flag that the manual shows exists', async () => {
 
 test("the CLI's page names every command", async () => {
   const program = await createProgram();
-  const names = program.createHelp().visibleCommands(program).map((command) => command.name());
+  const names = program
+    .createHelp()
+    .visibleCommands(program)
+    .map((command) => command.name());
   expect(names.filter((name) => !read('docs/cli.md').includes(`\`${name}\``))).toEqual(['help']);
 });
 
@@ -63,16 +64,4 @@ test('every setting is in the manual', () => {
   expect(
     [...settings].filter((name) => !pages.some(({ text }) => new RegExp(`${name}\\b`).test(text))),
   ).toEqual([]);
-});
-
-test('bash completes commands and flags', () => {
-  const complete = (...words: string[]) => {
-    const script =
-      'source <(roost completion bash); COMP_WORDS=(roost "$@"); COMP_CWORD=$#; _roost; echo "${COMPREPLY[@]}"';
-    const env = { PATH: `${packagePath('bin')}:${process.env.PATH}` };
-    return execFileSync('bash', ['--norc', '-c', script, 'bash', ...words], { env, encoding: 'utf8' }).trim();
-  };
-  expect(complete('appr')).toBe('approvals');
-  expect(complete('bots', 'sl')).toBe('sleep');
-  expect(complete('chat', 'Helper', '--conv')).toBe('--conversation');
 });

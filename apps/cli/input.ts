@@ -26,7 +26,11 @@ export async function readInputFile(path: string, maxMegabytes: number): Promise
     for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
       size += (chunk as Buffer).length;
       if (size > maxMegabytes * 2 ** 20)
-        throw tooLarge('file_too_large', `${name} is larger than ${maxMegabytes} MB.`, 'Choose a smaller file.');
+        throw tooLarge(
+          'file_too_large',
+          `${name} is larger than ${maxMegabytes} MB.`,
+          'Choose a smaller file.',
+        );
       chunks.push(chunk as Buffer);
     }
   } catch (error) {

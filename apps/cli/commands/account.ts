@@ -10,9 +10,10 @@ export function register(program: Command): void {
   const command = (usage: string, description: string): Command =>
     account.command(usage).description(description).option('--json', 'print JSON');
   command('rename <name>', 'Change your name').action(rename);
-  command('password', 'Change your password. A script pipes in two lines: the current one, then the new one').action(
-    changePassword,
-  );
+  command(
+    'password',
+    'Change your password. A script pipes in two lines: the current one, then the new one',
+  ).action(changePassword);
   command('forgot-password <url> <email>', 'Ask for a reset link by mail').action(forgotPassword);
   command('reset-password <link>', 'Choose a password with a reset link. A script pipes it in').action(
     resetPassword,
@@ -30,7 +31,11 @@ async function changePassword(options: JsonOption): Promise<void> {
     ? [await askSecret('Current password'), await readNewPassword()]
     : (await readStandardInput()).split('\n');
   if (!currentPassword || !newPassword || more.some(Boolean))
-    throw invalid('password_needed', 'Two passwords are needed.', 'Give the current one, then the new one, a line each.');
+    throw invalid(
+      'password_needed',
+      'Two passwords are needed.',
+      'Give the current one, then the new one, a line each.',
+    );
   await api.PUT('/api/me/password', { body: { currentPassword, newPassword } });
   printResult(options, { ok: true }, 'Changed. Your browsers are signed out, and your tokens still work.');
 }
@@ -48,7 +53,11 @@ async function resetPassword(link: string, options: JsonOption): Promise<void> {
   const body = { token: hash.slice(1), password: await readNewPassword() };
   const { user } = await dataOf(browser.POST('/api/auth/reset-password', { body }));
   await browser.POST('/api/auth/sign-out');
-  printResult(options, user, `Done, and every token is revoked. Run \`roost login ${origin} --email ${user.email}\`.`);
+  printResult(
+    options,
+    user,
+    `Done, and every token is revoked. Run \`roost login ${origin} --email ${user.email}\`.`,
+  );
 }
 
 /** A slip that nobody can see would lock its maker out, so a person types it twice. */

@@ -11,7 +11,13 @@ import { inWorkspace, loadSession } from '../session.ts';
 
 const ACTIVITY = '/api/workspaces/{workspaceId}/activity';
 
-type Options = JsonOption & { bot?: string; kind?: ActivityKind; since?: string; csv?: boolean; limit: number };
+type Options = JsonOption & {
+  bot?: string;
+  kind?: ActivityKind;
+  since?: string;
+  csv?: boolean;
+  limit: number;
+};
 
 export function register(program: Command): void {
   program
@@ -61,6 +67,7 @@ async function search(words: string[], options: Options): Promise<void> {
 function readTime(typed: string): string {
   // A bare date would be read as UTC.
   const time = new Date(typed.length === 10 ? `${typed}T00:00` : typed);
-  if (z.iso.date().safeParse(typed.slice(0, 10)).success && !Number.isNaN(time.getTime())) return time.toISOString();
+  if (z.iso.date().safeParse(typed.slice(0, 10)).success && !Number.isNaN(time.getTime()))
+    return time.toISOString();
   throw invalid('invalid_time', `"${typed}" is not a date.`, 'Write it like 2027-01-31 or 2027-01-31T09:00.');
 }

@@ -7,7 +7,6 @@ import { type JsonOption, printList, printResult } from '../output.ts';
 import { inWorkspace, loadSession } from '../session.ts';
 import { findMember } from './members.ts';
 
-
 export function register(program: Command): void {
   const bots = program.command('bots').description('Create and manage bots');
   const command = (usage: string, description: string): Command =>

@@ -159,7 +159,11 @@ async function askForTokens({ steps, fields }: ChannelGuide): Promise<NewChannel
   for (const { key, label } of fields) {
     const typed = await askSecret(label);
     if (typed === undefined)
-      throw invalid('token_needed', 'There is no terminal to ask for the token.', 'Pipe it in, with --token-stdin.');
+      throw invalid(
+        'token_needed',
+        'There is no terminal to ask for the token.',
+        'Pipe it in, with --token-stdin.',
+      );
     Object.assign(credentials, { [key]: typed });
   }
   return credentials;

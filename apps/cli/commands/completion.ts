@@ -1,13 +1,18 @@
 import { Argument, type Command } from 'commander';
-import { findCommand } from '../command-tree.ts';
+import { completions } from '../completions.ts';
 
 // Each script passes the finished words before the cursor, and offers file names where nothing else fits.
 const SCRIPTS: Record<string, string> = {
   bash: `_roost() { mapfile -t COMPREPLY < <(roost __complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}"); }
 complete -o default -F _roost roost`,
-  zsh: `_roost() { compadd -- \${(f)"$(roost __complete -- "\${(@)words[2,CURRENT]}")"} || _files; }
+  zsh: `(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
+_roost() { compadd -- \${(f)"$(roost __complete -- "\${(@)words[2,CURRENT]}")"} || _files; }
 compdef _roost roost`,
-  fish: `complete -c roost -a '(roost __complete -- (commandline -opc)[2..] (commandline -ct | string collect -a))'`,
+  fish: `function __roost_complete
+  set -l typed (commandline -ct)
+  roost __complete -- (commandline -opc)[2..] "$typed" | string match -r '.+'; or __fish_complete_path "$typed"
+end
+complete -c roost -f -a '(__roost_complete)'`,
 };
 
 export function register(program: Command): void {
@@ -19,19 +24,4 @@ export function register(program: Command): void {
   program
     .command('__complete [words...]', { hidden: true })
     .action((words: string[]) => completions(program, words).forEach((word) => console.log(word)));
-}
-
-/** The last word is the one being typed. */
-function completions(program: Command, words: string[]): string[] {
-  const typed = words.at(-1) ?? '';
-  const { command, rest } = findCommand(program, words.slice(0, -1));
-  const help = command.createHelp();
-  const fitting = (candidates: readonly string[] = []): string[] =>
-    candidates.filter((word) => word.startsWith(typed));
-  if (typed.startsWith('-')) return fitting(help.visibleOptions(command).flatMap(({ long }) => long ?? []));
-  const option = command.options.find(({ long, required }) => required && long === rest.at(-1));
-  if (option) return fitting(option.argChoices);
-  if (rest.length === 0 && command.commands.length > 0)
-    return fitting(help.visibleCommands(command).map((child) => child.name()));
-  return fitting(command.registeredArguments[rest.length]?.argChoices);
 }

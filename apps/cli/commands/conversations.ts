@@ -29,9 +29,20 @@ export function register(program: Command): void {
     (bot: string, words: string[], options: ListOptions) => list(bot, words.join(' '), options),
   );
   conversations.command('show <id>').description('Print one').option('--json', 'print JSON').action(show);
-  conversations.command('download <file-id> <path>').description('Save a file from one, or print it with -').action(download);
-  conversations.command('rename <id> <title>').description('Give one a title').option('--json', 'print JSON').action(rename);
-  conversations.command('stop <id>').description('Stop its reply, and any waiting messages').option('--json', 'print JSON').action(stop);
+  conversations
+    .command('download <file-id> <path>')
+    .description('Save a file from one, or print it with -')
+    .action(download);
+  conversations
+    .command('rename <id> <title>')
+    .description('Give one a title')
+    .option('--json', 'print JSON')
+    .action(rename);
+  conversations
+    .command('stop <id>')
+    .description('Stop its reply, and any waiting messages')
+    .option('--json', 'print JSON')
+    .action(stop);
   conversations
     .command('delete <id>')
     .description('Delete one')
@@ -100,8 +111,14 @@ async function stop(conversationId: string, options: JsonOption): Promise<void> 
   const open = (await runsOf(session, conversationId)).filter(({ status }) => !isFinal(status));
   // The last first, or stopping one would start the next.
   for (const { id: runId } of open.toReversed())
-    await session.api.POST('/api/workspaces/{workspaceId}/runs/{runId}/stop', { params: inWorkspace(session, { runId }) });
-  printResult(options, open.map(({ id }) => ({ id })), open.length > 0 ? 'Stopped.' : 'Nothing was running.');
+    await session.api.POST('/api/workspaces/{workspaceId}/runs/{runId}/stop', {
+      params: inWorkspace(session, { runId }),
+    });
+  printResult(
+    options,
+    open.map(({ id }) => ({ id })),
+    open.length > 0 ? 'Stopped.' : 'Nothing was running.',
+  );
 }
 
 async function runsOf(session: Session, conversationId: string): Promise<Run[]> {

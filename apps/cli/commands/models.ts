@@ -10,7 +10,11 @@ import { inWorkspace, loadSession, type Session } from '../session.ts';
 
 const INCLUDED = '/api/admin/models';
 const OWN = '/api/workspaces/{workspaceId}/own-models';
-const MODELS = { noun: 'model', command: 'roost models list --json', nameOf: ({ label }: ModelChoice) => label };
+const MODELS = {
+  noun: 'model',
+  command: 'roost models list --json',
+  nameOf: ({ label }: ModelChoice) => label,
+};
 
 interface ChangeOptions extends JsonOption {
   label?: string;
@@ -182,11 +186,7 @@ async function use(typed: string, options: BotOptions): Promise<void> {
   print(`${bot.name} uses ${model.label} from its next message.`);
 }
 
-async function add(
-  provider: string,
-  name: string | undefined,
-  options: EndpointOptions,
-): Promise<void> {
+async function add(provider: string, name: string | undefined, options: EndpointOptions): Promise<void> {
   const session = await loadSession();
   const body = { ...(await changeIn(options)), provider, name, url: options.url };
   const model = await dataOf(

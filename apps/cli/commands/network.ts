@@ -26,9 +26,7 @@ export function register(program: Command): void {
 
 async function apply(typed: string | undefined, options: JsonOption, body?: NetworkChange): Promise<void> {
   const { api, params } = await openBot(typed);
-  const rules = await dataOf(
-    body ? api.PATCH(NETWORK, { params, body }) : api.GET(NETWORK, { params }),
-  );
+  const rules = await dataOf(body ? api.PATCH(NETWORK, { params, body }) : api.GET(NETWORK, { params }));
   const { label, does, leaves } = NETWORK_MODES[rules.mode];
   const phase = rules.mode === 'guarded' ? ` (${rules.hadCredential ? 'asking' : 'still open'})` : '';
   printResult(

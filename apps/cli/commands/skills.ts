@@ -96,7 +96,9 @@ async function upload(file: string, options: AddOptions): Promise<void> {
   const content = new Blob([new Uint8Array(await readInputFile(file, MAX_ARCHIVE_MEGABYTES))]);
   const { api, params } = await openBot(options.bot);
   const query = { replace: options.replace ? 'true' : 'false' } as const;
-  const skill = await dataOf(api.POST(`${SKILLS}/upload`, { params: { ...params, query }, ...fileBody(content) }));
+  const skill = await dataOf(
+    api.POST(`${SKILLS}/upload`, { params: { ...params, query }, ...fileBody(content) }),
+  );
   printResult(options, skill, `Installed ${skill.name}.`);
 }
 

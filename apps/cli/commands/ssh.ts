@@ -69,9 +69,7 @@ async function addKey(file: string, options: BotOptions & { name?: string }): Pr
   if (publicKey.includes('PRIVATE KEY'))
     throw invalid('private_key', `${file} is a private key. It was not sent.`, `Give ${file}.pub.`);
   const { api, params } = await openBot(options.bot);
-  const key = await dataOf(
-    api.POST(`${SSH}/keys`, { params, body: { publicKey, name: options.name } }),
-  );
+  const key = await dataOf(api.POST(`${SSH}/keys`, { params, body: { publicKey, name: options.name } }));
   printResult(
     options,
     key,

@@ -12,7 +12,11 @@ export function register(program: Command): void {
   workspaces.command('use <name>').description('Work in this one from now on').action(use);
   workspaces.command('create <name>').description('Make one').option('--json', 'print JSON').action(create);
   workspaces.command('rename <new-name>').description('Rename the one in use').action(rename);
-  workspaces.command('quotas').description('Show the quotas of the one in use').option('--json', 'print JSON').action(quotas);
+  workspaces
+    .command('quotas')
+    .description('Show the quotas of the one in use')
+    .option('--json', 'print JSON')
+    .action(quotas);
   workspaces
     .command('leave <name>')
     .description('Leave one, deleting your bots and connections in it')
@@ -77,7 +81,11 @@ async function quotas(options: JsonOption): Promise<void> {
   printList(
     options,
     (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/quotas', { params }))).items,
-    { quota: ({ name }) => QUOTA_LABELS[name], used: ({ used }) => String(used), limit: ({ limit }) => String(limit) },
+    {
+      quota: ({ name }) => QUOTA_LABELS[name],
+      used: ({ used }) => String(used),
+      limit: ({ limit }) => String(limit),
+    },
     'There are none.',
   );
 }

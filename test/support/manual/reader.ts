@@ -15,16 +15,29 @@ const INSTALLED = ['curl', 'jq'];
 /** A folder for PATH with nothing else in it, so that an example cannot start Docker or an installer by accident. */
 export async function gatherPrograms({ folder }: Stage) {
   const install = (prefix: string) => installCondaPackages(prefix, INSTALLED, console.error);
-  const tools = await ensureComponent({ name: 'curl-jq', title: 'curl and jq', recipe: INSTALLED, install }, console.error);
+  const tools = await ensureComponent(
+    { name: 'curl-jq', title: 'curl and jq', recipe: INSTALLED, install },
+    console.error,
+  );
   const openSsh = await ensureOpenSsh(console.error);
   const found = execFileSync('which', OF_THIS_MACHINE, { encoding: 'utf8' }).trim().split('\n');
   const programs = join(folder, 'bin');
   mkdirSync(programs);
-  for (const path of [...found, ...INSTALLED.map((name) => join(tools, 'bin', name)), process.execPath, packagePath('bin/roost'), join(openSsh, 'bin/ssh-keygen')])
+  for (const path of [
+    ...found,
+    ...INSTALLED.map((name) => join(tools, 'bin', name)),
+    process.execPath,
+    packagePath('bin/roost'),
+    join(openSsh, 'bin/ssh-keygen'),
+  ])
     symlinkSync(path, join(programs, path.split('/').at(-1)!));
   // OpenSSH ignores HOME.
   for (const name of ['ssh', 'scp'])
-    writeFileSync(join(programs, name), `#!/bin/sh\nexec '${openSsh}/bin/${name}' -F "$HOME/.ssh/config" "$@"\n`, { mode: 0o755 });
+    writeFileSync(
+      join(programs, name),
+      `#!/bin/sh\nexec '${openSsh}/bin/${name}' -F "$HOME/.ssh/config" "$@"\n`,
+      { mode: 0o755 },
+    );
   return programs;
 }
 
@@ -42,7 +55,13 @@ export async function seatReader(stage: Stage, programs: string, person: Person,
   write('key.txt', `${world.model.apiKey}\n`);
   write('password.txt', `${person.password}\n`);
   write('secret.txt', 'client-secret\n');
-  const env = { PATH: programs, HOME: home, EDITOR: 'true', NODE_OPTIONS: WALLED, ROOST_CACHE_DIR: cacheDir() };
+  const env = {
+    PATH: programs,
+    HOME: home,
+    EDITOR: 'true',
+    NODE_OPTIONS: WALLED,
+    ROOST_CACHE_DIR: cacheDir(),
+  };
   const addresses: Record<string, string> = { ...stage.addresses, 'owner@example.com': person.email };
 
   return {
@@ -56,9 +75,15 @@ export async function seatReader(stage: Stage, programs: string, person: Person,
     async type(written: string) {
       const replaceEach = (by: (address: string) => string) =>
         Object.keys(addresses).reduce((text, address) => text.replaceAll(address, by(address)), written);
-      expect(replaceEach(() => ''), 'an address with no stand-in').not.toMatch(/\w:\/\/|(localhost|127\.0\.0\.1):\d| -[pP] \d/);
+      expect(
+        replaceEach(() => ''),
+        'an address with no stand-in',
+      ).not.toMatch(/\w:\/\/|(localhost|127\.0\.0\.1):\d| -[pP] \d/);
       const script = `set -euo pipefail; trap 'echo "Failed: $BASH_COMMAND" >&2' ERR\n${replaceEach((address) => addresses[address])}`;
-      const running = promisify(execFile)(join(programs, 'bash'), ['--norc', '-c', script], { env, cwd: home });
+      const running = promisify(execFile)(join(programs, 'bash'), ['--norc', '-c', script], {
+        env,
+        cwd: home,
+      });
       running.child.stdin?.end();
       return (await running).stdout;
     },

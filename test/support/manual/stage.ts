@@ -26,7 +26,9 @@ export async function startStage() {
     startNpmRegistry({ [FILESYSTEM]: `node_modules/${FILESYSTEM}/dist/index.js` }),
     listen(
       ({ headers }, response) =>
-        response.setHeader('content-type', 'application/json').end(JSON.stringify({ issuer: `https://${headers.host}` })),
+        response
+          .setHeader('content-type', 'application/json')
+          .end(JSON.stringify({ issuer: `https://${headers.host}` })),
       { tls: await authority.issue() },
     ),
   ]);
