@@ -15,7 +15,7 @@ interface Setting {
   asOperator?: true;
   bot?: string;
   /** What the page takes its reader to have. */
-  prepare?(reader: Reader): unknown;
+  prepare?: (reader: Reader) => unknown;
   prints?: RegExp;
 }
 

@@ -1,16 +1,16 @@
+import { readFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import { RoostError } from '#errors';
-import manifest from '../../package.json' with { type: 'json' };
 import { commandModules } from './commands/index.ts';
 import { actAsOwnerOf } from './data-owner.ts';
 import { type JsonOption, note, printJson } from './output.ts';
 
 /** With the name of a command, it has only that one. */
 export async function createProgram(only = ''): Promise<Command> {
-  const program = new Command('roost').description(manifest.description);
+  const program = new Command('roost').description('Managed hosting for Hermes agents');
   const named = Object.hasOwn(commandModules, only) && commandModules[only];
   // After a command's name, `--version` may belong to a server's own arguments.
-  if (only.startsWith('-') || !only) program.version(manifest.version);
+  if (!named) program.version(await readVersion());
   for (const load of named ? [named] : new Set(Object.values(commandModules))) {
     (await load()).register(program);
   }
@@ -36,4 +36,9 @@ export async function runProgram(argv: string[]): Promise<void> {
     note(`${message}\n${fix}`);
     process.exitCode ||= 1;
   }
+}
+
+async function readVersion(): Promise<string> {
+  const { packagePath } = await import('#toolchain');
+  return (JSON.parse(await readFile(packagePath('package.json'), 'utf8')) as { version: string }).version;
 }

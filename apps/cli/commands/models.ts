@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
-import type { ModelChange, ModelChoice, Prices } from '#contracts/models';
+import type { ModelChange, ModelChoice, ModelDetails, Prices } from '#contracts/models';
 import { invalid } from '#errors';
 import { BOT, botCommand, type BotOptions, findBot } from '../find-bot.ts';
 import { amount, confirmed, readSecret } from '../input.ts';
@@ -141,7 +141,7 @@ async function show(typed: string, options: JsonOption): Promise<void> {
   const { items } = await dataOf(
     source === 'own' ? session.api.GET(OWN, { params: inWorkspace(session) }) : session.api.GET(INCLUDED),
   );
-  const model = pickOne(items, id, MODELS);
+  const model = pickOne<ModelDetails>(items, id, MODELS);
   const lines = [
     `${model.label}: ${model.name} at ${model.url}, ${model.hasKey ? 'with' : 'without'} a key`,
     `Context: ${model.contextLength} tokens`,

@@ -72,7 +72,7 @@ export async function seatReader(stage: Stage, programs: string, person: Person,
     write,
     addresses,
     /** Only addresses are replaced. It throws at the first command that fails, and gives standard output. */
-    async type(written: string) {
+    type: async (written: string) => {
       const replaceEach = (by: (address: string) => string) =>
         Object.keys(addresses).reduce((text, address) => text.replaceAll(address, by(address)), written);
       expect(

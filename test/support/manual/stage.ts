@@ -16,6 +16,7 @@ export const WALLED = `--import=${new URL('../walled-network.ts', import.meta.ur
 
 export async function startStage() {
   const authority = await createTestCa();
+  const tls = await authority.issue();
   const [mcp, tools, google, registry, provider] = await Promise.all([
     startMcpServer({
       token: TOKEN,
@@ -29,7 +30,7 @@ export async function startStage() {
         response
           .setHeader('content-type', 'application/json')
           .end(JSON.stringify({ issuer: `https://${headers.host}` })),
-      { tls: await authority.issue() },
+      { tls },
     ),
   ]);
   const folder = mkdtempSync(join(tmpdir(), 'roost-manual-'));
