@@ -20,6 +20,7 @@ export interface Installation extends AsyncDisposable {
   /** As the operator, who also owns the workspace. */
   api: Api;
   token: string;
+  account: { email: string; password: string };
   userId: string;
   workspaceId: string;
   /** From the command to the line that says it is ready. */
@@ -79,6 +80,7 @@ export async function install(env: Env = {}): Promise<Installation> {
     modelUrl: model.url,
     api: createApi({ baseUrl: up.url, token }),
     token,
+    account: { email: account.email, password: account.password },
     userId: user.id,
     workspaceId: workspaces[0]!.id,
     startMs: up.startMs,

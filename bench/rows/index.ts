@@ -6,6 +6,7 @@ import { largeHome, manyAwake, streams } from './density.ts';
 import { growth } from './growth.ts';
 import { soak } from './soak.ts';
 import { awake, crowd, wake } from './turns.ts';
+import { web } from './web.ts';
 import { firstInstall, longConversation, manyTools, routes, starts } from './wide.ts';
 
 export type Row = (roost: Installation) => Promise<Figure[]>;
@@ -23,6 +24,7 @@ export const GROUPS: Record<string, Record<string, Row>> = {
     'long-conversation': longConversation,
     routes,
     starts,
+    web,
   },
   install: { install: firstInstall },
   soak: { soak },

@@ -46,6 +46,6 @@ export class ApprovalsApiModule {}
     SettlementDrain,
     StoppedRunRequests,
   ],
-  exports: [ApprovalDesk, DangerousCommands],
+  exports: [ApprovalDesk],
 })
 export class ApprovalsWorkerModule {}

@@ -3,6 +3,7 @@ import { Activity } from '#activity';
 import { ApprovalDesk, requireUnpaused, stillPending, whyRefused } from '#approvals';
 import { type ConnectionInfo, type ToolCall, type ToolGate, toolGates } from '#connections';
 import { describeRule, type Policy, type Rule } from '#contracts/policies';
+import { describeCall } from '#contracts/tool-words';
 import type { ToolPolicy, Tx } from '#db';
 import { textResult } from '#helper';
 import type { BotRef } from '#leases';
@@ -131,7 +132,7 @@ export class PolicyGate implements ToolGate {
     const answer = await this.desk.ask(
       caller,
       {
-        title: `use ${tool.name} on ${name}`,
+        title: describeCall(tool.name, name),
         subject: {
           kind: 'tool',
           connection: { id, name, account },

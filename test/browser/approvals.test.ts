@@ -16,8 +16,10 @@ test('an owner answers in the conversation and the inbox, reviews a changed tool
     script(send('a@example.com', `${MARKUP}\u202E`), send('b@example.com'), send('c@example.com')),
   );
   const page = await browser.signedIn(owner, `/bots/${bot.id}/c/${chat.id}`);
-  const card = page.getByRole('group', { name: /wants to use send/ }).first();
-  expect(await card.locator('pre').textContent()).toContain(`${MARKUP}\\u{202e}`);
+  const card = page.getByRole('group', { name: /wants to send with office/ }).first();
+  expect(await card.locator('dl').innerText()).toContain(`${MARKUP}\\u{202e}`);
+  await card.getByText('Exact call').click();
+  expect(await card.locator('pre').innerText()).toMatch(/^send \{\s+"to": "a@example.com"/);
   await page.locator('textarea').pressSequentially('yes a');
   await page.keyboard.press('Enter');
   await expect.poll(async () => (await chat.runs()).length).toBe(2);

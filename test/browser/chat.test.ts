@@ -78,7 +78,7 @@ The **river** rose by \`1.2 m\`, according to [the gauge](https://example.com/ga
 | Old mill | 2.9 m |
 
 \`\`\`sh
-sort levels.csv
+sort levels.csv # by height
 \`\`\`
 
 <img src="/planted-html" onerror="document.title='run'"> ![A chart](/planted-image) [Click](javascript:alert(1))`;
@@ -106,12 +106,13 @@ test('files go both ways, a tool call opens, and a reply is Markdown that loads 
   const [run] = await chatOn(page).runs();
   expect(run?.attachments.map(({ name }) => name)).toEqual(['chart.png', 'dropped.csv', 'pasted.txt']);
   await page.getByRole('cell', { name: 'Old mill' }).waitFor();
+  await page.locator('.hljs-comment', { hasText: 'by height' }).waitFor();
   await messages(page).getByText('<img src="/planted-html"').waitFor();
   expect(requested.filter((url) => url.includes('planted'))).toEqual([]);
   expect(await link(page, 'Click').count()).toBe(0);
   await checkScreen(page, 'chat-reply');
 
-  await button(page, /^terminal/).click();
+  await button(page, /^Run a command/).click();
   await messages(page).getByText('level-42').waitFor();
   await page.getByRole('img', { name: 'chart.png' }).scrollIntoViewIfNeeded();
   await checkScreen(page, 'chat-tool');
@@ -160,38 +161,62 @@ test('a run whose worker dies is shown as interrupted, and its retry survives ab
   await messages(page).getByText('Eleven.').waitFor();
 });
 
-test('a long conversation opens at its end, and keeps the place of a reader who scrolls up', async () => {
+/** React gives an element new props whenever it draws it, so this counts the turns drawn since the last call. */
+const redrawnTurns = (page: Page) =>
+  page.evaluate(`[...document.querySelectorAll('article')].filter((turn) => {
+    const [before, now] = [turn.seenProps, turn[Object.keys(turn).find((key) => key.startsWith('__reactProps'))]];
+    return before !== (turn.seenProps = now);
+  }).length`);
+
+test('5,000 messages open at their end and scroll back to the first, with few in the page and none redrawn', async () => {
   const chat = await bot.startChat();
   await world.sql(
-    `WITH counted AS (UPDATE conversations SET last_seq = 90 WHERE id = $1 RETURNING *)
-     INSERT INTO runs (id, workspace_id, bot_id, conversation_id, seq, origin, author_name, text, status, finished_at)
-     SELECT gen_random_uuid(), workspace_id, bot_id, id, seq, 'chat', 'Owner', 'Note ' || seq, 'succeeded', now()
-     FROM counted, generate_series(1, 90) seq`,
+    `WITH counted AS (UPDATE conversations SET last_seq = 2500 WHERE id = $1 RETURNING *)
+     INSERT INTO runs (id, workspace_id, bot_id, conversation_id, seq, origin, author_name, text, status, created_at, finished_at)
+     SELECT gen_random_uuid(), workspace_id, bot_id, id, seq, 'chat', 'Owner', 'Note ' || seq, 'succeeded', '2020-01-01', '2020-01-01'
+     FROM counted, generate_series(1, 2500) seq`,
     [chat.id],
   );
   const reply = hold('It begins. ', `${'A line.\n\n'.repeat(30)}It ends.`);
-  world.model.when('Go on', [reply]);
+  const later = hold('Once more. ', `${'A line.\n\n'.repeat(30)}The end.`);
+  world.model.when('Go on', [reply]).when('And again', [later]);
   const page = await browser.signedIn(owner, `/bots/${bot.id}/c/${chat.id}`);
-  const topOf = async (text: string) =>
-    (await messages(page).getByText(text, { exact: true }).boundingBox())!.y;
+  const note = (text: string) => messages(page).getByText(text, { exact: true });
+  const topOf = async (text: string) => (await note(text).boundingBox())?.y ?? Infinity;
   const inView = (text: string) =>
     expect.poll(async () => Math.abs((await topOf(text)) - 400)).toBeLessThan(320);
-  await inView('Note 90');
-  expect(await page.getByRole('article').count()).toBe(60);
+  const turns = () => page.getByRole('article').count();
+  await inView('Note 2500');
+  expect(await turns()).toBeLessThan(40);
 
   await send(page, 'Go on');
   await inView('It begins.');
-  await button(page, 'Show earlier messages').scrollIntoViewIfNeeded();
-  await button(page, 'Go to the latest message').waitFor();
-  const place = await topOf('Note 31');
-  await button(page, 'Show earlier messages').click();
-  await messages(page).getByText('Note 1', { exact: true }).waitFor();
+  await page.getByText('Awake', { exact: true }).waitFor();
+  await redrawnTurns(page);
+  await composer(page).pressSequentially('Typing');
+  expect(await redrawnTurns(page)).toBe(0);
   reply.release();
-  await messages(page).getByText('It ends.').waitFor();
-  expect(await topOf('Note 31')).toBeCloseTo(place, -1);
-
-  await button(page, 'Go to the latest message').click();
   await inView('It ends.');
+  expect(await redrawnTurns(page)).toBe(1);
+
+  // The reader's place holds while a failed page is fetched again, and while a reply grows below.
+  await send(page, 'And again');
+  await inView('Once more.');
+  await page.route('**/runs?*', (route) => route.abort(), { times: 1 });
+  await messages(page).evaluate((pane) => pane.scrollBy(0, -9000));
+  await button(page, 'Try again').waitFor();
+  const watched = await page.getByRole('article').nth(5).locator('p').first().innerText();
+  const place = await topOf(watched);
+  await Promise.all([page.waitForResponse('**/runs?*'), button(page, 'Try again').click()]);
+  later.release();
+  await note('The end.').waitFor();
+  expect(await topOf(watched)).toBeCloseTo(place, -1);
+
+  await messages(page).press('Home');
+  await inView('Note 1');
+  expect(await turns()).toBeLessThan(40);
+  await button(page, 'Go to the latest message').click();
+  await inView('The end.');
 });
 
 test('conversations are renamed, found and deleted by keyboard', async () => {

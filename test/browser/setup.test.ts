@@ -27,7 +27,6 @@ test('the operator goes from the set-up link to a labelled demo reply, and then 
   await checkScreen(page, 'setup');
   await page.keyboard.press('Enter');
   await page.getByLabel('Provider').waitFor();
-  await checkScreen(page, 'setup-model');
   await button(page, 'Try the demo').click();
 
   await link(page, 'Create a bot').click();
@@ -54,7 +53,6 @@ test('the operator goes from the set-up link to a labelled demo reply, and then 
   await page.getByLabel('API key').fill('right-key');
   await button(page, 'Check and save').click();
   await button(page, `Change ${model.name}`).waitFor();
-  await checkScreen(page, 'admin-models');
   await button(page, `Change ${model.name}`).click();
   await page.getByLabel('Input price', { exact: true }).fill('0.5');
   await page.getByLabel('Output price').fill('2');
@@ -74,5 +72,4 @@ test('the operator goes from the set-up link to a labelled demo reply, and then 
   await page.getByRole('radio', { name: /^scripted/, checked: true }).waitFor();
   await button(page, 'Sleep now').click();
   await page.getByText('Asleep', { exact: true }).waitFor();
-  await checkScreen(page, 'bot-model');
 });

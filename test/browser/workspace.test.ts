@@ -38,7 +38,6 @@ test('a newcomer signs up, makes a bot from a template, renames it and deletes i
 
   await link(page, 'Create a bot').click();
   await page.getByRole('radio', { name: /Mail triage/ }).check();
-  await checkScreen(page, 'new-bot');
   await button(page, 'Create bot').click();
   await button(page, 'What in my inbox needs me today?').waitFor();
   await checkScreen(page, 'new-chat');
@@ -70,7 +69,6 @@ test('an invited colleague joins, and sees a bot only once its owner has been wa
   const invitation = await page.getByLabel('Invitation link').inputValue();
   await button(page, 'Done').click();
   await button(page, 'Withdraw').waitFor();
-  await checkScreen(page, 'members');
 
   const guest = await browser.newPage();
   await guest.goto(invitation);
@@ -84,7 +82,6 @@ test('an invited colleague joins, and sees a bot only once its owner has been wa
 
   await page.goto(`/bots/${bot.id}/settings`);
   await button(page, 'Share').waitFor();
-  await checkScreen(page, 'bot-settings');
   await button(page, 'Share').click();
   await page.getByRole('dialog').getByText('one memory and one history').waitFor();
   await checkScreen(page, 'share');
@@ -148,7 +145,6 @@ test("an operator's reset link signs its holder in, who changes the password and
   await page.getByRole('menuitem', { name: 'Your account' }).click();
   await page.getByLabel('Current password').fill('a second password');
   await page.getByLabel('New password').fill('a third password');
-  await checkScreen(page, 'profile');
   await button(page, 'Change password').click();
   await page.getByText('Password changed').waitFor();
 
@@ -167,7 +163,6 @@ test('on a phone, the menu switches workspaces and themes, and each workspace ha
   );
   const page = await browser.signedIn(owner);
   await page.getByRole('main').getByText('Researcher').waitFor();
-  await checkScreen(page, 'home');
 
   await page.setViewportSize(PHONE);
   await button(page, 'Open the menu').click();

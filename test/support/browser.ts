@@ -83,26 +83,29 @@ export type TestBrowser = Awaited<ReturnType<typeof startBrowser>>;
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
 export const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name, exact: true });
 
-export async function expectAccessible(page: Page) {
+export async function expectAccessible(page: Page, within = 'html') {
   const { violations } = await new AxeBuilder({ page })
+    .include(within)
     .options({ resultTypes: ['violations'] })
     .setLegacyMode()
     .analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-  expect(
-    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
-  ).toEqual([]);
+  expect
+    .soft(
+      serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
+    )
+    .toEqual([]);
 }
 
 /**
  * Checks the screen with axe once it has loaded, and saves it as test-results/NAME.png.
  * With ALL_LOOKS=1 it does the same in the dark theme and at a phone's width, which takes three times as long.
  */
-export async function checkScreen(page: Page, name: string) {
+export async function checkScreen(page: Page, name: string, { within = 'html' } = {}) {
   const check = async (suffix: string) => {
     await expect.poll(() => page.locator('[aria-busy=true]').count()).toBe(0);
     await page.screenshot({ path: `test-results/${name}${suffix}.png` });
-    await expectAccessible(page);
+    await expectAccessible(page, within);
   };
   await check('');
   if (!process.env.ALL_LOOKS) return;

@@ -1,8 +1,11 @@
 import { Check, Copy } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { ErrorBoundary } from 'react-error-boundary';
 import { toast } from 'sonner';
 import { IconButton } from './button.tsx';
 import { Field, Input } from './field.tsx';
+
+const Highlighted = lazy(() => import('./highlighted.tsx'));
 
 export function CopyButton({
   text,
@@ -62,7 +65,15 @@ export function CopyField({
   );
 }
 
-export function CodeBlock({ label, children }: { label: string; children: string }): ReactNode {
+export function CodeBlock({
+  label,
+  language,
+  children,
+}: {
+  label: string;
+  language?: string;
+  children: string;
+}): ReactNode {
   return (
     <div className="min-w-0 rounded-xl border bg-sunken">
       <div className="flex items-center justify-between pt-1 pr-1 pl-3.5 text-xs font-medium text-muted">
@@ -73,7 +84,17 @@ export function CodeBlock({ label, children }: { label: string; children: string
         tabIndex={0}
         className="max-h-96 overflow-auto rounded-b-xl px-3.5 pb-3 text-[0.8125rem] leading-5.5"
       >
-        <code>{children}</code>
+        <code>
+          {language ? (
+            <ErrorBoundary fallback={children}>
+              <Suspense fallback={children}>
+                <Highlighted language={language} code={children} />
+              </Suspense>
+            </ErrorBoundary>
+          ) : (
+            children
+          )}
+        </code>
       </pre>
     </div>
   );

@@ -32,6 +32,10 @@ export function RelativeTime({ time }: { time: string }): ReactNode {
   );
 }
 
+export function capitalised(text: string): string {
+  return text.replace(/^./u, (first) => first.toUpperCase());
+}
+
 export function formatDateTime(time: string): string {
   return absolute.format(new Date(time));
 }

@@ -1,15 +1,15 @@
 // `Markdown` is left out because it is large: import it from ./markdown.tsx in the screens that need it.
 export { BotAvatar, Logo, PersonAvatar } from './avatar.tsx';
-export { Button, type ButtonProps, IconButton } from './button.tsx';
+export { Button, IconButton } from './button.tsx';
 export { Checkbox, ChoiceCards, Segmented, Switch } from './choices.tsx';
 export { cn } from './cn.ts';
 export { CodeBlock, CopyButton, CopyField } from './copy.tsx';
 export { CancelButton, Confirm, Dialog } from './dialog.tsx';
 export { Field, Input, SearchInput, Select, Textarea } from './field.tsx';
 export { Form, type FormValues, Submit } from './form.tsx';
-export { formatBytes, formatDateTime, RelativeTime } from './format.tsx';
+export { capitalised, formatBytes, formatDateTime, RelativeTime } from './format.tsx';
 export { Card, Page, PageHeader, PageTitle, Section } from './layout.tsx';
-export { type Column, List, ListRow, Table } from './list.tsx';
+export { List, ListRow, Table } from './list.tsx';
 export { Loaded, LoadMore, Skeleton, Spinner } from './loading.tsx';
 export { Menu, MenuItem, MenuSeparator, Popover } from './menu.tsx';
 export { EmptyState, ErrorNotice, IconTile, Notice } from './notice.tsx';

@@ -25,7 +25,11 @@ function Fence({ node }: ExtraProps): ReactNode {
   if (code?.type !== 'element') return null;
   const text = code.children.map((child) => (child.type === 'text' ? child.value : '')).join('');
   const language = /language-(\S+)/.exec(String(code.properties.className))?.[1];
-  return <CodeBlock label={language ?? 'Text'}>{text.replace(/\n$/, '')}</CodeBlock>;
+  return (
+    <CodeBlock label={language ?? 'Text'} language={language}>
+      {text.replace(/\n$/, '')}
+    </CodeBlock>
+  );
 }
 
 const COMPONENTS: Components = {

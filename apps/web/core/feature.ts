@@ -85,8 +85,6 @@ export interface Feature {
   onboardingSteps?: OnboardingStep[];
   /** Beside the paper clip. There is no conversation before the first message. */
   composerControls?: Widget<{ conversationId?: string }>[];
-  /** Under a finished reply, beside Copy. */
-  runActions?: Widget<{ run: Run }>[];
   approvalPart?: FunctionComponent<{ approvalId: string; run: Run }>;
   /** By `errorCode`: shown under the row of a tool call that has it. */
   toolActions?: Record<string, FunctionComponent<{ part: ToolPart; run: Run }>>;

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Approval, describeSubject, visible } from '#contracts/approvals';
+import { type Approval, describeSubject } from '#contracts/approvals';
 import {
   Card,
   cn,
@@ -11,8 +11,8 @@ import {
   type Tone,
 } from '../../components/index.ts';
 import { api, useWorkspaceQuery } from '../../core/index.ts';
-import { readable } from '../chat/tool-text.ts';
 import { Answer } from './answer.tsx';
+import { CallDetails } from './call-details.tsx';
 import { APPROVALS } from './queries.ts';
 
 const STATES: Record<string, [Tone, string]> = {
@@ -95,9 +95,10 @@ export function ApprovalCard({
   );
 }
 
+/** Never cut or scrolled: what is out of sight would be approved unread. */
 function Asked({ approval: { subject } }: { approval: Approval }): ReactNode {
+  if (subject.kind === 'tool') return <CallDetails subject={subject} />;
   const isProse = subject.kind === 'question' || subject.kind === 'elicitation';
-  // Never cut or scrolled: an argument out of sight would be approved unread.
   return (
     <pre
       className={cn(
@@ -105,7 +106,7 @@ function Asked({ approval: { subject } }: { approval: Approval }): ReactNode {
         isProse ? 'font-sans' : 'rounded-lg bg-sunken px-3 py-2 text-[0.8125rem] leading-5.5',
       )}
     >
-      {subject.kind === 'tool' ? visible(readable(subject.arguments)) : describeSubject(subject)}
+      {describeSubject(subject)}
     </pre>
   );
 }

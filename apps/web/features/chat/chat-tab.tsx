@@ -1,27 +1,18 @@
 import { ArrowDown } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isFinal, type Run } from '#contracts/conversations';
-import {
-  BotAvatar,
-  Button,
-  ErrorNotice,
-  IconButton,
-  PageTitle,
-  Skeleton,
-  Spinner,
-} from '../../components/index.ts';
+import { BotAvatar, Button, ErrorNotice, IconButton, PageTitle, Spinner } from '../../components/index.ts';
 import { useBot, useGo, useParam } from '../../core/index.ts';
 import { TemplateSteps } from '../bots/template-steps.tsx';
 import { templateOf } from '../bots/templates.ts';
 import { useBotModel } from '../models/model-api.ts';
 import { Composer } from './composer.tsx';
 import { DropZone } from './drop-zone.tsx';
-import { RunView } from './run-view.tsx';
+import { COLUMN, RunList } from './run-list.tsx';
 import { useAutoScroll } from './use-auto-scroll.ts';
 import { useDraft } from './use-draft.ts';
 import { useTranscript } from './use-transcript.ts';
 
-const COLUMN = 'mx-auto w-full max-w-3xl px-4 sm:px-6';
 /** What the demo model's script can answer. */
 const DEMO_STARTERS = ['What is on my calendar?', 'Which tasks are open?', 'Is there new mail?'];
 
@@ -64,7 +55,7 @@ export function OpenChat(): ReactNode {
   const conversationId = useParam('conversationId');
   const transcript = useTranscript(conversationId);
   const { runs, earlier, stream, add } = transcript;
-  const scroll = useAutoScroll(runs?.[0]?.id);
+  const [scroll, following] = useAutoScroll();
   const draft = useDraft(conversationId, (run) => {
     add(run);
     scroll.toEnd();
@@ -74,38 +65,13 @@ export function OpenChat(): ReactNode {
   return (
     <DropZone onFiles={draft.attach}>
       {transcript.title && <PageTitle>{transcript.title}</PageTitle>}
-      <section
-        ref={scroll.pane}
-        aria-label="Messages"
-        tabIndex={0}
-        className="relative grow overflow-y-auto mask-b-from-[calc(100%-1.5rem)] -outline-offset-2"
-      >
-        <div ref={scroll.content} className={`${COLUMN} grid grid-cols-1 gap-6 py-8`}>
-          {transcript.hasEarlier && (
-            <Button
-              size="sm"
-              className="justify-self-center"
-              busy={earlier.isPending}
-              onClick={() => earlier.mutate()}
-            >
-              Show earlier messages
-            </Button>
-          )}
-          <ErrorNotice error={earlier.error} />
-          {!runs && !stream.error && <Skeleton />}
-          {runs?.map((run) => (
-            <RunView
-              key={run.id}
-              run={run}
-              active={run === active}
-              last={run === runs.at(-1)}
-              onRetried={add}
-            />
-          ))}
-        </div>
-      </section>
+      {!runs && stream.error ? (
+        <div className="grow" />
+      ) : (
+        <RunList runs={runs} scroll={scroll} loadEarlier={earlier.load} onRetried={add} />
+      )}
       <div className={`${COLUMN} relative grid grid-cols-1 gap-2 pb-3 sm:pb-5`}>
-        {!scroll.following && (
+        {!following && (
           <IconButton
             label="Go to the latest message"
             icon={ArrowDown}
@@ -114,6 +80,14 @@ export function OpenChat(): ReactNode {
             onClick={scroll.toEnd}
           />
         )}
+        <ErrorNotice
+          error={earlier.error}
+          action={
+            <Button size="sm" onClick={earlier.retry}>
+              Try again
+            </Button>
+          }
+        />
         {stream.reconnecting && <Spinner>Reconnecting to Roost…</Spinner>}
         {stream.error ? (
           <ErrorNotice error={stream.error} />

@@ -13,12 +13,11 @@ import {
 } from '../../components/index.ts';
 import { Markdown } from '../../components/markdown.tsx';
 import { useAction, useBot, useMe, useWorkspace } from '../../core/index.ts';
-import { Contained, contentsOf, features, Widgets } from '../../shell/slots.tsx';
+import { Contained, features } from '../../shell/slots.tsx';
 import { AttachmentView } from './attachments.tsx';
 import { sendAgain, stopRun } from './requests.ts';
 import { ToolRow } from './tool-row.tsx';
 
-const ACTIONS = contentsOf('runActions');
 const APPROVAL = features.find((feature) => feature.approvalPart)?.approvalPart;
 
 interface RunProps {
@@ -180,7 +179,6 @@ function Ending({ run, last, onRetried }: RunProps): ReactNode {
         className={`-mt-1.5 -ml-2 flex h-8 items-center gap-0.5 text-xs text-muted ${last ? '' : 'group-focus-within:opacity-100 group-hover:opacity-100 pointer-fine:opacity-0'}`}
       >
         {reply && <CopyButton label="Copy the reply" text={reply} />}
-        <Widgets of={ACTIONS} props={{ run }} />
         <span className="px-2">
           <RelativeTime time={run.finishedAt ?? run.createdAt} />
         </span>

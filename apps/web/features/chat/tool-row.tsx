@@ -1,7 +1,18 @@
-import { ChevronRight, FileText, Globe, type LucideIcon, SquareTerminal, Wrench } from 'lucide-react';
+import {
+  BookOpen,
+  CalendarClock,
+  ChevronRight,
+  FileText,
+  Globe,
+  Image,
+  type LucideIcon,
+  SquareTerminal,
+  Wrench,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Run, ToolPart } from '#contracts/conversations';
-import { cn, CodeBlock, Status, type Tone } from '../../components/index.ts';
+import { actionOf } from '#contracts/tool-words';
+import { capitalised, cn, CodeBlock, Status, type Tone } from '../../components/index.ts';
 import { Contained, features } from '../../shell/slots.tsx';
 import { AppMark } from '../connections/status.tsx';
 import { gistOf, readable } from './tool-text.ts';
@@ -22,6 +33,9 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/terminal|process|code/, SquareTerminal],
   [/file|patch/, FileText],
   [/web|browser/, Globe],
+  [/memory|skill|session/, BookOpen],
+  [/cronjob/, CalendarClock],
+  [/image|vision/, Image],
 ];
 
 export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode {
@@ -37,9 +51,9 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
         onClick={() => setOpen(!open)}
       >
         {part.connection ? <AppMark id={part.connection.id} /> : <Icon className="text-muted" />}
-        <span className="truncate font-medium first-letter:uppercase">
+        <span className="truncate font-medium">
           {part.connection && `${part.connection.name} · `}
-          {part.name.replace(/^mcp__.+?__/, '').replaceAll(/[_-]/g, ' ')}
+          {capitalised(actionOf(part.name, part.connection?.name))}
         </span>
         <span className="min-w-0 flex-1 truncate text-muted">{gistOf(part.input)}</span>
         <Status tone={tone}>{state}</Status>
@@ -47,7 +61,7 @@ export function ToolRow({ part, run }: { part: ToolPart; run: Run }): ReactNode 
       </button>
       {open && (
         <div className="grid grid-cols-1 gap-2 border-t p-2 [&_pre]:wrap-anywhere [&_pre]:whitespace-pre-wrap">
-          <CodeBlock label="Input">{readable(part.input)}</CodeBlock>
+          <CodeBlock label={`Input to ${part.name}`}>{readable(part.input)}</CodeBlock>
           {part.output && <CodeBlock label="Output">{readable(part.output)}</CodeBlock>}
         </div>
       )}

@@ -1,58 +1,41 @@
-import { type RefObject, useLayoutEffect, useRef, useState } from 'react';
+import { type RefObject, useMemo, useRef, useState } from 'react';
 
 const NEAR_THE_END = 24;
 
-interface AutoScroll {
+export interface AutoScroll {
   pane: RefObject<HTMLElement | null>;
-  content: RefObject<HTMLDivElement | null>;
-  following: boolean;
+  /** Call it after each scroll. */
+  measure: () => void;
+  /** Call it after the pane or its content has changed size. */
+  keepUp: () => void;
   toEnd: () => void;
 }
 
-/** Keeps the end in view until the reader scrolls up, and their place when `firstId` shows that rows were added above. */
-export function useAutoScroll(firstId: string | undefined): AutoScroll {
+/** Keeps the end in view until the reader scrolls up. */
+export function useAutoScroll(): [scroll: AutoScroll, following: boolean] {
   const pane = useRef<HTMLElement>(null);
-  const content = useRef<HTMLDivElement>(null);
-  const place = useRef({ following: true, top: 0, fromEnd: 0 });
   const [following, setFollowing] = useState(true);
-
-  useLayoutEffect(() => {
-    const element = pane.current!;
+  const scroll = useMemo(() => {
+    let place = { following: true, top: 0, height: 0 };
     function measure(): void {
-      const top = element.scrollTop;
-      const fromEnd = element.scrollHeight - top;
-      const atEnd = fromEnd - element.clientHeight < NEAR_THE_END;
-      place.current = {
-        top,
-        fromEnd,
-        following: atEnd || (place.current.following && top >= place.current.top),
-      };
-      setFollowing(place.current.following);
+      if (!pane.current) return;
+      const { scrollTop: top, scrollHeight: height, clientHeight } = pane.current;
+      // Rows above that turn out shorter than estimated move the top too.
+      const movedUp = top < place.top + Math.min(0, height - place.height) - 1;
+      const atEnd = height - top - clientHeight < NEAR_THE_END;
+      place = { top, height, following: atEnd || (place.following && !movedUp) };
+      setFollowing(place.following);
     }
-    const growth = new ResizeObserver(() => {
+    function toEnd(): void {
+      pane.current?.scrollTo({ top: pane.current.scrollHeight });
+      measure();
+    }
+    function keepUp(): void {
       // A scroll's event can come after the next growth, which must not undo it.
       measure();
-      if (place.current.following) element.scrollTop = element.scrollHeight;
-      measure();
-    });
-    growth.observe(element);
-    growth.observe(content.current!);
-    element.addEventListener('scroll', measure, { passive: true });
-    return () => {
-      growth.disconnect();
-      element.removeEventListener('scroll', measure);
-    };
+      if (place.following) toEnd();
+    }
+    return { pane, measure, keepUp, toEnd };
   }, []);
-
-  useLayoutEffect(() => {
-    const element = pane.current!;
-    if (!place.current.following) element.scrollTop = element.scrollHeight - place.current.fromEnd;
-  }, [firstId]);
-
-  return {
-    pane,
-    content,
-    following,
-    toEnd: () => pane.current?.scrollTo({ top: pane.current.scrollHeight }),
-  };
+  return [scroll, following];
 }

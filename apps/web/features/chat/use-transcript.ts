@@ -1,9 +1,11 @@
-import { useMutation, type UseMutationResult } from '@tanstack/react-query';
-import { useCallback, useState } from 'react';
+import { useCallback, useEffect, useState } from 'react';
 import type { ConversationEvent, Run } from '#contracts/conversations';
 import { applyEvent } from '#contracts/transcript';
 import type { StreamState } from '../../core/events.ts';
+import { noticeSignOut } from '../../core/api.ts';
 import { api, dataOf, useEvents, useRefresh, useWorkspace } from '../../core/index.ts';
+
+const PAGE = 100;
 
 interface Loaded {
   title?: string;
@@ -12,15 +14,15 @@ interface Loaded {
 }
 
 export interface Transcript extends Loaded {
-  hasEarlier: boolean;
-  earlier: UseMutationResult<void, Error, void>;
+  /** `load` is missing once the first message is there, and after a failure. */
+  earlier: { load?: () => void; error: unknown; retry: () => void };
   stream: StreamState;
   /** Shows a run that was just sent, without waiting for its event. */
   add: (run: Run) => void;
 }
 
 export function useTranscript(conversationId: string): Transcript {
-  const path = { workspaceId: useWorkspace().id, conversationId };
+  const workspaceId = useWorkspace().id;
   const refresh = useRefresh();
   const [loaded, setLoaded] = useState<Loaded>({});
 
@@ -28,7 +30,7 @@ export function useTranscript(conversationId: string): Transcript {
     conversationId,
     (options) =>
       api.GET('/api/workspaces/{workspaceId}/conversations/{conversationId}/events', {
-        params: { path },
+        params: { path: { workspaceId, conversationId } },
         ...options,
       }),
     (event) => {
@@ -38,25 +40,32 @@ export function useTranscript(conversationId: string): Transcript {
     },
   );
 
-  const earlier = useMutation({
-    async mutationFn() {
-      const { cursor } = loaded;
-      const query = { cursor: cursor ?? undefined, limit: 40 };
-      const page = await dataOf(
-        api.GET('/api/workspaces/{workspaceId}/conversations/{conversationId}/runs', {
-          params: { path, query },
-        }),
-      );
-      setLoaded((now) =>
-        now.cursor === cursor
-          ? { ...now, cursor: page.nextCursor, runs: [...page.items.toReversed(), ...(now.runs ?? [])] }
-          : now,
-      );
-    },
-  });
+  const { cursor } = loaded;
+  const [wanted, setWanted] = useState<string | null>();
+  const [error, setError] = useState<unknown>();
+  useEffect(() => {
+    if (!wanted || error) return;
+    const params = { path: { workspaceId, conversationId }, query: { cursor: wanted, limit: PAGE } };
+    dataOf(api.GET('/api/workspaces/{workspaceId}/conversations/{conversationId}/runs', { params })).then(
+      ({ items, nextCursor }) => {
+        setLoaded((now) =>
+          now.cursor === wanted
+            ? { ...now, cursor: nextCursor, runs: [...items.toReversed(), ...(now.runs ?? [])] }
+            : now,
+        );
+        setWanted(undefined);
+      },
+      (failure: unknown) => {
+        noticeSignOut(failure);
+        setError(failure);
+      },
+    );
+  }, [workspaceId, conversationId, wanted, error]);
+  const load = useCallback(() => setWanted(cursor), [cursor]);
+  const earlier = { load: cursor && !error ? load : undefined, error, retry: () => setError(undefined) };
 
   const add = useCallback((run: Run) => setLoaded((before) => fold(before, { type: 'run.queued', run })), []);
-  return { ...loaded, hasEarlier: Boolean(loaded.cursor), earlier, stream, add };
+  return { ...loaded, earlier, stream, add };
 }
 
 function fold(before: Loaded, event: ConversationEvent): Loaded {
