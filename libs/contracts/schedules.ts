@@ -52,6 +52,12 @@ export const Firing = z
   .meta({ id: 'Firing', description: 'One time that a schedule or a trigger went off.' });
 export type Firing = z.infer<typeof Firing>;
 
+export const ScheduleResult = Firing.extend({ botId: Id, scheduleId: Id, scheduleName: z.string() }).meta({
+  id: 'ScheduleResult',
+  description: "A schedule's latest report or failure.",
+});
+export type ScheduleResult = z.infer<typeof ScheduleResult>;
+
 export const Schedule = z
   .object({
     id: Id,

@@ -20,16 +20,21 @@ import {
   ScheduleChoices,
   SchedulePreview,
   ScheduleQuery,
+  ScheduleResult,
 } from '#contracts/schedules';
 import { Cap, CapState } from '#contracts/usage';
 import type { Page } from '#db';
 import { CurrentMember, type Member, Requires, Returns, ReturnsNothing, type RoostRequest } from '#http';
+import { RecentResults } from './recent-results.ts';
 import type { ScheduleRef } from './schedule-row.ts';
 import { ScheduleService } from './schedule.service.ts';
 
 @Controller('api/workspaces/:workspaceId')
 export class SchedulesController {
-  constructor(private readonly schedules: ScheduleService) {}
+  constructor(
+    private readonly schedules: ScheduleService,
+    private readonly results: RecentResults,
+  ) {}
 
   @Get('schedules')
   @Requires('schedules:read')
@@ -46,6 +51,14 @@ export class SchedulesController {
   @Returns(listOf(Schedule))
   upcoming(@CurrentMember() member: Member): Promise<{ items: Schedule[] }> {
     return this.schedules.upcoming(member);
+  }
+
+  /** It quotes results, so it needs the right to read conversations. */
+  @Get('schedule-results')
+  @Requires('conversations:read')
+  @Returns(listOf(ScheduleResult))
+  recentResults(@CurrentMember() member: Member): Promise<{ items: ScheduleResult[] }> {
+    return this.results.list(member);
   }
 
   @Post('bots/:botId/schedules')

@@ -8,6 +8,7 @@ import { RunsWorkerModule } from '#runs';
 import { UsageModule } from '#usage';
 import { Alarms } from './alarms.ts';
 import { Firings } from './firings.ts';
+import { RecentResults } from './recent-results.ts';
 import { ScheduleEditor } from './schedule-editor.ts';
 import { ScheduleNotices } from './schedule-notices.ts';
 import { NamesInReports, ScheduleAccess } from './schedule.access.ts';
@@ -35,7 +36,7 @@ export class SchedulesModule {}
 @Module({
   imports: [SchedulesModule, UsageModule],
   controllers: [SchedulesController, ScheduleController, WebhookController],
-  providers: [NamesInReports, ScheduleAccess, ScheduleService, WebhookIntake],
+  providers: [NamesInReports, RecentResults, ScheduleAccess, ScheduleService, WebhookIntake],
 })
 export class SchedulesApiModule {}
 

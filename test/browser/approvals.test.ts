@@ -52,7 +52,7 @@ test('an owner answers in the conversation and the inbox, reviews a changed tool
 
   await link(page, 'Activity').click();
   await page.getByLabel('Search activity').fill('onerror');
-  await expect.poll(() => page.getByText('office: send').count()).toBe(1);
+  await expect.poll(() => page.getByText('office · Send').count()).toBe(1);
   await checkScreen(page, 'activity');
 
   await page.goto(`/w/${owner.workspaceId}/bots/${bot.id}/settings`);

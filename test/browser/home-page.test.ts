@@ -43,6 +43,14 @@ test('an owner makes a schedule in words, runs it, opens the run, and adds a web
   await page.getByRole('link', { name: 'on request' }).click();
   await page.waitForURL(/\/c\//);
   await page.getByText('Two meetings today.').first().waitFor();
+
+  await page.getByRole('link', { name: 'Home' }).click();
+  await page.getByRole('region', { name: 'While you were away' }).getByText('Two meetings today.').waitFor();
+  await checkScreen(page, 'home-results');
+  const colleague = await world.addColleague(owner);
+  const params = { path: { workspaceId: owner.workspaceId } };
+  const seen = await colleague.api.GET('/api/workspaces/{workspaceId}/schedule-results', { params });
+  expect(seen.data).toEqual({ items: [] });
 });
 
 test('an admin reads the chart, exports it and sets a cap', async () => {

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '#local-services';
 import { newAccount } from '#test/accounts';
-import { button, checkScreen, link, type Page, startBrowser } from '#test/browser';
+import { button, byKeyboard, checkScreen, link, type Page, startBrowser } from '#test/browser';
 import { startEverything } from '#test/mcp-servers';
 import { call, hold, say, ScriptedModel } from '#test/scripted-model';
 import { roostUp, startUp } from '#test/up';
 
 async function write(page: Page, text: string) {
-  await page.getByRole('textbox', { name: 'Message' }).fill(text);
+  await byKeyboard(page.getByRole('textbox', { name: 'Message' }), text);
   await page.keyboard.press('Enter');
 }
 
@@ -24,7 +24,7 @@ function searchSandboxFor(secrets: string[]) {
 }
 
 test(
-  'from roost up to a bot that uses an MCP server, and remembers it after a restart',
+  'by keyboard alone, from roost up to a bot that uses an MCP server, and remembers it after a restart',
   { timeout: 300_000 },
   async () => {
     const folder = mkdtempSync(join(tmpdir(), 'roost-story-'));
@@ -46,44 +46,61 @@ test(
     const account = newAccount('Operator');
     const page = await browser.newPage();
     await page.goto(roost.setupUrl!);
-    await page.getByLabel('Your name').fill(account.name);
-    await page.getByLabel('Email').fill(account.email);
-    await page.getByLabel('Password').fill(account.password);
+    await byKeyboard(page.getByLabel('Your name'), account.name);
+    await byKeyboard(page.getByLabel('Email'), account.email);
+    await byKeyboard(page.getByLabel('Password'), account.password);
     await page.keyboard.press('Enter');
     model.when('report_ready', [call('report_ready', { ready: true })]);
+    await byKeyboard(page.getByLabel('Provider'), '');
     await page.getByLabel('Provider').selectOption('custom');
-    await page.getByLabel('Address').fill(model.url);
-    await page.getByLabel('API key').fill(model.apiKey!);
-    await page.getByLabel('Model', { exact: true }).fill(model.name);
-    await button(page, 'Check and save').click();
+    await byKeyboard(page.getByLabel('Address'), model.url);
+    await byKeyboard(page.getByLabel('API key'), model.apiKey!);
+    await byKeyboard(page.getByLabel('Model', { exact: true }), model.name);
+    await byKeyboard(button(page, 'Check and save'));
 
     // They create a bot, connect a server and see its tools.
-    await link(page, 'Create a bot').click();
-    await button(page, 'Create bot').click();
-    await link(page, 'Tools').click();
-    await button(page, 'Add a connection').click();
+    await byKeyboard(link(page, 'Create a bot'));
+    await byKeyboard(button(page, 'Create bot'));
+    await byKeyboard(link(page, 'Tools'));
+    await byKeyboard(button(page, 'Add a connection'));
     const dialog = page.getByRole('dialog');
-    await dialog.getByLabel('Name', { exact: true }).fill('everything');
-    await dialog.getByRole('textbox', { name: 'Address' }).fill(server.url);
-    await dialog.getByLabel(/^Token/).fill(server.token);
-    await button(page, 'Connect').click();
+    await byKeyboard(dialog.getByLabel('Name', { exact: true }), 'everything');
+    await byKeyboard(dialog.getByRole('textbox', { name: 'Address' }), server.url);
+    await byKeyboard(dialog.getByLabel(/^Token/), server.token);
+    await byKeyboard(button(page, 'Connect'));
     await dialog.getByText(/Connected, with \d+ tools/).waitFor();
     await dialog.getByText('get-sum').waitFor();
     await checkScreen(page, 'story-connected');
-    await button(page, 'Done').click();
+    await byKeyboard(button(page, 'Done'));
 
     // The real Hermes calls the tool, and the answer streams in.
     const answer = hold('I asked your server, ', 'and the total is **42**.');
     model.when('add 19 and 23', [call('mcp__everything__get_sum', { a: 19, b: 23 }), answer]);
-    await link(page, 'Chat').click();
+    await byKeyboard(link(page, 'Chat'));
     await write(page, 'Please add 19 and 23');
     await page.getByText('I asked your server,').waitFor();
     expect(model.requestsFor('add 19 and 23').at(-1)!.results[0]).toContain('The sum of 19 and 23 is 42');
     answer.release();
     await button(page, 'Copy the reply').waitFor();
-    await page.getByRole('button', { name: /get.sum/i }).click();
+    await byKeyboard(page.getByRole('button', { name: /get.sum/i }));
     await page.getByText('The sum of 19 and 23 is 42').waitFor();
     await checkScreen(page, 'story-answer');
+
+    // The composer switches the app off, and on again.
+    const switchApp = async (from: string, to: string) => {
+      await byKeyboard(button(page, from));
+      await byKeyboard(page.getByRole('switch', { name: 'Use everything' }));
+      await button(page, to).waitFor();
+      await page.keyboard.press('Escape');
+    };
+    await switchApp('1 app', '0 apps');
+    model.when('without it', [say('I have no server.')]);
+    await write(page, 'Try without it');
+    await page.getByText('I have no server.').waitFor();
+    const toolsFor = (text: string) => JSON.stringify(model.requestsFor(text)[0].body.tools);
+    expect(toolsFor('add 19 and 23')).toContain('mcp__everything__get_sum');
+    expect(toolsFor('without it')).not.toContain('mcp__everything__get_sum');
+    await switchApp('0 apps', '1 app');
 
     // Its terminal finds no secret, though it finds a word that it was told.
     const stored = JSON.parse(readFileSync(join(folder, 'data/secrets.json'), 'utf8'));

@@ -44,7 +44,7 @@ test('a newcomer signs up, makes a bot from a template, renames it and deletes i
 
   await link(page, 'Connect your mail').waitFor();
   await link(page, 'Set the schedule').click();
-  await page.getByText('starts from “Sort new mail”').waitFor();
+  await page.getByText('suggests “Sort new mail”').waitFor();
   await button(page, 'Add a schedule').click();
   await button(page, 'Save').click();
   await link(page, 'Sort new mail').waitFor();

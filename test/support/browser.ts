@@ -1,5 +1,5 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { type BrowserContext, chromium, type Page } from 'playwright-core';
+import { type BrowserContext, chromium, type Locator, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { CLIENT_HEADER } from '#contracts/accounts';
 import type { Person } from './accounts.ts';
@@ -82,6 +82,21 @@ export type TestBrowser = Awaited<ReturnType<typeof startBrowser>>;
 
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
 export const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name, exact: true });
+
+/** Reaches a control with Tab alone, sees that its focus shows, and presses Enter or types there. */
+export async function byKeyboard(control: Locator, text?: string) {
+  const { keyboard } = control.page();
+  await control.waitFor();
+  for (
+    let presses = 0;
+    !(await control.evaluate((element) => element.matches(':focus-visible')));
+    presses++
+  ) {
+    expect(presses, `Tab never reaches ${control.toString()}`).toBeLessThan(80);
+    await keyboard.press('Tab');
+  }
+  await (text === undefined ? keyboard.press('Enter') : keyboard.insertText(text));
+}
 
 export async function expectAccessible(page: Page, within = 'html') {
   const { violations } = await new AxeBuilder({ page })

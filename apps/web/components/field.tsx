@@ -42,6 +42,20 @@ export function Input({ className, ...props }: ComponentProps<'input'>): ReactNo
   return <input {...use(FieldContext)} className={cn(CONTROL, 'h-9.5', className)} {...props} />;
 }
 
+export function FileInput({
+  onPick,
+  ...props
+}: ComponentProps<'input'> & { onPick: (file?: File) => void }): ReactNode {
+  return (
+    <Input
+      type="file"
+      className="content-center file:mr-3 file:font-medium file:text-accent"
+      onChange={({ target }) => onPick(target.files?.[0])}
+      {...props}
+    />
+  );
+}
+
 export function Textarea({ className, ...props }: ComponentProps<'textarea'>): ReactNode {
   const classes = cn(CONTROL, 'field-sizing-content max-h-[50dvh] min-h-24 py-2 leading-6', className);
   return <textarea {...use(FieldContext)} className={classes} {...props} />;
@@ -55,6 +69,15 @@ export function Select({ className, ...props }: ComponentProps<'select'>): React
       <ChevronDown className="pointer-events-none absolute top-1/2 right-3 -translate-y-1/2 text-muted" />
     </div>
   );
+}
+
+/** `present` is among them even if this browser does not know it. */
+export function TimeZoneOptions({ present }: { present: string }): ReactNode {
+  return [...new Set([present, 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort().map((zone) => (
+    <option key={zone} value={zone}>
+      {zone.replaceAll('_', ' ')}
+    </option>
+  ));
 }
 
 export function SearchInput({

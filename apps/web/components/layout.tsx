@@ -54,7 +54,7 @@ export function Section({
           <h2 className="text-base font-semibold tracking-tight">{title}</h2>
           {description && <p className="max-w-2xl text-muted">{description}</p>}
         </div>
-        {actions && <div className="flex flex-wrap gap-2">{actions}</div>}
+        {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
       </div>
       {children}
     </section>

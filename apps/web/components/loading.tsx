@@ -1,5 +1,5 @@
 import { LoaderCircle } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Button } from './button.tsx';
 import { cn } from './cn.ts';
 import { ErrorNotice } from './notice.tsx';
@@ -38,6 +38,31 @@ export function Loaded<Data>(props: {
     </Button>
   );
   return <ErrorNotice error={query.error} action={retry} />;
+}
+
+/** For a long list that is all at hand: it draws `step` items, and as many more on each click. */
+export function Gradually<Item>(props: {
+  items: readonly Item[];
+  step: number;
+  children: (shown: Item[]) => ReactNode;
+}): ReactNode {
+  const [count, setCount] = useState(props.step);
+  const left = props.items.length - count;
+  return (
+    <>
+      {props.children(props.items.slice(0, count))}
+      {left > 0 && (
+        <Button
+          variant="ghost"
+          size="sm"
+          className="justify-self-center"
+          onClick={() => setCount(count + props.step)}
+        >
+          Show more ({left})
+        </Button>
+      )}
+    </>
+  );
 }
 
 export function LoadMore({

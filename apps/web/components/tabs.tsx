@@ -4,9 +4,9 @@ import type { ReactNode } from 'react';
 import { cn } from './cn.ts';
 
 const BAR =
-  'flex shrink-0 gap-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] pointer-fine:md:flex-wrap';
+  'flex shrink-0 sm:gap-1 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none] pointer-fine:md:flex-wrap';
 const TAB =
-  'flex h-10 shrink-0 items-center gap-2 border-b-2 border-transparent px-2.5 font-medium text-muted -outline-offset-2 transition-colors hover:text-ink data-[state=active]:border-accent data-[state=active]:text-ink';
+  'flex h-10 shrink-0 items-center gap-2 border-b-2 border-transparent px-1.5 font-medium text-muted max-sm:grow max-sm:justify-center max-sm:text-[0.8125rem] sm:px-2.5 -outline-offset-2 transition-colors hover:text-ink data-[state=active]:border-accent data-[state=active]:text-ink';
 
 /** Panels inside one page. */
 export function Tabs(props: { label: string; tabs: { label: string; content: ReactNode }[] }): ReactNode {

@@ -45,7 +45,7 @@ function BotTabs(): ReactNode {
   const { links, siblings, current } = useTabs({ path: `bots/${bot.id}`, tabs: contentsOf('botTabs') });
   return (
     <>
-      <PageTitle>{bot.name}</PageTitle>
+      <PageTitle>{current?.path ? `${current.label} · ${bot.name}` : bot.name}</PageTitle>
       <div className="flex shrink-0 items-center gap-2.5 px-4 pt-3 sm:px-6">
         <BotAvatar bot={bot} />
         <h1 className="truncate font-display text-xl font-medium">{bot.name}</h1>
@@ -59,7 +59,7 @@ function BotTabs(): ReactNode {
           </WorkspaceLink>
         </Button>
       </div>
-      <LinkTabs label="Bot" tabs={links} className="px-2 sm:px-4" />
+      <LinkTabs label="Bot" tabs={links} className="px-1 sm:px-4" />
       {current?.fill ? (
         <Outlet />
       ) : (

@@ -1,6 +1,6 @@
 import { Outlet } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { Loaded, SoloPage } from '../components/index.ts';
+import { Loaded, Logo, SoloPage } from '../components/index.ts';
 import { MeContext, useSession } from '../core/session.ts';
 import { SignInPage } from './sign-in.tsx';
 
@@ -15,11 +15,21 @@ export function SignedIn(): ReactNode {
       </MeContext>
     );
   }
+  if (!session.error) {
+    return (
+      <div
+        role="status"
+        aria-busy
+        aria-label="Loading"
+        className="grid h-full animate-appear place-items-center [animation-delay:400ms] [animation-fill-mode:both]"
+      >
+        <Logo className="size-13 animate-pulse" />
+      </div>
+    );
+  }
   return (
-    session.error && (
-      <SoloPage title="Roost is out of reach">
-        <Loaded query={session}>{() => null}</Loaded>
-      </SoloPage>
-    )
+    <SoloPage title="Roost is out of reach">
+      <Loaded query={session}>{() => null}</Loaded>
+    </SoloPage>
   );
 }

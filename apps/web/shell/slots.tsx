@@ -1,6 +1,6 @@
-import { type FunctionComponent, type ReactNode, Suspense, use } from 'react';
+import { type FunctionComponent, type ReactNode, use, useEffect, useState } from 'react';
 import { ErrorBoundary } from 'react-error-boundary';
-import { ErrorNotice } from '../components/index.ts';
+import { ErrorNotice, Skeleton } from '../components/index.ts';
 import type { Feature, Placed, Widget } from '../core/feature.ts';
 import { BotContext, useMe, useWorkspace } from '../core/session.ts';
 
@@ -23,15 +23,20 @@ export function useVisible<Item extends Placed>(items: Item[]): Item[] {
   return items.filter((item) => item.when?.(viewer) ?? true);
 }
 
+/** For what is too small to need a skeleton. */
+export const UNSEEN = <span hidden aria-busy />;
+
 export function Widgets<Props extends object>({
   of,
   props,
+  pending,
 }: {
   of: Widget<Props>[];
   props: Props;
+  pending?: ReactNode;
 }): ReactNode {
   return useVisible(of).map((widget) => (
-    <Contained key={of.indexOf(widget)} component={widget.component} props={props} />
+    <Contained key={of.indexOf(widget)} component={widget.component} props={props} pending={pending} />
   ));
 }
 
@@ -39,16 +44,20 @@ export function Widgets<Props extends object>({
 export function Contained<Props extends object>({
   component: Component,
   props,
+  pending = <Skeleton rows={2} />,
 }: {
-  component: FunctionComponent<Props>;
+  /** One from `lazy` has `preload` until it has loaded. */
+  component: FunctionComponent<Props> & { preload?: () => Promise<void> };
   props: Props;
+  pending?: ReactNode;
 }): ReactNode {
+  // Not with Suspense, which holds back what has loaded for up to 300 ms.
+  const [isSettled, setSettled] = useState(!Component.preload);
+  useEffect(() => {
+    if (!isSettled) void Promise.resolve(Component.preload?.()).then(() => setSettled(true));
+  }, [Component, isSettled]);
   return (
-    <ErrorBoundary FallbackComponent={Broken}>
-      <Suspense>
-        <Component {...props} />
-      </Suspense>
-    </ErrorBoundary>
+    <ErrorBoundary FallbackComponent={Broken}>{isSettled ? <Component {...props} /> : pending}</ErrorBoundary>
   );
 }
 

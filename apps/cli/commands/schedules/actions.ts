@@ -132,6 +132,22 @@ export async function history(typed: string, options: JsonOption): Promise<void>
   );
 }
 
+export async function results(options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const params = inWorkspace(session, {});
+  printList(
+    options,
+    (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/schedule-results', { params }))).items,
+    {
+      time: ({ createdAt }) => formatTime(createdAt),
+      schedule: ({ scheduleName }) => scheduleName,
+      state: ({ state }) => state,
+      result: ({ reason, summary }) => reason?.message ?? summary,
+    },
+    'None has reported yet.',
+  );
+}
+
 export async function remove(typed: string, options: JsonOption): Promise<void> {
   const { api, params, schedule } = await open(typed);
   await api.DELETE(ONE, { params });

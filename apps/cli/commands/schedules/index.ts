@@ -60,5 +60,8 @@ function manage(parent: Command, triggersOnly: boolean): void {
   subcommand(parent, 'pause <name>', 'Pause one').action(actions.pause);
   subcommand(parent, 'resume <name>', 'Resume one').action(actions.resume);
   subcommand(parent, 'history <name>', 'Show its latest runs').action(actions.history);
+  subcommand(parent, 'results', 'Show the latest results of all schedules and triggers').action(
+    actions.results,
+  );
   subcommand(parent, 'remove <name>', 'Remove one').alias('rm').action(actions.remove);
 }

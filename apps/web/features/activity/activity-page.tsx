@@ -1,21 +1,17 @@
 import { Download, ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { ActivityEntry, ActivityKind } from '#contracts/activity';
-import { visible } from '#contracts/approvals';
+import type { ActivityKind } from '#contracts/activity';
 import {
   Button,
   EmptyState,
-  List,
   Loaded,
   LoadMore,
   Page,
   PageHeader,
-  RelativeTime,
   SearchInput,
   Section,
   Select,
-  Status,
-  type Tone,
+  Skeleton,
 } from '../../components/index.ts';
 import {
   api,
@@ -26,6 +22,7 @@ import {
   useWorkspaceQuery,
   WorkspaceLink,
 } from '../../core/index.ts';
+import { Entries } from './entries.tsx';
 
 const ACTIVITY = '/api/workspaces/{workspaceId}/activity';
 const KINDS: Record<ActivityKind, string> = {
@@ -34,14 +31,6 @@ const KINDS: Record<ActivityKind, string> = {
   approval: 'Approvals',
   sign_in: 'Sign-ins',
   setting: 'Settings',
-};
-const TONES: Record<string, Tone> = {
-  succeeded: 'ok',
-  allowed: 'ok',
-  failed: 'danger',
-  refused: 'danger',
-  unknown: 'warn',
-  requested: 'info',
 };
 
 export function ActivityPage(): ReactNode {
@@ -101,7 +90,10 @@ export function ActivityPage(): ReactNode {
             items.length > 0 ? (
               <Entries entries={items} />
             ) : (
-              <EmptyState icon={ScrollText} title="Nothing matches" />
+              <EmptyState
+                icon={ScrollText}
+                title={Object.keys(filter).length > 0 ? 'Nothing matches' : 'Nothing yet'}
+              />
             )
           }
         </Loaded>
@@ -115,58 +107,24 @@ export function RecentActivity(): ReactNode {
   const recent = useWorkspaceQuery(['activity', 'recent'], (path) =>
     api.GET(ACTIVITY, { params: { path, query: { kind: 'tool', limit: 3 } } }),
   );
-  if (!recent.data) return null;
   const all = (
-    <Button asChild size="sm">
+    <Button asChild size="sm" variant="ghost">
       <WorkspaceLink to="/activity">All activity</WorkspaceLink>
     </Button>
   );
   return (
     <Section title="What your bots did" actions={all}>
-      {recent.data.items.length > 0 ? (
-        <Entries entries={recent.data.items} brief />
-      ) : (
-        <EmptyState icon={ScrollText} title="Nothing yet">
-          Each use of an app shows here.
-        </EmptyState>
-      )}
+      <Loaded query={recent} skeleton={<Skeleton rows={2} />}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <Entries entries={items} brief />
+          ) : (
+            <EmptyState icon={ScrollText} title="Nothing yet">
+              Each use of an app shows here.
+            </EmptyState>
+          )
+        }
+      </Loaded>
     </Section>
-  );
-}
-
-function Entries({ entries, brief }: { entries: ActivityEntry[]; brief?: boolean }): ReactNode {
-  return (
-    <List>
-      {entries.map(
-        ({ id, kind, name, count, outcome, actor, botId, botName, conversationId, detail, createdAt }) => (
-          <li key={id} className="grid grid-cols-1 gap-1 px-4 py-3">
-            <div className="flex items-start justify-between gap-3">
-              <span className="font-medium wrap-anywhere">
-                {visible(kind === 'tool' ? name.replaceAll('_', ' ') : name)}{' '}
-                {count > 1 && <span className="font-normal text-muted">{count} times</span>}
-              </span>
-              <Status tone={TONES[outcome] ?? 'neutral'}>
-                {outcome === 'succeeded' ? 'Done' : outcome.replace(/^./, (first) => first.toUpperCase())}
-              </Status>
-            </div>
-            {!brief && detail && detail !== '{}' && (
-              <code className="text-xs wrap-anywhere text-muted">{visible(detail)}</code>
-            )}
-            <p className="flex flex-wrap gap-x-3 text-xs text-muted">
-              <RelativeTime time={createdAt} />
-              {botId && (
-                <WorkspaceLink
-                  to={`/bots/${botId}${conversationId ? `/c/${conversationId}` : ''}`}
-                  className="underline"
-                >
-                  {botName}
-                </WorkspaceLink>
-              )}
-              {actor}
-            </p>
-          </li>
-        ),
-      )}
-    </List>
   );
 }

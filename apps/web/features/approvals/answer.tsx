@@ -50,7 +50,7 @@ export function Answer({ approval }: { approval: Approval }): ReactNode {
     return (
       <Form onSubmit={(values) => send({ verdict: 'allow', form: formOf(fields, values) })}>
         {subject.url && (
-          <a href={subject.url} target="_blank" rel="noreferrer" className="text-accent underline">
+          <a href={subject.url} target="_blank" rel="noreferrer" className="link w-fit">
             Open {new URL(subject.url).host}
           </a>
         )}

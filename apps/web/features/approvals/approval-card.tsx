@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type Approval, describeSubject } from '#contracts/approvals';
 import {
   Card,
@@ -36,10 +36,8 @@ export function ApprovalById({ approvalId }: { approvalId: string }): ReactNode 
     { refetchInterval: isSettled ? false : 3000 },
   );
   const { data } = query;
-  useEffect(
-    () => setSettled(data !== undefined && data.status !== 'pending' && data.outcome !== 'running'),
-    [data],
-  );
+  const isOver = data !== undefined && data.status !== 'pending' && data.outcome !== 'running';
+  if (isOver !== isSettled) setSettled(isOver);
   return (
     <Loaded query={query} skeleton={<Skeleton rows={2} />}>
       {(approval) => <ApprovalCard key={approval.id} approval={approval} />}
@@ -60,7 +58,7 @@ export function ApprovalCard({
   const { title, subject, status, outcome, mine, note, decidedBy, decidedFrom } = approval;
   const isPending = status === 'pending';
   const [tone, word] = STATES[outcome ?? ''] ?? STATES[status] ?? ['neutral', status];
-  const account = 'connection' in subject && (subject.connection.account ?? subject.connection.name);
+  const account = 'connection' in subject && subject.connection.account;
   return (
     <Card
       role="group"

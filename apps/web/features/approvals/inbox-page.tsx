@@ -64,7 +64,7 @@ export function ApprovalPage(): ReactNode {
 function linkTo({ bot, conversationId }: Approval): ReactNode {
   return (
     conversationId && (
-      <WorkspaceLink to={`/bots/${bot.id}/c/${conversationId}`} className="text-accent underline">
+      <WorkspaceLink to={`/bots/${bot.id}/c/${conversationId}`} className="link">
         Conversation
       </WorkspaceLink>
     )

@@ -36,15 +36,16 @@ export function NoticeList(): ReactNode {
 }
 
 export function NeedsYou(): ReactNode {
-  const notices = useNotices().data?.items;
+  const { data, error } = useNotices();
+  const notices = data?.items;
   const connections = useConnections({ only: 'needs_owner' });
-  if (!notices || !connections) return null;
+  if (!notices || !connections) return <ErrorNotice error={error} />;
   const broken = connections.filter(
     (connection) => !notices.some(({ link }) => link.endsWith(connection.id)),
   );
   if (notices.length + broken.length === 0) return <Status tone="ok">Nothing needs you right now.</Status>;
   const inbox = (
-    <Button asChild size="sm">
+    <Button asChild size="sm" variant="ghost">
       <WorkspaceLink to="/approvals">See all {notices.length}</WorkspaceLink>
     </Button>
   );

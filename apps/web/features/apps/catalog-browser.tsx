@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { type Catalog, type DirectoryStatus, type Listing, matchesSearch } from '#contracts/catalog';
 import {
   Button,
+  capitalised,
   cn,
   EmptyState,
   Loaded,
@@ -28,7 +29,6 @@ const DIRECTORY_NOTES: Record<DirectoryStatus['state'], string | undefined> = {
   ready: undefined,
 };
 
-const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 const isPopular = ({ popular, origin }: Listing): boolean =>
   popular || origin === 'operator' || origin === 'workspace';
 
@@ -86,7 +86,7 @@ export function CatalogBrowser({ catalog, ...grid }: GridProps & { catalog: Cata
             <AppGrid listings={found} {...grid} />
           ) : (
             <EmptyState icon={SearchX} title="No listed app matches">
-              Try another word{!catalog.confined && ', or add its address under Connections'}.
+              Try another word{!catalog.confined && ', or choose Add a connection and enter its address'}.
             </EmptyState>
           )}
         </Section>

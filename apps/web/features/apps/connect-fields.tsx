@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Bot } from '#contracts/bots';
 import { type MailDetails, type Question, usualSecurity } from '#contracts/catalog';
-import { Checkbox, Field, type FormValues, Input, Select } from '../../components/index.ts';
+import { capitalised, Checkbox, Field, type FormValues, Input, Select } from '../../components/index.ts';
 import { useCatalog } from './queries.ts';
 
 const OTHER = 'other';
@@ -14,11 +14,7 @@ export function Questions({ questions }: { questions: Question[] }): ReactNode {
   return questions.map(({ name, prompt, secret, required, default: fallback }) => {
     const [label = name, ...more] = prompt.split(', ');
     return (
-      <Field
-        key={name}
-        label={required ? label : `${label} (optional)`}
-        hint={more.join(', ').replace(/^./, (first) => first.toUpperCase())}
-      >
+      <Field key={name} label={required ? label : `${label} (optional)`} hint={capitalised(more.join(', '))}>
         <Input
           name={`value:${name}`}
           type={secret ? 'password' : 'text'}

@@ -4,6 +4,7 @@ import type { Listing } from '#contracts/catalog';
 import type { Connection } from '#contracts/connections';
 import { Button, ErrorNotice, Loaded } from '../../components/index.ts';
 import { api, dataOf, useAction, useBots, useGo, useWorkspace, WorkspaceLink } from '../../core/index.ts';
+import { sendMessage, startConversation } from '../chat/requests.ts';
 import { ConnectProgress } from '../connections/progress.tsx';
 import { GRANT, isTesting, useConnection } from '../connections/queries.ts';
 import { counted } from '../connections/status.tsx';
@@ -128,16 +129,8 @@ function useFirstQuestion(
   }
   return useAction(async (text: string) => {
     const botId = grantedBotId ?? (await firstBot());
-    const { id: conversationId } = await dataOf(
-      api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', {
-        params: { path: { workspaceId, botId } },
-        body: {},
-      }),
-    );
-    await api.POST('/api/workspaces/{workspaceId}/conversations/{conversationId}/runs', {
-      params: { path: { workspaceId, conversationId } },
-      body: { text },
-    });
+    const conversationId = await startConversation({ workspaceId, botId });
+    await sendMessage({ workspaceId, conversationId }, { text });
     await go(`/bots/${botId}/c/${conversationId}`);
   });
 }

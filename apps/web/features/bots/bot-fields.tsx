@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { MAX_PERSONA_LENGTH } from '#contracts/bots';
-import { Field, type FormValues, Input, Select, Textarea } from '../../components/index.ts';
+import { Field, type FormValues, Input, Select, Textarea, TimeZoneOptions } from '../../components/index.ts';
 
 interface Values {
   name: string;
@@ -9,7 +9,6 @@ interface Values {
 }
 
 export function BotFields({ name, persona, timeZone }: Values): ReactNode {
-  const zones = [...new Set([timeZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort();
   return (
     <>
       <div className="grid gap-4 sm:grid-cols-2">
@@ -18,11 +17,7 @@ export function BotFields({ name, persona, timeZone }: Values): ReactNode {
         </Field>
         <Field label="Time zone">
           <Select name="timeZone" defaultValue={timeZone}>
-            {zones.map((zone) => (
-              <option key={zone} value={zone}>
-                {zone.replaceAll('_', ' ')}
-              </option>
-            ))}
+            <TimeZoneOptions present={timeZone} />{' '}
           </Select>
         </Field>
       </div>

@@ -85,12 +85,7 @@ function Tokens({
 
 export function OutsideLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
   return (
-    <a
-      href={href}
-      target="_blank"
-      rel="noreferrer"
-      className="inline-flex items-center gap-1 text-accent underline"
-    >
+    <a href={href} target="_blank" rel="noreferrer" className="inline-flex items-center gap-1 link">
       {children}
       <ExternalLink aria-hidden className="size-3.5" />
     </a>

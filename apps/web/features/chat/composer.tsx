@@ -3,7 +3,7 @@ import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useRef } from 
 import type { Run } from '#contracts/conversations';
 import { ErrorNotice, IconButton } from '../../components/index.ts';
 import { useAction, useBot, useWorkspace } from '../../core/index.ts';
-import { contentsOf, Widgets } from '../../shell/slots.tsx';
+import { contentsOf, UNSEEN, Widgets } from '../../shell/slots.tsx';
 import { PendingFile } from './attachments.tsx';
 import { stopRun } from './requests.ts';
 import type { Draft } from './use-draft.ts';
@@ -79,7 +79,7 @@ export function Composer({
             onClick={() => picker.current?.click()}
           />
           <div className="flex min-w-0 grow flex-wrap items-center gap-1">
-            <Widgets of={CONTROLS} props={{ conversationId }} />
+            <Widgets of={CONTROLS} props={{ conversationId }} pending={UNSEEN} />
           </div>
           {active && (
             <IconButton

@@ -3,6 +3,14 @@ import { api, dataOf, fileBody } from '../../core/index.ts';
 
 type Place = { workspaceId: string; conversationId: string };
 
+export async function startConversation(path: { workspaceId: string; botId: string }): Promise<string> {
+  const reply = api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', {
+    params: { path },
+    body: {},
+  });
+  return (await dataOf(reply)).id;
+}
+
 export async function uploadFile(path: Place, file: File): Promise<string> {
   const params = { path, query: { name: file.name } };
   return (

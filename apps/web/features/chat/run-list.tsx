@@ -36,11 +36,18 @@ export const RunList = memo(function RunList({ runs, ...props }: RunListProps): 
 });
 
 /** Runs are numbered from 1 without gaps, so each has its place before it is fetched, and nothing ever shifts. */
-function Window({ runs, scroll, loadEarlier, onRetried }: RunListProps & { runs: readonly Run[] }): ReactNode {
+function Window({
+  runs,
+  scroll,
+  loadEarlier,
+  onRetried,
+}: RunListProps & { runs: readonly Run[] }): ReactNode {
   const list = useRef<VirtualizerHandle>(null);
   const [used, setUsed] = useState<number[]>([]);
   const keep = (place: number): void =>
-    setUsed((places) => (places[0] === place ? places : [...new Set([place, ...places])].slice(0, KEPT_USED)));
+    setUsed((places) =>
+      places[0] === place ? places : [...new Set([place, ...places])].slice(0, KEPT_USED),
+    );
   const byPlace = new Map(runs.map((run) => [placeOf(run), run]));
   const active = runs.find((run) => !isFinal(run.status));
 

@@ -3,9 +3,9 @@ import { v4 as newKey } from 'uuid';
 import { MAX_ATTACHMENT_MEGABYTES, MAX_ATTACHMENTS, type Run } from '#contracts/conversations';
 import { type RoostError, tooLarge } from '#errors';
 import { noticeSignOut } from '../../core/api.ts';
-import { api, dataOf, useBotPath, useMe } from '../../core/index.ts';
+import { useBotPath, useMe } from '../../core/index.ts';
 import { recall, remember } from '../../core/storage.ts';
-import { sendMessage, uploadFile } from './requests.ts';
+import { sendMessage, startConversation, uploadFile } from './requests.ts';
 
 export interface Draft {
   field: RefObject<HTMLTextAreaElement | null>;
@@ -40,11 +40,7 @@ export function useDraft(conversationId: string | undefined, onSent: (run: Run) 
   }
 
   async function deliver(): Promise<void> {
-    done.conversationId ??= (
-      await dataOf(
-        api.POST('/api/workspaces/{workspaceId}/bots/{botId}/conversations', { params: { path }, body: {} }),
-      )
-    ).id;
+    done.conversationId ??= await startConversation(path);
     const place = { workspaceId: path.workspaceId, conversationId: done.conversationId };
     const attachmentIds: string[] = [];
     for (const file of files) {

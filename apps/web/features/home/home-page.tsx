@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { cn, Page, PageHeader } from '../../components/index.ts';
 import { useMe } from '../../core/index.ts';
-import { Contained, contentsOf, useVisible } from '../../shell/slots.tsx';
+import { Contained, contentsOf, UNSEEN, useVisible } from '../../shell/slots.tsx';
 import { Onboarding } from './onboarding.tsx';
 
 const CARDS = contentsOf('homeCards');
@@ -22,8 +22,11 @@ export function HomePage(): ReactNode {
       <Onboarding />
       <div className="grid grid-cols-1 gap-x-6 gap-y-8 lg:grid-cols-2">
         {useVisible(CARDS).map((card) => (
-          <div key={CARDS.indexOf(card)} className={cn('empty:hidden', card.wide && 'col-span-full')}>
-            <Contained component={card.component} props={{}} />
+          <div
+            key={CARDS.indexOf(card)}
+            className={cn('empty:hidden has-[>[hidden]]:hidden', card.wide && 'col-span-full')}
+          >
+            <Contained component={card.component} props={{}} pending={UNSEEN} />
           </div>
         ))}
       </div>

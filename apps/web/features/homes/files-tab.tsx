@@ -7,6 +7,7 @@ import {
   EmptyState,
   ErrorNotice,
   formatBytes,
+  Gradually,
   IconButton,
   List,
   ListRow,
@@ -91,7 +92,6 @@ export function FilesTab(): ReactNode {
 function Contents({ folder, onEnter }: { folder: string[]; onEnter: (name: string) => void }): ReactNode {
   const path = useBotPath();
   const [shown, setShown] = useState<string>();
-  const [rows, setRows] = useState(ROWS_AT_ONCE);
   const pathOf = (name: string): string => [...folder, name].join('/');
   const listing = useWorkspaceQuery(['files', path.botId, ...folder], () =>
     api.GET(`${BOT}/files`, { params: { path, query: { path: folder.join('/') || '.' } } }),
@@ -109,21 +109,20 @@ function Contents({ folder, onEnter }: { folder: string[]; onEnter: (name: strin
               Upload a file, or ask the bot to make one.
             </EmptyState>
           ) : (
-            <List>
-              {items.slice(0, rows).map((file) => (
-                <FileRow
-                  key={file.name}
-                  file={file}
-                  onOpen={() => open(file)}
-                  onRemove={() => remove(file.name)}
-                />
-              ))}
-            </List>
-          )}
-          {rows < items.length && (
-            <Button className="justify-self-center" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
-              Show more
-            </Button>
+            <Gradually items={items} step={ROWS_AT_ONCE}>
+              {(files) => (
+                <List>
+                  {files.map((file) => (
+                    <FileRow
+                      key={file.name}
+                      file={file}
+                      onOpen={() => open(file)}
+                      onRemove={() => remove(file.name)}
+                    />
+                  ))}
+                </List>
+              )}
+            </Gradually>
           )}
           {total > items.length && (
             <Notice>

@@ -1,14 +1,18 @@
 import { X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Connection } from '#contracts/connections';
 import { describeRule, type PolicyChange, type ToolPolicy } from '#contracts/policies';
+import { actionOf } from '#contracts/tool-words';
 import {
   Button,
+  capitalised,
   Checkbox,
   ErrorNotice,
+  Gradually,
   IconButton,
   List,
   Loaded,
+  SearchInput,
   Section,
   Segmented,
 } from '../../components/index.ts';
@@ -19,6 +23,8 @@ import { NewRule, POLICIES } from './new-rule.tsx';
 const ROUTE = '/api/workspaces/{workspaceId}/connections/{connectionId}/policies';
 const GROUPS = { write: 'Changes things', reversible: 'Changes that can be undone', read: 'Only reads' };
 
+const ROWS_AT_ONCE = 25;
+
 type Send = (change: PolicyChange) => Promise<unknown>;
 
 export function PolicySection({ connection }: { connection: Connection }): ReactNode {
@@ -27,7 +33,11 @@ export function PolicySection({ connection }: { connection: Connection }): React
     api.GET(ROUTE, { params }),
   );
   const send: Send = (body) => api.PATCH(ROUTE, { params, body });
+  const [search, setSearch] = useState('');
   if (policies.data?.items.length === 0) return null;
+  const words = search.toLowerCase().split(/\s+/);
+  const matches = ({ name, description }: ToolPolicy): boolean =>
+    words.every((word) => `${name} ${description}`.toLowerCase().includes(word));
   const claim = connection.kind === 'mcp' ? ' That a tool only reads is the server’s own claim.' : '';
   return (
     <Loaded query={policies}>
@@ -35,11 +45,20 @@ export function PolicySection({ connection }: { connection: Connection }): React
         <>
           <HeldTools params={params} tools={items} />
           <Section title="Permissions" description={`What your bots may do without asking you.${claim}`}>
+            {items.length > ROWS_AT_ONCE && (
+              <SearchInput
+                label="Search its tools"
+                value={search}
+                onChange={({ target }) => setSearch(target.value)}
+              />
+            )}
+            {!items.some(matches) && <p className="text-muted">No tool matches.</p>}
             {Object.entries(GROUPS).map(([effect, label]) => (
               <Group
                 key={effect}
                 label={label}
-                tools={items.filter((tool) => tool.effect === effect && !tool.held)}
+                app={connection.name}
+                tools={items.filter((tool) => tool.effect === effect && !tool.held && matches(tool))}
                 send={send}
               />
             ))}
@@ -50,32 +69,46 @@ export function PolicySection({ connection }: { connection: Connection }): React
   );
 }
 
-function Group({ label, tools, send }: { label: string; tools: ToolPolicy[]; send: Send }): ReactNode {
+function Group({
+  label,
+  app,
+  tools,
+  send,
+}: {
+  label: string;
+  app: string;
+  tools: ToolPolicy[];
+  send: Send;
+}): ReactNode {
   const change = useAction(send);
   const [first] = tools;
   if (!first) return null;
   return (
-    <List aria-label={label}>
-      <li className="flex flex-wrap items-center justify-between gap-2 px-4 py-2 text-[0.8125rem] font-medium text-muted">
-        {label}
-        {tools.length > 1 && (
-          <Segmented
-            label={`All of: ${label}`}
-            options={POLICIES}
-            value={tools.every(({ policy }) => policy === first.policy) ? first.policy : undefined}
-            onChange={(policy) => change.mutate({ tools: tools.map(({ name }) => name), policy })}
-          />
-        )}
-        <ErrorNotice error={change.error} />
-      </li>
-      {tools.map((tool) => (
-        <Row key={tool.name} tool={tool} send={send} />
-      ))}
-    </List>
+    <Gradually items={tools} step={ROWS_AT_ONCE}>
+      {(shown) => (
+        <List aria-label={label}>
+          <li className="flex flex-wrap items-center justify-between gap-2 px-4 py-2 text-[0.8125rem] font-medium text-muted">
+            {label} ({tools.length})
+            {tools.length > 1 && (
+              <Segmented
+                label={`All of: ${label}`}
+                options={POLICIES}
+                value={tools.every(({ policy }) => policy === first.policy) ? first.policy : undefined}
+                onChange={(policy) => change.mutate({ tools: tools.map(({ name }) => name), policy })}
+              />
+            )}
+            <ErrorNotice error={change.error} />
+          </li>
+          {shown.map((tool) => (
+            <Row key={tool.name} app={app} tool={tool} send={send} />
+          ))}
+        </List>
+      )}
+    </Gradually>
   );
 }
 
-function Row({ tool, send }: { tool: ToolPolicy; send: Send }): ReactNode {
+function Row({ app, tool, send }: { app: string; tool: ToolPolicy; send: Send }): ReactNode {
   const { name, description, policy, rules, knownRecipients, rememberedFor } = tool;
   const tools = [name];
   const { mutate, error } = useAction((change: Omit<PolicyChange, 'tools'>) => send({ tools, ...change }));
@@ -91,7 +124,10 @@ function Row({ tool, send }: { tool: ToolPolicy; send: Send }): ReactNode {
     <li className="grid grid-cols-1 gap-2 px-4 py-3">
       <div className="flex flex-wrap items-center gap-2">
         <div className="min-w-0 grow basis-48">
-          <p className="font-mono text-[0.8125rem] font-medium wrap-anywhere">{name}</p>
+          <p className="font-medium wrap-anywhere">
+            {capitalised(actionOf(name, app))}{' '}
+            <code className="ml-1 text-xs font-normal text-muted">{name}</code>
+          </p>
           <p className="line-clamp-1 text-[0.8125rem] wrap-anywhere text-muted">{description}</p>
         </div>
         {!tool.isDefault && (

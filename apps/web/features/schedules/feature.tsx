@@ -17,6 +17,7 @@ export default {
     },
   ],
   homeCards: [
+    { order: 12, wide: true, component: lazy(() => import('./results-card.tsx'), 'ResultsCard') },
     { order: 30, wide: true, component: lazy(() => import('./upcoming-card.tsx'), 'UpcomingCard') },
   ],
 } satisfies Feature;

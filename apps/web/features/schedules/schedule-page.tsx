@@ -110,7 +110,7 @@ function Facts({ schedule }: { schedule: Schedule }): ReactNode {
       <span>Delivers to {placeOf(deliver)}</span>
       {madeByBot && <span>Made by the bot</span>}
       {conversationId && (
-        <WorkspaceLink to={`/bots/${botId}/c/${conversationId}`} className="text-accent underline">
+        <WorkspaceLink to={`/bots/${botId}/c/${conversationId}`} className="link">
           See its results
         </WorkspaceLink>
       )}

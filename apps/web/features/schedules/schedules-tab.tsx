@@ -48,7 +48,7 @@ export function SchedulesTab(): ReactNode {
           items.length === 0 ? (
             <EmptyState icon={CalendarClock} title="Nothing is scheduled">
               {suggested
-                ? `Add a schedule starts from “${suggested.name}”, ${suggested.when}.`
+                ? `Add one, and its template suggests “${suggested.name}”, ${suggested.when}.`
                 : 'Add one here, or ask the bot: “Every weekday at 8, send me my calendar.”'}
             </EmptyState>
           ) : (

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { formatInZone, type Schedule, WHEN_EXAMPLES } from '#contracts/schedules';
 import type { RoostError } from '#errors';
-import { Field, Input, Select } from '../../components/index.ts';
+import { Field, Input, Select, TimeZoneOptions } from '../../components/index.ts';
 import { api, useBot, useBotPath, useDebounced, useWorkspaceQuery } from '../../core/index.ts';
 import { OF_BOT } from './schedule-parts.tsx';
 
@@ -24,7 +24,6 @@ export function WhenFields({
     { enabled: when !== '' },
   );
   const refusal = preview.error as RoostError | null;
-  const zones = new Set([timeZone, 'UTC', ...Intl.supportedValuesOf('timeZone')]);
   return (
     <>
       <div className="grid gap-4 sm:grid-cols-[2fr_1fr]">
@@ -44,9 +43,7 @@ export function WhenFields({
         </Field>
         <Field label="Time zone">
           <Select name="timeZone" value={timeZone} onChange={(event) => setTimeZone(event.target.value)}>
-            {[...zones].map((zone) => (
-              <option key={zone}>{zone}</option>
-            ))}
+            <TimeZoneOptions present={timeZone} />{' '}
           </Select>
         </Field>
       </div>

@@ -5,12 +5,15 @@ import {
   Badge,
   Button,
   CancelButton,
+  capitalised,
   Checkbox,
   Confirm,
   Dialog,
   ErrorNotice,
   Field,
+  FileInput,
   Form,
+  Gradually,
   Input,
   List,
   ListRow,
@@ -44,7 +47,6 @@ interface Reading {
 export function Library({ installed }: { installed: Set<string> }): ReactNode {
   const params = { path: { workspaceId: useWorkspace().id } };
   const [typed, setTyped] = useState('');
-  const [shown, setShown] = useState(PAGE);
   const [reading, setReading] = useState<Reading>();
   const search = useDebounced(typed);
   const found = useWorkspaceQuery(['skill-library', search], () =>
@@ -85,23 +87,20 @@ export function Library({ installed }: { installed: Set<string> }): ReactNode {
           items.length === 0 ? (
             <p className="text-muted">No skill matches.</p>
           ) : (
-            <>
-              <List>
-                {items.slice(0, shown).map((skill) => (
-                  <LibraryRow
-                    key={`${skill.source}/${skill.name}`}
-                    skill={skill}
-                    isInstalled={installed.has(skill.name)}
-                    read={read}
-                  />
-                ))}
-              </List>
-              {items.length > shown && (
-                <Button className="justify-self-center" onClick={() => setShown(items.length)}>
-                  Show all {items.length}
-                </Button>
+            <Gradually items={items} step={PAGE}>
+              {(shown) => (
+                <List>
+                  {shown.map((skill) => (
+                    <LibraryRow
+                      key={`${skill.source}/${skill.name}`}
+                      skill={skill}
+                      isInstalled={installed.has(skill.name)}
+                      read={read}
+                    />
+                  ))}
+                </List>
               )}
-            </>
+            </Gradually>
           )
         }
       </Loaded>
@@ -127,7 +126,11 @@ function LibraryRow(props: {
   const title = (
     <>
       {name}
-      <Badge>{sharedBy ? `Shared by ${sharedBy}` : category || SKILL_ORIGINS[source]}</Badge>
+      <Badge>
+        {sharedBy
+          ? `Shared by ${sharedBy}`
+          : capitalised(category.replaceAll('-', ' ')) || SKILL_ORIGINS[source]}
+      </Badge>
       {props.isInstalled && <Badge tone="ok">Installed</Badge>}
     </>
   );
@@ -202,12 +205,7 @@ function UploadSkill(): ReactNode {
       }
     >
       <Field label="File" hint="A SKILL.md, or a ZIP or .tar.gz of the skill's folder.">
-        <Input
-          type="file"
-          required
-          className="py-1.5"
-          onChange={(event) => setFile(event.target.files?.[0])}
-        />
+        <FileInput required onPick={setFile} />{' '}
       </Field>
       <Checkbox name="replace" label="Replace a skill of the same name" />
     </Confirm>

@@ -83,7 +83,7 @@ function SkillRow({ name, description, origin, changed, enabled }: Skill): React
       />
       <Confirm
         title={`Remove ${name}?`}
-        description="The timeline can undo this."
+        description="History can undo this."
         action="Remove"
         trigger={
           <Button size="sm" aria-label={`Remove ${name}`}>

@@ -2,8 +2,10 @@ import { type ReactNode, useState } from 'react';
 import { CHECKLIST_LABELS, type ImportReport } from '#contracts/transfer';
 import {
   Button,
+  capitalised,
   Card,
   Field,
+  FileInput,
   Form,
   type FormValues,
   Input,
@@ -67,13 +69,7 @@ export function ImportPage(): ReactNode {
                 </>
               }
             >
-              <Input
-                type="file"
-                accept=".zip,.gz,.tgz"
-                required
-                className="content-center file:mr-3 file:font-medium file:text-accent"
-                onChange={({ target }) => setFile(target.files?.[0])}
-              />
+              <FileInput accept=".zip,.gz,.tgz" required onPick={setFile} />{' '}
             </Field>
             <Submit>Import</Submit>
           </Form>
@@ -84,7 +80,7 @@ export function ImportPage(): ReactNode {
 }
 
 function Outcome({ botId, imported, checklist }: Result): ReactNode {
-  const counts = Object.entries(imported).map(([things, count]) => `${things}: ${count}`);
+  const counts = Object.entries(imported).map(([things, count]) => `${capitalised(things)}: ${count}`);
   const open = (
     <Button asChild variant="primary">
       <WorkspaceLink to={`/bots/${botId}`}>Open the bot</WorkspaceLink>
