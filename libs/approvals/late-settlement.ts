@@ -167,6 +167,8 @@ export class SettleJob implements JobHandler<Unsettled> {
 @Extends(sweeps)
 export class ApprovalSweep implements Sweep {
   readonly everyMs = 2000;
+  readonly onlyIf = `SELECT FROM approvals WHERE status = 'pending' AND expires_at <= now()
+    UNION ALL SELECT FROM approvals WHERE status <> 'pending' AND closed_at IS NULL`;
 
   constructor(
     private readonly system: SystemDb,

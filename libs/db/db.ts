@@ -1,8 +1,9 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { z } from 'zod';
-import { Log, SecretBox, Settings } from '#platform';
+import { Log, Settings } from '#platform';
 import { type Prisma, PrismaClient } from './generated/client.ts';
+import { poolConfig } from './pool-config.ts';
 import { statementName } from './statement-names.ts';
 
 export type Tx = Prisma.TransactionClient;
@@ -10,29 +11,13 @@ export type Tx = Prisma.TransactionClient;
 const Pool = z.object({ ROOST_DATABASE_POOL: z.coerce.number().int().min(2).default(10) });
 const TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 60_000 };
 
-/**
- * A process that froze mid-transaction keeps its locks, and whoever waits for them fills its own pool. So they must be
- * free well within a lease. The second limit ends the frozen process's other transactions, which would get them next.
- */
-function freezeLimits({ leaseSeconds }: Settings): string {
-  const seconds = Math.max(3, Math.round(leaseSeconds / 3));
-  return `-c idle_in_transaction_session_timeout=${seconds}s -c lock_timeout=${seconds * 2}s`;
-}
-
 @Injectable()
 export class Database implements OnApplicationShutdown {
   readonly prisma: PrismaClient;
 
   constructor(settings: Settings, log: Log) {
     const adapter = new PrismaPg(
-      {
-        connectionString: settings.databaseUrl,
-        application_name: new SecretBox(settings).processName,
-        max: settings.read(Pool).ROOST_DATABASE_POOL,
-        idleTimeoutMillis: 300_000,
-        // The adapter assumes UTC.
-        options: `-c timezone=UTC -c jit=off ${freezeLimits(settings)}`,
-      },
+      poolConfig(settings, settings.read(Pool).ROOST_DATABASE_POOL),
       {
         onPoolError: (error) => log.warn('a database connection was lost', { error }),
         statementNameGenerator: ({ sql }) => statementName(sql),

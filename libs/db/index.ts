@@ -5,5 +5,6 @@ export type * from './generated/client.ts';
 export { Prisma } from './generated/client.ts';
 export { applyMigration, connect, findPending, migrate, MIGRATION_LOCK } from './migrate.ts';
 export { isDatabaseAway } from './outage.ts';
+export { Probe } from './probe.ts';
 export { isUniqueViolation, newestFirst, type Page, type PageRequest, toPage } from './queries.ts';
 export { storableJson, storableText } from './storable.ts';

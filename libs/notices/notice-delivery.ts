@@ -15,6 +15,7 @@ const KEPT_MS = 90 * 24 * 3600_000;
 @Extends(sweeps)
 export class NoticeDelivery implements Sweep {
   readonly everyMs = 1000;
+  readonly onlyIf = 'SELECT FROM notices WHERE due_at <= now()';
   private readonly retryMs: number;
   private sending = 0;
 

@@ -63,6 +63,7 @@ export class ToolDecisions implements ApprovalObserver {
 @Extends(sweeps)
 export class OutdatedCallSweep implements Sweep {
   readonly everyMs = 10_000;
+  readonly onlyIf = "SELECT FROM approvals WHERE status = 'pending'";
 
   constructor(
     private readonly system: SystemDb,

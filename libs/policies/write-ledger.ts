@@ -174,6 +174,7 @@ export class WriteLedger {
 @Extends(sweeps)
 export class CutOffWriteSweep implements Sweep {
   readonly everyMs = 5000;
+  readonly onlyIf = 'SELECT FROM open_writes WHERE NOT unknown';
 
   constructor(
     private readonly system: SystemDb,

@@ -1,5 +1,6 @@
 import { BullModule } from '@nestjs/bullmq';
 import { type DynamicModule, Global, Module } from '@nestjs/common';
+import { Probe } from '#db';
 import { Settings } from '#platform';
 import { JobDispatcher, processorFor } from './job-processor.ts';
 import { JobQueue, queueOf, SHARED_QUEUE } from './job-queue.ts';
@@ -26,7 +27,7 @@ export class QueueWorkerModule {
         }),
         BullModule.registerQueue(...queues.map((name) => ({ name }))),
       ],
-      providers: [JobDispatcher, SweepRunner, ...queues.map((name) => processorFor(name, JOBS_AT_ONCE))],
+      providers: [JobDispatcher, Probe, SweepRunner, ...queues.map((name) => processorFor(name, JOBS_AT_ONCE))],
     };
   }
 }

@@ -15,6 +15,7 @@ type FoundRun = OpenRun & BotRef & { leased: boolean; slots: number; isNew: bool
 @Extends(runObservers)
 export class OpenRunSweep implements Sweep, RunObserver {
   readonly everyMs = 2000;
+  readonly onlyIf = 'SELECT FROM runs WHERE finished_at IS NULL';
   /** Workspaces with runs that wait for their quota. */
   private readonly crowded = new Set<string>();
 

@@ -146,6 +146,7 @@ function lost(): Prisma.ConnectionWhereInput {
 @Extends(sweeps)
 export class LostCheckSweep implements Sweep {
   readonly everyMs = 10_000;
+  readonly onlyIf = "SELECT FROM connections WHERE check_state <> 'done'";
 
   constructor(
     private readonly db: SystemDb,

@@ -14,6 +14,7 @@ const AT_ONCE = 8;
 @Extends(sweeps)
 export class TokenRefresh implements Sweep {
   readonly everyMs = 10_000;
+  readonly onlyIf = 'SELECT FROM connection_tokens WHERE refresh_at < now()';
 
   constructor(
     private readonly system: SystemDb,

@@ -68,6 +68,8 @@ export class DueHandler implements JobHandler<Due> {
 @Extends(sweeps)
 export class ScheduleSweep implements Sweep {
   readonly everyMs = HORIZON_MS / 2;
+  readonly onlyIf = `SELECT FROM schedules WHERE next_at <= now() + interval '${HORIZON_MS} milliseconds'
+    UNION ALL SELECT FROM firings WHERE state = 'pending'`;
 
   constructor(
     private readonly system: SystemDb,
