@@ -4,13 +4,11 @@ import { stringify } from 'csv-stringify/sync';
 import { v7 as idAt } from 'uuid';
 import { z } from 'zod';
 import type { ActivityEntry, ActivityFilter, ActivityQuery } from '#contracts/activity';
-import { wordsOf } from '#conversations';
-import { type Page, Prisma, SystemDb, TenantDb, toPage } from '#db';
+import { hasWords, type Page, Prisma, SystemDb, TenantDb, toPage } from '#db';
 import type { Member } from '#http';
 import { Clock, Extends, Settings } from '#platform';
 import { type Sweep, sweeps } from '#queue';
 
-const MAX_SEARCH_WORDS = 8;
 const EXPORT_PAGE = 1000;
 const COLUMNS = ['createdAt', 'kind', 'botName', 'name', 'outcome', 'count', 'actor', 'detail', 'runId'];
 
@@ -71,13 +69,9 @@ function conditionsOf(
   if (since) conditions.push(Prisma.sql`id >= ${firstIdAt(Date.parse(since))}::uuid`);
   if (kind) conditions.push(Prisma.sql`kind = ${kind}`);
   if (bot) conditions.push(Prisma.sql`bot_id = ${bot}::uuid`);
-  const words = wordsOf(search).slice(0, MAX_SEARCH_WORDS);
-  if (search.trim() && words.length === 0) conditions.push(Prisma.sql`false`);
-  for (const word of words) {
-    conditions.push(Prisma.sql`id IN (SELECT activity_id FROM activity_words
-      WHERE workspace_id = ${workspaceId}::uuid AND word >= ${word} AND word < ${`${word}\u{10FFFF}`})`);
-  }
-  return conditions;
+  const holds = (isMatch: Prisma.Sql): Prisma.Sql =>
+    Prisma.sql`id IN (SELECT activity_id FROM activity_words WHERE workspace_id = ${workspaceId}::uuid AND ${isMatch})`;
+  return [...conditions, hasWords(search, holds)];
 }
 
 const Retention = z.object({ ROOST_ACTIVITY_DAYS: z.coerce.number().positive().default(90) });

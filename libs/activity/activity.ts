@@ -1,7 +1,6 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { wordsOf } from '#conversations';
-import { storableJson, SystemDb, type Tx } from '#db';
+import { storableJson, SystemDb, type Tx, wordsOf } from '#db';
 import { Log } from '#platform';
 import { BurstBuffer, stamp } from './burst-buffer.ts';
 import type { NewEntry, StampedEntry } from './entry.ts';

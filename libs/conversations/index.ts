@@ -6,5 +6,5 @@ export { ConversationsApiModule, ConversationsModule } from './conversations.mod
 export { type MessageCheck, messageChecks, type NewRun, RunQueue, type Submitted } from './run-queue.ts';
 export { RunService } from './run.service.ts';
 export { loadRuns, toRun } from './run-view.ts';
-export { indexWords, wordsOf } from './search.ts';
+export { indexWords } from './search.ts';
 export { flushRuns, runBot } from './worker-requests.ts';

@@ -1,15 +1,4 @@
-import { type Conversation, Prisma, type Tx } from '#db';
-
-const MAX_WORD_LENGTH = 40;
-const MAX_SEARCH_WORDS = 8;
-const UNSPACED_SCRIPTS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
-
-/** Lower case and without accents. In scripts that use no spaces, each character is a word. */
-export function wordsOf(text: string): string[] {
-  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().replace(UNSPACED_SCRIPTS, ' $& ');
-  const words = plain.match(/[\p{L}\p{N}]+/gu) ?? [];
-  return [...new Set(words.map((word) => word.slice(0, MAX_WORD_LENGTH).toWellFormed()))];
-}
+import { type Conversation, hasWords, Prisma, type Tx, wordsOf } from '#db';
 
 export async function indexWords(
   tx: Tx,
@@ -27,13 +16,11 @@ export async function indexWords(
     ON CONFLICT DO NOTHING`;
 }
 
-/** A condition on conversations `c`: each word of the search begins a word that it holds. */
+/** A condition on conversations `c`. */
 export function matching(botId: string, search: string): Prisma.Sql {
-  const words = wordsOf(search).slice(0, MAX_SEARCH_WORDS);
-  if (words.length === 0) return search.trim() ? Prisma.sql`false` : Prisma.sql`true`;
-  const conditions = words.map(
-    (word) => Prisma.sql`c.id IN (SELECT conversation_id FROM conversation_words
-      WHERE bot_id = ${botId}::uuid AND word >= ${word} AND word < ${`${word}\u{10FFFF}`})`,
+  return hasWords(
+    search,
+    (isMatch) =>
+      Prisma.sql`c.id IN (SELECT conversation_id FROM conversation_words WHERE bot_id = ${botId}::uuid AND ${isMatch})`,
   );
-  return Prisma.join(conditions, ' AND ');
 }

@@ -8,3 +8,4 @@ export { isDatabaseAway } from './outage.ts';
 export { Probe } from './probe.ts';
 export { isUniqueViolation, newestFirst, type Page, type PageRequest, toPage } from './queries.ts';
 export { storableJson, storableText } from './storable.ts';
+export { hasWords, wordsOf } from './word-search.ts';

@@ -3,6 +3,9 @@ const MAX_PREPARED = 300;
 const MAX_REMEMBERED = 5000;
 const USES_BEFORE_PREPARING = 3;
 
+/** Anywhere in a statement, it has Postgres plan that statement for its values, each time. */
+export const UNPREPARED = '/* unprepared */';
+
 const names = new Map<string, string>();
 const uses = new Map<string, number>();
 
@@ -12,7 +15,7 @@ const uses = new Map<string, number>();
  */
 export function statementName(sql: string): string {
   const known = names.get(sql);
-  if (known || names.size >= MAX_PREPARED) return known ?? '';
+  if (known || names.size >= MAX_PREPARED || sql.includes(UNPREPARED)) return known ?? '';
   if (uses.size >= MAX_REMEMBERED) uses.clear();
   const count = (uses.get(sql) ?? 0) + 1;
   uses.set(sql, count);
