@@ -14,6 +14,8 @@ export async function startValkey(options: {
     `requirepass ${options.password}`,
     'save ""',
     'maxmemory-policy noeviction',
+    // Its own timer is all that it does when idle. A delayed job may start a quarter of a second late.
+    'hz 4',
   ];
   // On standard input, where other users cannot read the password.
   const service = await startServer(
