@@ -94,3 +94,35 @@ test('retries wait as long as asked, and are bounded', () => {
   expect(retryWait(failureOf(model, 503, {}), 4)).toBeUndefined();
   expect(retryWait(failureOf(model, 429, { error: 'You exceeded your current quota' }), 1)).toBeUndefined();
 });
+
+const quota = 'You exceeded your current quota, please check your plan and billing details.';
+const relayed = (raw: string) => ({ error: { message: 'Provider returned error', metadata: { raw } } });
+
+test.each([
+  ["OpenAI's empty account", 429, quota, undefined, 'model_out_of_credit'],
+  ["Gemini's limit for a minute", 429, `${quota} ${'More. '.repeat(99)}Please retry in 3.5s.`, undefined, 'model_rate_limited'],
+  ["Anthropic's spend limit", 400, 'You have reached your specified API usage limits.', undefined, 'model_out_of_credit'],
+  ["xAI's empty account", 403, 'Your team has either used all available credits or', undefined, 'model_out_of_credit'],
+  ["xAI's full context", 400, "This model's maximum prompt length is 131072", undefined, 'model_context_full'],
+  ["Groq's full context", 400, 'Please reduce the length of the messages', undefined, 'model_context_full'],
+  ["Groq's small plan", 413, 'Request too large on tokens per minute (TPM): Limit 6000', undefined, 'model_plan_too_small'],
+  ["OpenRouter's empty account", 402, 'Insufficient credits', undefined, 'model_out_of_credit'],
+  ["OpenRouter's budget for calls under way", 402, 'Insufficient credits', 2, 'model_rate_limited'],
+  ["OpenRouter's key limit", 403, 'Key limit exceeded (total limit).', undefined, 'model_out_of_credit'],
+  ["OpenRouter's moderation", 403, 'It requires moderation. Your input was flagged', undefined, 'model_content_refused'],
+  ['a full context behind OpenRouter', 400, relayed('{"error":{"message":"prompt is too long"}}'), undefined, 'model_context_full'],
+])('%s is told apart', (_, status, body, wait, code) => {
+  expect(failureOf(model, status, body, wait).code).toBe(code);
+});
+
+test('a wait that is asked for in words is kept', () => {
+  expect(retryWait(failureOf(model, 429, `${quota} Please retry in 3.5s.`), 1)).toBe(3500);
+});
+
+test("Groq's own usage field counts, and a reply that DeepSeek gave up on is a failure", async () => {
+  const x_groq = { usage: { prompt_tokens: 7, completion_tokens: 3 } };
+  const { reply } = await read({ ...words('Yes', 'stop'), x_groq });
+  expect(usedBy(model, asking('Hi'), reply)).toMatchObject({ inputTokens: 7, estimated: false });
+  const { error } = await read(words('Half', 'insufficient_system_resource'));
+  expect(error).toMatchObject({ code: 'model_unavailable' });
+});

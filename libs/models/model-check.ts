@@ -42,6 +42,7 @@ const Listing = z.object({
       context_window: Length,
       max_context_length: Length,
       max_model_len: Length,
+      max_input_tokens: Length,
       pricing: z
         .object({ prompt: PerMillion, completion: PerMillion, input_cache_read: PerMillion.optional() })
         .transform((price): Prices => ({
@@ -67,7 +68,7 @@ export class ModelCheck {
     return (listing.data?.data ?? []).map((entry) => ({
       name: hideKey(entry.id, endpoint.key),
       contextLength:
-        entry.context_length ?? entry.context_window ?? entry.max_context_length ?? entry.max_model_len,
+        entry.context_length ?? entry.context_window ?? entry.max_context_length ?? entry.max_model_len ?? entry.max_input_tokens,
       prices: entry.pricing,
     }));
   }

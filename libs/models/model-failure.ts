@@ -1,5 +1,7 @@
 import { type ErrorDetails, RoostError } from '#errors';
+import { causeOf } from './failure-causes.ts';
 import type { Endpoint } from './model.ts';
+import { parseJson } from './parse-json.ts';
 
 /** A provider's refusal or fault, in words that are safe to show. */
 export class ModelFailure extends RoostError {
@@ -13,9 +15,8 @@ export class ModelFailure extends RoostError {
 }
 
 const MAX_QUOTED_CHARACTERS = 500;
-const OUT_OF_CREDIT = /insufficient[_ ](quota|credit|balance)|exceeded your current quota|credit balance/i;
-const CONTEXT_FULL = /context[_ ](length|window|size)|prompt is too long|too many tokens|input token count/i;
-const BAD_KEY = /api[_ ]key/i;
+/** Gemini puts it in the message, and not in a header. */
+const WRITTEN_WAIT = /Please retry in (\d+(?:\.\d+)?)s/;
 /** Shorter keys are placeholders for local servers, such as `none`, and also ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
@@ -37,85 +38,21 @@ function quote(text: string, key: string): string {
 function wordsIn(body: unknown, depth = 0): string {
   if (typeof body === 'string') return body;
   if (!body || typeof body !== 'object' || depth > 4) return '';
-  const { error, message, detail, msg, 0: first } = body as Record<string, unknown>;
-  return wordsIn(error ?? message ?? detail ?? msg ?? first, depth + 1);
+  const { error, message, detail, msg, metadata, 0: first } = body as Record<string, unknown>;
+  // OpenRouter says only "Provider returned error", and adds that provider's own answer.
+  const { raw } = (metadata ?? {}) as { raw?: unknown };
+  const relayed = wordsIn(typeof raw === 'string' ? (parseJson(raw) ?? raw) : raw, depth + 1);
+  return relayed || wordsIn(error ?? message ?? detail ?? msg ?? first, depth + 1);
 }
 
-export function failureOf(
-  endpoint: Endpoint,
-  status: number,
-  body: unknown,
-  retryAfterSeconds?: number,
-): ModelFailure {
-  const words = quote(wordsIn(body), endpoint.key);
-  const { cause, ...details } = classify(
-    status,
-    words,
-    endpoint.source === 'own' ? 'A workspace admin' : 'The operator',
-  );
+export function failureOf(endpoint: Endpoint, status: number, body: unknown, askedSeconds?: number): ModelFailure {
+  const said = wordsIn(body);
+  const written = WRITTEN_WAIT.exec(said)?.[1];
+  const retryAfterSeconds = askedSeconds ?? (written ? Number(written) : undefined);
+  const keeper = endpoint.source === 'own' ? 'A workspace admin' : 'The operator';
+  const words = quote(said, endpoint.key);
+  const { kind, code, cause, fix } = causeOf({ status, words, asksToWait: retryAfterSeconds !== undefined });
   const wait = retryAfterSeconds ? ` It asks for a wait of ${Math.ceil(retryAfterSeconds)} s.` : '';
   const message = `${cause} (HTTP ${status}${words && `: ${words}`}).${wait}`;
-  return new ModelFailure({ ...details, message, retryAfterSeconds }, { status, words });
-}
-
-function classify(
-  status: number,
-  words: string,
-  keeper: string,
-): Pick<ErrorDetails, 'kind' | 'code' | 'fix'> & { cause: string } {
-  const refused = (code: string, cause: string, fix: string): ReturnType<typeof classify> => ({
-    kind: 'invalid',
-    code,
-    cause,
-    fix,
-  });
-  if (status === 402 || OUT_OF_CREDIT.test(words)) {
-    return refused(
-      'model_out_of_credit',
-      "The model's account has no credit left",
-      `${keeper} must add credit with the provider.`,
-    );
-  }
-  if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(words))) {
-    return refused(
-      'model_key_refused',
-      "The model's provider refused the key",
-      `${keeper} must enter a valid key that may use this model.`,
-    );
-  }
-  if (status === 429) {
-    return {
-      kind: 'rate_limited',
-      code: 'model_rate_limited',
-      cause: "The model's provider is limiting requests",
-      fix: 'Try again later.',
-    };
-  }
-  if (status === 413 || CONTEXT_FULL.test(words)) {
-    return refused(
-      'model_context_full',
-      'The conversation is too long for the model',
-      'Start a new conversation, or send less.',
-    );
-  }
-  if (status >= 500 || status === 408) {
-    return {
-      kind: 'unavailable',
-      code: 'model_unavailable',
-      cause: "The model's provider had a fault",
-      fix: 'Try again later.',
-    };
-  }
-  if (status === 404 || status === 405 || status < 400) {
-    return refused(
-      'model_not_found',
-      'The model was not found at its address',
-      `${keeper} must check the model's name, and its address, which usually ends in /v1.`,
-    );
-  }
-  return refused(
-    'model_refused',
-    "The model's provider refused the request",
-    `${keeper} should check the model's provider and limits.`,
-  );
+  return new ModelFailure({ kind, code, message, fix: fix(keeper), retryAfterSeconds }, { status, words });
 }

@@ -8,8 +8,8 @@ import type { Outgoing } from './chat-request.ts';
 import { demoAnswer } from './demo/demo-model.ts';
 import type { Endpoint } from './model.ts';
 import { failureOf } from './model-failure.ts';
-import { DEMO } from './providers.ts';
-import { parseJson } from './reply.ts';
+import { parseJson } from './parse-json.ts';
+import { DEMO, providerWithId } from './providers.ts';
 
 // A local model can take minutes over a long prompt before it says anything.
 const SILENCE_MS = 600_000;
@@ -34,19 +34,21 @@ export class ProviderClient {
     signal: AbortSignal,
   ): Promise<AsyncIterable<Uint8Array>> {
     if (endpoint.provider === DEMO) return Readable.from([Buffer.from(demoAnswer(request))]);
-    return this.send(endpoint, '/chat/completions', signal, body);
+    return this.send(endpoint, '/chat/completions', signal, bearer(endpoint), body);
   }
 
   async listModels(endpoint: Endpoint, signal: AbortSignal): Promise<unknown> {
-    return parseJson(
-      (await readLimited(await this.send(endpoint, '/models', signal), MAX_LIST_BYTES)).toString(),
-    );
+    const { listing } = providerWithId(endpoint.provider);
+    const headers = listing ? { ...listing.headers, [listing.keyHeader]: endpoint.key } : bearer(endpoint);
+    const list = await this.send(endpoint, `/models${listing?.query ?? ''}`, signal, headers);
+    return parseJson((await readLimited(list, MAX_LIST_BYTES)).toString());
   }
 
   private async send(
     endpoint: Endpoint,
     path: string,
     signal: AbortSignal,
+    headers: Record<string, string>,
     body?: Buffer,
   ): Promise<Readable> {
     const way = this.ways[endpoint.source];
@@ -55,13 +57,9 @@ export class ProviderClient {
     const response = await way.pool
       .request({
         origin: url.origin,
-        path: url.pathname,
+        path: url.pathname + url.search,
         method: body ? 'POST' : 'GET',
-        headers: {
-          'content-type': 'application/json',
-          'user-agent': 'Roost',
-          ...(endpoint.key && { authorization: `Bearer ${endpoint.key}` }),
-        },
+        headers: { 'content-type': 'application/json', 'user-agent': 'Roost', ...headers },
         body,
         signal,
         headersTimeout: SILENCE_MS,
@@ -74,6 +72,10 @@ export class ProviderClient {
     const text = await readLimited(response.body, MAX_ERROR_BYTES).then(String, () => '');
     throw failureOf(endpoint, response.statusCode, parseJson(text), retryAfter(response.headers));
   }
+}
+
+function bearer({ key }: Endpoint): Record<string, string> {
+  return key ? { authorization: `Bearer ${key}` } : {};
 }
 
 /** In seconds. The header holds a number of them, or a date. */

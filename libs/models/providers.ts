@@ -8,6 +8,8 @@ export interface Provider extends ModelProvider {
   omit?: string[];
   /** A reply length that its current models accept, where that is more than the general default. */
   maxOutputTokens?: number;
+  /** How to ask for its models, where that is not as OpenAI has it. */
+  listing?: { query: string; keyHeader: string; headers: Record<string, string> };
 }
 
 export const DEMO = 'demo';
@@ -32,7 +34,8 @@ export const PROVIDERS: Provider[] = [
     name: 'Anthropic',
     kind: 'hosted',
     url: 'https://api.anthropic.com/v1',
-    keysUrl: 'https://console.anthropic.com/settings/keys',
+    keysUrl: 'https://platform.claude.com/settings/keys',
+    listing: { query: '?limit=1000', keyHeader: 'x-api-key', headers: { 'anthropic-version': '2023-06-01' } },
     omit: ['temperature', 'top_p'],
     maxOutputTokens: 16_384,
   },
@@ -72,6 +75,7 @@ export const PROVIDERS: Provider[] = [
     url: 'https://api.groq.com/openai/v1',
     keysUrl: 'https://console.groq.com/keys',
     limitParameter: 'max_completion_tokens',
+    omit: ['reasoning_content', 'reasoning_details'],
   },
   {
     id: 'mistral',

@@ -3,6 +3,7 @@ import { invalid, type RoostError, unavailable } from '#errors';
 import { readLimited } from '#net';
 import type { Endpoint } from './model.ts';
 import { failureOf, hideKey } from './model-failure.ts';
+import { parseJson } from './parse-json.ts';
 
 interface Delta {
   content?: unknown;
@@ -16,17 +17,12 @@ interface Piece {
   error?: { code?: unknown };
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string }[];
   usage?: unknown;
+  x_groq?: { usage?: unknown };
 }
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+/** Ways to end a reply that is not whole: OpenRouter's, then DeepSeek's. */
+const FAILED_ENDINGS = new Set(['error', 'insufficient_system_resource', 'aborted']);
 
 export function cutShort(): RoostError {
   return unavailable('model_cut_short', "The model's reply broke off before its end.", 'Try again.');
@@ -90,9 +86,9 @@ export class Reply {
     const piece = parseJson(text) as Piece | undefined;
     if (!piece) throw notACompletion();
     this.pieces++;
-    this.usage = piece.usage ?? this.usage;
+    this.usage = piece.usage ?? piece.x_groq?.usage ?? this.usage;
     const choice = piece.choices?.[0];
-    if (piece.error || choice?.finish_reason === 'error') {
+    if (piece.error || FAILED_ENDINGS.has(choice?.finish_reason ?? '')) {
       const code = Number(piece.error?.code);
       throw failureOf(this.endpoint, code >= 400 && code < 600 ? code : 502, piece);
     }
