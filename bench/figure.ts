@@ -11,6 +11,8 @@ export interface Figure {
   ours: number;
   peer?: { name: string; value: number };
   target?: Target;
+  /** Its course from start to end, which the plot draws as a line. */
+  course?: number[];
 }
 
 export const timesLess = (limit: number): Target => ({ of: 'peer/ours', bound: 'at least', limit });

@@ -28,6 +28,8 @@ interface ChatRequest {
 
 export const STREAM_PACE_MS = 50;
 export const MODEL_NAME = 'instant';
+/** Of a tool's output, in characters. */
+const MAX_QUOTED = 10_000;
 
 export const writeOrder = (order: Order): string =>
   `order:${Buffer.from(JSON.stringify(order)).toString('hex')}`;
@@ -51,7 +53,8 @@ async function complete(request: IncomingMessage, response: ServerResponse): Pro
   // Hermes's own memory reviews carry no order.
   const written = [...asked.matchAll(/order:([\da-f]+)/g)].at(-1)?.[1];
   const order = (written ? JSON.parse(Buffer.from(written, 'hex').toString()) : { nonce: '' }) as Order;
-  const output = messages.at(-1)?.role === 'tool' ? (messages.at(-1)?.content ?? '') : undefined;
+  const output =
+    messages.at(-1)?.role === 'tool' ? (messages.at(-1)?.content ?? '').slice(0, MAX_QUOTED) : undefined;
   const send = (chunk: object): boolean =>
     response.write(`data: ${JSON.stringify({ id: 'reply', model: MODEL_NAME, ...chunk })}\n\n`);
   const say = (delta: object, reason: string | null = null): boolean =>

@@ -16,13 +16,10 @@ export class Database implements OnApplicationShutdown {
   readonly prisma: PrismaClient;
 
   constructor(settings: Settings, log: Log) {
-    const adapter = new PrismaPg(
-      poolConfig(settings, settings.read(Pool).ROOST_DATABASE_POOL),
-      {
-        onPoolError: (error) => log.warn('a database connection was lost', { error }),
-        statementNameGenerator: ({ sql }) => statementName(sql),
-      },
-    );
+    const adapter = new PrismaPg(poolConfig(settings, settings.read(Pool).ROOST_DATABASE_POOL), {
+      onPoolError: (error) => log.warn('a database connection was lost', { error }),
+      statementNameGenerator: ({ sql }) => statementName(sql),
+    });
     this.prisma = new PrismaClient({
       adapter,
       transactionOptions: TRANSACTION_LIMITS,

@@ -19,7 +19,9 @@ export function wordsOf(text: string): string[] {
 export function hasWords(search: string, holds: (isMatch: Prisma.Sql) => Prisma.Sql): Prisma.Sql {
   const words = wordsOf(search).slice(0, MAX_SEARCH_WORDS);
   if (words.length === 0) return search.trim() ? Prisma.sql`false` : Prisma.sql`true`;
-  const conditions = words.map((word) => holds(Prisma.sql`word >= ${word} AND word < ${`${word}\u{10FFFF}`}`));
+  const conditions = words.map((word) =>
+    holds(Prisma.sql`word >= ${word} AND word < ${`${word}\u{10FFFF}`}`),
+  );
   // A rare word is best found from its index, and a common one by walking the rows. A stored plan cannot tell which it has.
   return Prisma.sql`${Prisma.raw(UNPREPARED)} ${Prisma.join(conditions, ' AND ')}`;
 }

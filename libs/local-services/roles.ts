@@ -6,6 +6,15 @@ import { unavailable } from '#errors';
 import { cacheDir, packagePath } from '#toolchain';
 import { asService, type Service } from './child.ts';
 
+/**
+ * On a large machine V8 lets garbage grow to several times what is in use, which looks like a leak.
+ * deploy/container/roost has the same flags.
+ */
+const HEAP_FLAGS = {
+  api: ['--max-semi-space-size=16', '--heap-growing-percent=20'],
+  worker: ['--max-semi-space-size=32', '--heap-growing-percent=50'],
+};
+
 export interface RoostProcess extends Service {
   /** What the process reported when it was ready. */
   ready: Record<string, string | undefined>;
@@ -22,7 +31,7 @@ export async function startRole(
     env: { NODE_COMPILE_CACHE: join(cacheDir(), 'compiled'), ...env },
     detached: true,
     silent: true,
-    execArgv: [],
+    execArgv: HEAP_FLAGS[role],
   });
   child.stdout?.pipe(log, { end: false });
   child.stderr?.pipe(log, { end: false });

@@ -1,3 +1,4 @@
+export { parseJson } from './json.ts';
 export type * from './ports.ts';
 export * from './server-entry.ts';
 export {

@@ -68,7 +68,11 @@ export class ModelCheck {
     return (listing.data?.data ?? []).map((entry) => ({
       name: hideKey(entry.id, endpoint.key),
       contextLength:
-        entry.context_length ?? entry.context_window ?? entry.max_context_length ?? entry.max_model_len ?? entry.max_input_tokens,
+        entry.context_length ??
+        entry.context_window ??
+        entry.max_context_length ??
+        entry.max_model_len ??
+        entry.max_input_tokens,
       prices: entry.pricing,
     }));
   }

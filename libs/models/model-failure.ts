@@ -1,7 +1,7 @@
 import { type ErrorDetails, RoostError } from '#errors';
+import { parseJson } from '#mcp-client';
 import { causeOf } from './failure-causes.ts';
 import type { Endpoint } from './model.ts';
-import { parseJson } from './parse-json.ts';
 
 /** A provider's refusal or fault, in words that are safe to show. */
 export class ModelFailure extends RoostError {
@@ -45,7 +45,12 @@ function wordsIn(body: unknown, depth = 0): string {
   return relayed || wordsIn(error ?? message ?? detail ?? msg ?? first, depth + 1);
 }
 
-export function failureOf(endpoint: Endpoint, status: number, body: unknown, askedSeconds?: number): ModelFailure {
+export function failureOf(
+  endpoint: Endpoint,
+  status: number,
+  body: unknown,
+  askedSeconds?: number,
+): ModelFailure {
   const said = wordsIn(body);
   const written = WRITTEN_WAIT.exec(said)?.[1];
   const retryAfterSeconds = askedSeconds ?? (written ? Number(written) : undefined);

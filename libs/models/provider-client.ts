@@ -2,13 +2,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import type { Dispatcher } from 'undici';
+import { parseJson } from '#mcp-client';
 import { describeNetworkError, Guard, readLimited } from '#net';
 import { Settings } from '#platform';
 import type { Outgoing } from './chat-request.ts';
 import { demoAnswer } from './demo/demo-model.ts';
 import type { Endpoint } from './model.ts';
 import { failureOf } from './model-failure.ts';
-import { parseJson } from './parse-json.ts';
 import { DEMO, providerWithId } from './providers.ts';
 
 // A local model can take minutes over a long prompt before it says anything.

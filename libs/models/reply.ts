@@ -1,9 +1,9 @@
 import { createParser } from 'eventsource-parser';
 import { invalid, type RoostError, unavailable } from '#errors';
+import { parseJson } from '#mcp-client';
 import { readLimited } from '#net';
 import type { Endpoint } from './model.ts';
 import { failureOf, hideKey } from './model-failure.ts';
-import { parseJson } from './parse-json.ts';
 
 interface Delta {
   content?: unknown;

@@ -27,7 +27,12 @@ export class QueueWorkerModule {
         }),
         BullModule.registerQueue(...queues.map((name) => ({ name }))),
       ],
-      providers: [JobDispatcher, Probe, SweepRunner, ...queues.map((name) => processorFor(name, JOBS_AT_ONCE))],
+      providers: [
+        JobDispatcher,
+        Probe,
+        SweepRunner,
+        ...queues.map((name) => processorFor(name, JOBS_AT_ONCE)),
+      ],
     };
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatRequest } from '../chat-request.ts';
-import { parseJson } from '../reply.ts';
+import { parseJson } from '#mcp-client';
 
 export const SAMPLE_APP = 'roost_sample';
 
