@@ -30,6 +30,7 @@ test('a bot is made, changed, shared and deleted', async () => {
   const { id } = await cli.json(['bots', 'create', 'Draft']);
   await cli.json(['bots', 'rename', 'draft', 'Café']);
   await cli.json(['bots', 'persona', 'Café'.normalize('NFD'), '-'], { input: '\uFEFFBe \u001b[2Jbrief.\n' });
+  expect((await cli.run(['bots', 'persona', id, '-'])).stderr).toContain('the persona was kept');
   expect(await cli.json(['bots', 'time-zone', id, 'Asia/Tokyo'])).toMatchObject({ timeZone: 'Asia/Tokyo' });
   await cli.json(['bots', 'share', id, colleague.email]);
   expect((await cliFor(world, colleague).run(['bots', 'show'])).stdout).toContain('Persona: Be [2Jbrief.\n');

@@ -1,10 +1,9 @@
 import createClient, { type Client } from 'openapi-fetch';
 import type { ErrorBody } from '#contracts/common';
 import { type ErrorKind, messageOf, RoostError, STATUS_OF_KIND, unavailable } from '#errors';
-import type { components, paths } from './generated/schema.d.ts';
+import type { paths } from './generated/schema.d.ts';
 
 export type Api = Client<paths>;
-export type Schemas = components['schemas'];
 
 /** The one client of the web workspace, the CLI and the tests. A failure is thrown as a `RoostError`. */
 export function createApi(options: {

@@ -9,6 +9,7 @@ export { type Actor, Authenticator, describeCredential, type Member, type RoostR
 export { readBody, streamBody } from './body.ts';
 export {
   AcceptsFile,
+  type AccessRule,
   CurrentActor,
   CurrentBot,
   CurrentMember,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import type { Bot, BotChange } from '#contracts/bots';
+import { invalid } from '#errors';
 import { BOT, findBot, listBots, openBot } from '../find-bot.ts';
 import { confirmed, readStandardInput } from '../input.ts';
 import { type JsonOption, printList, printResult } from '../output.ts';
@@ -18,7 +19,7 @@ export function register(program: Command): void {
   command('show [name]', 'Show a bot').action(show);
   command('rename <name> <new-name>', 'Rename a bot').action(rename);
   command('persona <name> [text]', "Print a bot's persona, or set it (- reads standard input)").action(
-    persona,
+    printOrSetPersona,
   );
   command('time-zone <name> <zone>', "Set a bot's time zone, such as Europe/Paris").action(setTimeZone);
   command('share <name> [email]', 'Share a bot with a member, or list who has it')
@@ -77,12 +78,24 @@ async function setTimeZone(typed: string, timeZone: string, options: JsonOption)
   printResult(options, bot, `${bot.name} is now in ${bot.timeZone}. Its schedules keep their own zones.`);
 }
 
-async function persona(typed: string, text: string | undefined, options: JsonOption): Promise<void> {
+async function printOrSetPersona(
+  typed: string,
+  text: string | undefined,
+  options: JsonOption,
+): Promise<void> {
   if (text === undefined) {
     const bot = await findBot(await loadSession(), typed);
     return printResult(options, bot, bot.persona);
   }
-  const bot = await change(typed, { persona: text === '-' ? await readStandardInput() : text });
+  const persona = text === '-' ? await readStandardInput() : text;
+  // A persona has no undo, and a failed command earlier in a pipe gives nothing.
+  if (text === '-' && !persona.trim())
+    throw invalid(
+      'empty_input',
+      'Standard input is empty, so the persona was kept.',
+      'To clear it, give "" in place of -.',
+    );
+  const bot = await change(typed, { persona });
   printResult(options, bot, `${bot.name} has the new persona from its next message.`);
 }
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { dataOf } from '#api-client';
 import type { ModelChange, ModelChoice, ModelDetails, Prices } from '#contracts/models';
 import { invalid } from '#errors';
-import { BOT, botCommand, type BotOptions, findBot } from '../find-bot.ts';
+import { BOT, botCommand, type BotOptions, openBot } from '../find-bot.ts';
 import { amount, confirmed, readSecret } from '../input.ts';
 import { pickOne } from '../lookup.ts';
 import { type JsonOption, print, printList, printResult } from '../output.ts';
@@ -54,7 +54,11 @@ export function register(program: Command): void {
     .option('--key-stdin', 'read the key from standard input')
     .option('--json', 'print JSON')
     .action(discover);
-  botCommand(models, 'use <model>', "Set a bot's model").action(use);
+  botCommand(
+    models,
+    'use <model>',
+    "Set a bot's model, or follow the operator's choice with `default`",
+  ).action(use);
   withDetails(models.command('add <provider> [name]'))
     .description("Check a model with a tool call, and add it on the workspace's own key")
     .option('--included', 'as the operator: offer it to every workspace')
@@ -177,13 +181,10 @@ function formatPrices(prices?: Prices | null): string {
 }
 
 async function use(typed: string, options: BotOptions): Promise<void> {
-  const session = await loadSession();
-  const [model, bot] = await Promise.all([findModel(session, typed), findBot(session, options.bot)]);
-  await session.api.PATCH(BOT, {
-    params: inWorkspace(session, { botId: bot.id }),
-    body: { modelId: model.id },
-  });
-  print(`${bot.name} uses ${model.label} from its next message.`);
+  const model = typed === 'default' ? undefined : await findModel(await loadSession(), typed);
+  const { api, name, params } = await openBot(options.bot);
+  await api.PATCH(BOT, { params, body: { modelId: model?.id ?? null } });
+  print(`${name} uses ${model?.label ?? 'the default model'} from its next message.`);
 }
 
 async function add(provider: string, name: string | undefined, options: EndpointOptions): Promise<void> {

@@ -3,7 +3,7 @@ import { REQUIREMENT_WORDS } from '#contracts/catalog';
 import { invalid } from '#errors';
 import { findBot } from '../../find-bot.ts';
 import { findConnection, listConnections } from '../../find-connection.ts';
-import { collect, confirmed, readStandardInput } from '../../input.ts';
+import { collect, confirmed, readSecret } from '../../input.ts';
 import { type JsonOption, print, printList, printResult } from '../../output.ts';
 import { inWorkspace, loadSession } from '../../session.ts';
 import { ALL, HostedConnection } from '../mcp/hosted/hosted-connection.ts';
@@ -45,7 +45,18 @@ export function register(program: Command): void {
     .command('grant <name>')
     .description('Let a bot use one')
     .requiredOption('--bot <bot>', 'the bot')
+    .option('--working-folder', "give a program the bot's working folder")
+    .option('--no-working-folder', 'take that away')
     .action(grant);
+  apps
+    .command('edit <name>')
+    .description('Rename one, or change whether it is trusted')
+    .option('--name <name>', 'what your bots call it')
+    .option('--account <label>', 'tells several accounts on one app apart')
+    .option('--trust', 'allow all its tools, and accept its changes')
+    .option('--no-trust', 'ask again, and hold changed tools for review')
+    .option('--json', 'print JSON')
+    .action(edit);
   apps
     .command('disconnect <name>')
     .description('Revoke its sign-in, and erase its credential')
@@ -106,7 +117,7 @@ async function list(options: JsonOption): Promise<void> {
   );
 }
 
-async function grant(typed: string, options: { bot: string }): Promise<void> {
+async function grant(typed: string, options: { bot: string; workingFolder?: boolean }): Promise<void> {
   const session = await loadSession();
   const [connection, bot] = await Promise.all([
     findConnection(session, typed),
@@ -115,9 +126,20 @@ async function grant(typed: string, options: { bot: string }): Promise<void> {
   const params = inWorkspace(session, { botId: bot.id, connectionId: connection.id });
   await session.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/connections/{connectionId}', {
     params,
-    body: { enabled: true },
+    body: { enabled: true, workingFolder: options.workingFolder },
   });
   print(`${bot.name} can use ${connection.name} from its next message.`);
+}
+
+async function edit(
+  typed: string,
+  options: JsonOption & { name?: string; account?: string; trust?: boolean },
+): Promise<void> {
+  const session = await loadSession();
+  const connection = new HostedConnection(session, (await findConnection(session, typed)).id);
+  await connection.change({ name: options.name, account: options.account, trusted: options.trust });
+  const changed = await connection.show();
+  printResult(options, changed, `Saved. ${changed.name} is ${changed.trusted ? 'trusted' : 'not trusted'}.`);
 }
 
 async function replaceKey(typed: string): Promise<void> {
@@ -126,7 +148,7 @@ async function replaceKey(typed: string): Promise<void> {
   const params = inWorkspace(session, { connectionId: id });
   await session.api.PUT(`${ALL}/{connectionId}/app-key`, {
     params,
-    body: { key: await readStandardInput() },
+    body: { key: await readSecret('Key') },
   });
   const { problem } = await new HostedConnection(session, id).tested();
   if (problem)
