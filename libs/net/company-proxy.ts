@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { isIP, type Socket } from 'node:net';
+import { unescape } from 'node:querystring';
 import ipaddr from 'ipaddr.js';
 import { invalid, unavailable } from '#errors';
 import { authority } from './addresses.ts';
@@ -26,7 +27,7 @@ export function proxyFor(settings: ProxySettings, host: string, port: number): U
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw invalid(
     'invalid_proxy',
-    "The operator's proxy setting is not an HTTP or HTTPS address.",
+    'HTTPS_PROXY or HTTP_PROXY is not an HTTP or HTTPS address.',
     'Write it as http://proxy.example.com:3128.',
   );
 }
@@ -38,7 +39,9 @@ function excepts(entry: string, host: string, port: number): boolean {
     return address.kind() === range[0].kind() && address.match(range);
   }
   const domain = entry.replace(/^\*?\./, '');
-  return [host, authority(host, port)].some((name) => name === domain || name.endsWith(`.${domain}`));
+  return [host, `[${host}]`, authority(host, port)].some(
+    (name) => name === domain || name.endsWith(`.${domain}`),
+  );
 }
 
 /** Turns a connection to the proxy into a connection to the target. */
@@ -50,7 +53,7 @@ export async function tunnel(
 ): Promise<Socket> {
   const headers: Record<string, string> = { host: target };
   if (proxy.username) {
-    const login = `${decodeURIComponent(proxy.username)}:${decodeURIComponent(proxy.password)}`;
+    const login = unescape(`${proxy.username}:${proxy.password}`);
     headers['proxy-authorization'] = `Basic ${Buffer.from(login).toString('base64')}`;
   }
   const asking = request({ method: 'CONNECT', path: target, headers, createConnection: () => socket });
@@ -64,8 +67,8 @@ export async function tunnel(
     if (response.statusCode !== 200) {
       throw unavailable(
         'proxy_refused',
-        `The company proxy answered ${response.statusCode} when asked for ${target}.`,
-        "Ask the operator to check the proxy's credentials and which hosts it allows.",
+        `The proxy answered ${response.statusCode} when asked for ${target}.`,
+        "Whoever set HTTPS_PROXY should check the proxy's credentials, and which hosts it allows.",
       );
     }
     if (head.length > 0) socket.unshift(head);

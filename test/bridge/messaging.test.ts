@@ -67,6 +67,10 @@ test.for([
   ]);
   const sent = await first.json('messages_send', { target: telegram.target, message: `Hello ${tag}` });
   expect(sent).toMatchObject({ success: true, message_id: expect.any(String) });
+  if (major === 2) {
+    const retried = await first.json('messages_send', { target: telegram.target, message: `Hello ${tag}` });
+    expect(retried).toMatchObject({ ...sent, repeated: true });
+  }
   expect(await first.json('messages_send', { target: slack.target, message: `Hello ${tag}` })).toMatchObject({
     code: 'channel_not_found',
   });

@@ -1,8 +1,7 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { isPaused } from '#approvals';
-import { type ChatFile, ChatOutbox, type Delivery, listChats } from '#channels';
+import { ChatOutbox, type Delivery, listChats } from '#channels';
 import type { Chat } from '#contracts/channels';
 import { MAX_ATTACHMENTS, MAX_MESSAGE_LENGTH } from '#contracts/conversations';
 import { TenantDb } from '#db';
@@ -12,8 +11,10 @@ import { BotLink } from '#leases';
 import { describeClient, type Seat } from '../clients/seats.ts';
 import { type BridgeTool, defineTool, optionalText, type ToolCall } from '../server/bridge-tool.ts';
 import { readMedia } from './media.ts';
+import { type ReadFile, REPEAT_SECONDS, sendingKey } from './repeats.ts';
 
 const CONFIRMATION_MS = 20_000;
+const REPEATED = `This is the outcome of the same message that you sent just before. To send it a second time, change it or wait ${REPEAT_SECONDS} seconds.`;
 
 @Injectable()
 export class SendTools {
@@ -69,23 +70,24 @@ export class SendTools {
     message: string,
   ): Promise<object> {
     const { workspaceId, botId, clientId } = seat;
-    const target = pickTarget(await this.granted(seat), typed);
+    const { chatId, target } = pickTarget(await this.granted(seat), typed);
     const { text, paths } = takeMedia(message);
     const files = await this.readFiles(seat, paths);
     signal.throwIfAborted();
-    const posted = await this.db.run(workspaceId, async (tx) => {
+    const { posted, isRepeat } = await this.db.run(workspaceId, async (tx) => {
       if (await isPaused(tx, botId))
         throw conflict(
           'bot_paused',
           'This bot is paused, so nothing was sent.',
           'Ask its owner to resume it.',
         );
-      return this.outbox.post(tx, {
+      const { key, isRepeat } = await sendingKey(tx, { clientId, requestKey, chatId, target, text, files });
+      const posted = await this.outbox.post(tx, {
         botId,
         target,
         text,
         files,
-        key: `mcp:${hash('sha256', JSON.stringify([clientId, requestKey, target, message]), 'base64url')}`,
+        key,
         join: {
           origin: 'mcp',
           originRef: clientId,
@@ -93,19 +95,21 @@ export class SendTools {
           text: `Sent in your name by ${describeClient(seat)}:`,
         },
       });
+      return { posted, isRepeat };
     });
     posted.dispatch();
-    return report(target, await this.outbox.wait(workspaceId, posted.deliveryId, CONFIRMATION_MS));
+    const outcome = report(target, await this.outbox.wait(workspaceId, posted.deliveryId, CONFIRMATION_MS));
+    return isRepeat ? { ...outcome, repeated: true, note: REPEATED } : outcome;
   }
 
-  private async readFiles(seat: Seat, paths: string[]): Promise<ChatFile[]> {
+  private async readFiles(seat: Seat, paths: string[]): Promise<ReadFile[]> {
     if (paths.length > MAX_ATTACHMENTS)
       throw tooLarge(
         'too_many_files',
         `A message can have ${MAX_ATTACHMENTS} files.`,
         'Send several messages.',
       );
-    const files: ChatFile[] = [];
+    const files: ReadFile[] = [];
     for (const path of new Set(paths)) {
       const { name, base64 } = await this.link.call(seat, readMedia, path);
       files.push({ name, content: Buffer.from(base64, 'base64') });
@@ -115,7 +119,7 @@ export class SendTools {
 }
 
 /** By id, by a name that only one chat has, or by the platform alone for the owner's own chat. */
-function pickTarget(chats: Chat[], typed: string): string {
+function pickTarget(chats: Chat[], typed: string): { chatId: string; target: string } {
   const [, platform = '', chat = '', thread = ''] = /^(\w+)(?::(.+?)(:[\d.]+)?)?$/.exec(typed.trim()) ?? [];
   const there = chats.filter((each) => each.platform === platform.toLowerCase());
   const plain = (name: string): string => name.replace(/^[#@]/, '').toLowerCase();
@@ -123,7 +127,7 @@ function pickTarget(chats: Chat[], typed: string): string {
   const found =
     there.find((each) => each.target === `${each.platform}:${chat}`) ??
     (named.length === 1 ? named[0] : undefined);
-  if (found) return found.target + thread;
+  if (found) return { chatId: found.id, target: found.target + thread };
   throw new RoostError({
     kind: 'not_found',
     code: 'channel_not_found',

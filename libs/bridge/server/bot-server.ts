@@ -13,6 +13,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { RoostError, unavailable } from '#errors';
+import { orAbort } from '#net';
 import { Log } from '#platform';
 import { AgentTools } from '../agent/agent-tools.ts';
 import { answerIn, questionForm } from '../agent/questions.ts';
@@ -98,7 +99,7 @@ export class BotServers {
     const own = [...this.messaging, ...this.tasks.tools].find(({ listing }) => listing.name === name);
     try {
       const result = own ? own.run(input, call).then(jsonResult) : this.callAgent(name, input, call, serving);
-      return await untilAborted(result, call.signal);
+      return await orAbort(result, call.signal);
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
       const cancelled = call.signal.aborted && !(error instanceof RoostError);
@@ -163,7 +164,7 @@ function toolCall({ exchange, request }: Serving): ToolCall {
     seat: exchange.seat,
     signal: exchange.signal,
     maxOutput: exchange.options.max_output,
-    requestKey: exchange.session ? `${exchange.session.id} ${request.id}` : randomUUID(),
+    requestKey: exchange.session && `${exchange.session.id} ${request.id}`,
     progress(message) {
       if (progressToken === undefined) return;
       const params = { progressToken, progress: ++progress, message };
@@ -171,11 +172,4 @@ function toolCall({ exchange, request }: Serving): ToolCall {
       request.notify({ method: 'notifications/progress', params }).catch(() => {});
     },
   };
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal.addEventListener('abort', () => reject(signal.reason as Error), { once: true });
-    work.then(resolve, reject);
-  });
 }

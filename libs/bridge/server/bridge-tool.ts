@@ -7,8 +7,8 @@ import type { Seat } from '../clients/seats.ts';
 export interface ToolCall {
   seat: Seat;
   signal: AbortSignal;
-  /** The same for a request that is sent again in one session. */
-  requestKey: string;
+  /** The same for a request that is sent again in one session. The stateless protocol has none. */
+  requestKey: string | undefined;
   /** A lower cap on a result than the operator's, if the client set one. */
   maxOutput: number | undefined;
   progress(message: string): void;
