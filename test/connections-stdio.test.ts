@@ -136,7 +136,7 @@ test("a uvx server gets its own variables, and none of the worker's", async () =
   expect(names).not.toContain('ROOST_');
 });
 
-test("a server with the bot's folder obeys the bot's closed network", async () => {
+test("a server with the bot's folder obeys the bot's network rules", async () => {
   const [site, closed] = await Promise.all([startMcpServer(), createBot(owner)]);
   onTestFinished(() => site.close());
   // Not 127.0.0.1, which is the package indexes' host here.
@@ -153,11 +153,17 @@ main()`;
   const app = await connect(owner, { name: 'fetcher', server });
   await grant(owner, app, closed, { workingFolder: true });
   const visit = async () => textOf(await app.call(closed, 'variables'));
-  expect(await visit()).toBe('None');
-  await owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', {
-    params: closed.params,
-    body: { mode: 'none' },
-  });
+  const change = (body) =>
+    owner.api.PATCH('/api/workspaces/{workspaceId}/bots/{botId}/network', { params: closed.params, body });
+
+  // Its arguments could hold a key, so by default the bot is guarded from here on.
+  expect(await visit()).toBe('host_refused');
+  const logged = () =>
+    world.sql("SELECT name, outcome FROM activity WHERE bot_id = $1 AND kind = 'host'", [closed.id]);
+  await expect.poll(logged).toContainEqual({ name: 'localhost', outcome: 'refused' });
+  await change({ mode: 'open' });
+  await expect.poll(visit).toBe('None');
+  await change({ mode: 'none' });
   await expect.poll(visit).toBe('host_refused');
 });
 

@@ -56,13 +56,18 @@ export class NetworkAccess implements NetworkGate, ServerNetworkGate, ToolGate, 
   }
 
   /**
-   * A server has no run in which to ask, and its owner chose it, so only a closed list binds it. It must still
-   * be able to install itself.
+   * For a server that has the bot's working folder, where the bot could leave it data or code. It has no run in
+   * which to ask, so a new host is refused and logged. It must still be able to install itself.
    */
   async checkServer(bot: HeldBot, host: string, tunnel: Tunnel): Promise<void> {
     const isAllowed: IsAllowed = async (rules) =>
-      rules.mode === 'guarded' || (await this.allows(rules, host)) || this.packageHosts.includes(host);
-    if (!(await isAllowed(await bot.cached(loadRules)))) throw refusal(host);
+      (await this.allows(rules, host)) || this.packageHosts.includes(host);
+    if (!(await isAllowed(await bot.cached(loadRules)))) {
+      const { workspaceId, botId } = bot;
+      const detail = 'Asked for by a server that has the working folder. List the host to allow it.';
+      this.activity.note({ workspaceId, botId, kind: 'host', name: host, outcome: 'refused', detail });
+      throw refusal(host);
+    }
     if (!tunnel.closed.aborted) this.track(bot, tunnel, isAllowed);
   }
 
