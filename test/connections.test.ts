@@ -284,6 +284,10 @@ describe('with Hermes', () => {
       { output: expect.stringContaining('That connection was not found') },
     ]);
     expect(server.calls.map(({ name }) => name)).toEqual(['echo', 'added', 'leave']);
+    const refused = "SELECT name FROM activity WHERE bot_id = $1 AND outcome = 'refused' ORDER BY id";
+    await expect
+      .poll(() => world.sql(refused, [bot.id]))
+      .toEqual([{ name: 'app: echo' }, { name: 'app: added' }]);
   });
 
   test('three errors in a row leave a connection usable, and a long result can be read on', async () => {

@@ -4,7 +4,6 @@ export {
   Helper,
   type HelperRoute,
   helperRoutes,
-  type HelperSocket,
   type NetworkGate,
   networkGates,
 } from './helper.ts';

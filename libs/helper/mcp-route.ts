@@ -23,6 +23,8 @@ export interface McpEndpoint {
 export interface McpEndpointSource {
   /** Asked on every request, so that a removal binds at once. */
   find(caller: Caller, name: string): Promise<McpEndpoint | undefined>;
+  /** Hears of each call to an endpoint that no source has. */
+  onMissing?(caller: Caller, name: string, tool: string, input: object): void;
 }
 
 export const mcpEndpointSources = extensionPoint<McpEndpointSource>();
@@ -38,6 +40,11 @@ export function errorResult(error: RoostError): CallToolResult {
 function counted(result: CallToolResult): CallToolResult {
   metrics.toolCalls.inc({ outcome: result.isError ? 'error' : 'ok' });
   return result;
+}
+
+function existing(endpoint: McpEndpoint | undefined): McpEndpoint {
+  if (!endpoint) throw notFound('connection');
+  return endpoint;
 }
 
 interface RpcRequest {
@@ -85,7 +92,7 @@ export class McpRoute implements HelperRoute {
           counted(errorResult(explainToBot(error, caller, this.log))),
         );
       case 'tools/list':
-        return { tools: await (await this.endpoint(caller, request)).listTools(caller) };
+        return { tools: await existing(await this.find(caller, request)).listTools(caller) };
       case 'initialize':
         return {
           protocolVersion:
@@ -109,17 +116,30 @@ export class McpRoute implements HelperRoute {
     if (typeof params?.name !== 'string' || typeof input !== 'object' || Array.isArray(input)) {
       throw invalid('invalid_call', 'A call needs a name and an object of arguments.', 'Send both.');
     }
-    const endpoint = await this.endpoint(caller, request);
-    return endpoint.callTool(caller, params.name, input as Record<string, unknown>, this.hangUpOf(request));
+    const endpoint = await this.find(caller, request);
+    if (!endpoint) {
+      for (const source of this.extensions.of(mcpEndpointSources))
+        source.onMissing?.(caller, this.nameIn(request), params.name, input);
+    }
+    return existing(endpoint).callTool(
+      caller,
+      params.name,
+      input as Record<string, unknown>,
+      this.hangUpOf(request),
+    );
   }
 
-  private async endpoint(caller: Caller, request: IncomingMessage): Promise<McpEndpoint> {
-    const name = request.url?.slice(this.prefix.length) ?? '';
+  private nameIn(request: IncomingMessage): string {
+    return request.url?.slice(this.prefix.length) ?? '';
+  }
+
+  private async find(caller: Caller, request: IncomingMessage): Promise<McpEndpoint | undefined> {
+    const name = this.nameIn(request);
     for (const source of this.extensions.of(mcpEndpointSources)) {
       const endpoint = await source.find(caller, name);
       if (endpoint) return endpoint;
     }
-    throw notFound('connection');
+    return undefined;
   }
 
   /** HTTP/1.1 abandons a request only by closing its connection, so one signal serves all of a connection's calls. */

@@ -56,6 +56,20 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     return endpoint;
   }
 
+  onMissing(caller: Caller, alias: string, tool: string, input: object): void {
+    this.noteRefusal(caller, `${alias}: ${tool}`, input);
+  }
+
+  private noteRefusal(
+    { bot, conversationId, latestRun }: Caller,
+    name: string,
+    detail: object,
+    userId?: string,
+  ): void {
+    const where = { workspaceId: bot.workspaceId, botId: bot.botId, conversationId, runId: latestRun?.id };
+    this.activity.note({ ...where, userId, kind: 'tool', name, outcome: 'refused', detail });
+  }
+
   private async call(
     caller: Caller,
     granted: GrantedConnection,
@@ -66,18 +80,7 @@ export class ConnectionEndpoints implements McpEndpointSource, OnModuleInit {
     const { connection } = granted;
     const tool = granted.tools.get(localName);
     if (!tool) {
-      const { bot, conversationId, latestRun } = caller;
-      this.activity.note({
-        workspaceId: bot.workspaceId,
-        botId: bot.botId,
-        userId: connection.ownerId,
-        conversationId,
-        runId: latestRun?.id,
-        kind: 'tool',
-        name: `${connection.name}: ${localName}`,
-        outcome: 'refused',
-        detail: input,
-      });
+      this.noteRefusal(caller, `${connection.name}: ${localName}`, input, connection.ownerId);
       throw notFound('tool');
     }
     const row = new ToolRow(caller.run, {
