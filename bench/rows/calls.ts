@@ -107,12 +107,21 @@ export async function largeResults(roost: Installation): Promise<Figure[]> {
   await using proxy = await startFastMcp(echo.url, 'token');
   await using load = await loaders(roost, 'large', { url: echo.url });
   const large = { pad: 2 ** 20, inFlight: 4 };
-  const { ours, fastMcp } = await interleave(ROUNDS, {
+  const { ours, fastMcp, direct } = await interleave(ROUNDS, {
     ours: load.inside(large),
+    direct: load.outside({ ...large, url: echo.url }),
     fastMcp: load.outside({ ...large, url: proxy.url, token: 'token' }),
   });
   const peer = { name: "FastMCP's proxy", value: fastMcp };
-  return [{ work: 'Tool calls with 1 MB results, 4 in flight', unit: UNIT, ours, peer }];
+  return [
+    { work: 'Tool calls with 1 MB results, 4 in flight', unit: UNIT, ours, peer, target: timesMore(2) },
+    {
+      work: 'The same results, beside no proxy',
+      unit: UNIT,
+      ours,
+      peer: { name: 'No proxy', value: direct },
+    },
+  ];
 }
 
 export async function tls(roost: Installation): Promise<Figure[]> {

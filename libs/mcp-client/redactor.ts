@@ -3,6 +3,8 @@ import { isRemote, type ServerEntry } from './server-entry.ts';
 const MASK = '[hidden]';
 const SECRET_NAME = /auth|token|secret|pass|key|credential|cookie|session|signature|dsn/i;
 const TOKEN_LIKE = /^(?=.*\d)[\w.~=%-]{20,}$/;
+const AUTHORIZATION = /\b(Bearer|Basic) (?=[\w.~+/-]{0,200}\d)[\w.~+/-]{12,}=*/g;
+const PASSWORD_IN_URL = /(:\/\/[^\s/:@]{0,200}):[^\s/@]{1,200}@/g;
 /** Hiding anything shorter would shred ordinary words, and show where the value occurs. */
 const SHORTEST_SECRET = 4;
 const RECENT_TOKENS = 4;
@@ -27,10 +29,10 @@ export class Redactor {
 
   readonly redact = (text: string): string => {
     this.forms ??= writtenForms([...this.fixed, ...this.recent.map(withoutScheme)]);
-    return this.forms
-      .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
-      .replace(/\b(Bearer|Basic) (?=[\w.~+/-]{0,200}\d)[\w.~+/-]{12,}=*/g, `$1 ${MASK}`)
-      .replace(/(:\/\/[^\s/:@]{0,200}):[^\s/@]{1,200}@/g, `$1:${MASK}@`);
+    let rest = this.forms.reduce((left, secret) => left.replaceAll(secret, MASK), text);
+    // A plain search gets through a large result many times faster than a pattern.
+    if (rest.includes('Bearer ') || rest.includes('Basic ')) rest = rest.replace(AUTHORIZATION, `$1 ${MASK}`);
+    return rest.includes('@') ? rest.replace(PASSWORD_IN_URL, `$1:${MASK}@`) : rest;
   };
 
   /** One short, printable line of a server's text. Redacted before it is cut, so that no half of a secret remains. */

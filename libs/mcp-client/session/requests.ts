@@ -36,9 +36,6 @@ export interface RequestsHost {
   onDrained(): void;
 }
 
-/** The SDK numbers its few requests from zero, on the same wire. */
-const FIRST_ID = 1_000_000;
-
 export function callTimeout(timeoutMs: number): ConnectionError {
   return new ConnectionError({
     code: 'call_timeout',
@@ -54,7 +51,7 @@ export function callTimeout(timeoutMs: number): ConnectionError {
  */
 export class Requests {
   private readonly pending = new Map<number, Pending>();
-  private nextId = FIRST_ID;
+  private nextId = 1;
 
   constructor(private readonly host: RequestsHost) {}
 
@@ -98,7 +95,7 @@ export class Requests {
       this.find(progressToken)?.options.onProgress?.(progress as Progress);
       return true;
     }
-    if (message.method !== undefined || !(Number(message.id) >= FIRST_ID)) return false;
+    if (message.method !== undefined) return false;
     const request = this.find(message.id);
     if (!request) return true;
     const { result, error } = message;
@@ -150,9 +147,13 @@ export class Requests {
     clearTimeout(request.timer);
     if (request.onAbort) request.options.signal!.removeEventListener('abort', request.onAbort);
     request.ended?.abort();
+    // A Map's outgrown tables hold their entries until a full collection, and through these they would hold every result.
+    request.resolve = request.reject = ignore;
     if (this.pending.size === 0) this.host.onDrained();
   }
 }
+
+function ignore(): void {}
 
 function tooManyRequests(): ConnectionError {
   return new ConnectionError({

@@ -1,37 +1,78 @@
 import { randomUUID } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
 import { cutPoint, type KeepText, RESULT_CHARACTERS } from './result.ts';
 
-/** Holds the whole text of cut results in bounded memory, for a tool that reads on. The oldest make room. */
+interface Place {
+  start: number;
+  characters: number;
+  /** Bytes for each character. */
+  width: 1 | 2;
+}
+
+const ENCODINGS = { 1: 'latin1', 2: 'utf16le' } as const;
+
+/**
+ * Holds the whole text of cut results, for a tool that reads on. The oldest make room. They go round in one
+ * buffer, because large strings that live for a while cost more in garbage collection than all the rest of a call.
+ */
 export class ResultShelf {
-  private readonly texts: LRUCache<string, string>;
+  /** Oldest first. */
+  private readonly places = new Map<string, Place>();
+  private ring: Buffer | undefined;
+  private next = 0;
 
   /** `toolName` is what the agent calls, with `id` and `offset`, to reach `read`. */
   constructor(
     private readonly toolName: string,
-    maxCharacters = 64_000_000,
-  ) {
-    this.texts = new LRUCache({ maxSize: maxCharacters, sizeCalculation: (text) => text.length + 1 });
-  }
+    private readonly maxBytes = 64 * 1024 * 1024,
+  ) {}
 
   /** Only the same `owner` can read what is kept through the returned function. */
   keeperFor(owner: string): KeepText {
     return (text, offset) => {
       const id = randomUUID();
-      this.texts.set(`${owner}/${id}`, text);
-      return this.howToContinue(id, offset);
+      return this.put(`${owner}/${id}`, text)
+        ? this.howToContinue(id, offset)
+        : 'The rest is too large to keep. Ask for less.';
     };
   }
 
   read(owner: string, id: string, offset: number): string {
-    const text = id.includes('/') ? undefined : this.texts.get(`${owner}/${id}`);
-    if (text === undefined)
-      return 'That result is no longer kept. Call the original tool again, if that is safe.';
-    const start = Math.max(0, Math.trunc(offset) || 0);
-    const end = cutPoint(text, start + RESULT_CHARACTERS);
-    const part = text.slice(start, end);
-    if (end === text.length) return part;
-    return `${part}\n\n[Cut here, after ${end} of ${text.length} characters. ${this.howToContinue(id, end)}]`;
+    const place = id.includes('/') ? undefined : this.places.get(`${owner}/${id}`);
+    if (!place) return 'That result is no longer kept. Call the original tool again, if that is safe.';
+    const { start, characters, width } = place;
+    const from = Math.min(Math.max(0, Math.trunc(offset) || 0), characters);
+    // One more than is shown, to see whether the last character is half of a pair.
+    const to = Math.min(from + RESULT_CHARACTERS + 1, characters);
+    const text = this.ring!.toString(ENCODINGS[width], start + from * width, start + to * width);
+    const part = text.slice(0, cutPoint(text, RESULT_CHARACTERS));
+    const end = from + part.length;
+    if (end === characters) return part;
+    return `${part}\n\n[Cut here, after ${end} of ${characters} characters. ${this.howToContinue(id, end)}]`;
+  }
+
+  private put(key: string, text: string): boolean {
+    const width = Buffer.byteLength(text) === text.length ? 1 : 2;
+    const size = text.length * width;
+    if (size > this.maxBytes) return false;
+    if (this.next + size > this.maxBytes) {
+      this.dropUpTo(this.maxBytes);
+      this.next = 0;
+    }
+    this.dropUpTo(this.next + size);
+    // The system gives it memory only as it fills.
+    this.ring ??= Buffer.alloc(this.maxBytes);
+    this.ring.write(text, this.next, ENCODINGS[width]);
+    this.places.set(key, { start: this.next, characters: text.length, width });
+    this.next += size;
+    return true;
+  }
+
+  /** Forgets what the previous round left between `next` and `end`. */
+  private dropUpTo(end: number): void {
+    for (const [key, { start }] of this.places) {
+      if (start < this.next || start >= end) return;
+      this.places.delete(key);
+    }
   }
 
   private howToContinue(id: string, offset: number): string {

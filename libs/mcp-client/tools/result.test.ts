@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { keepInFolder } from '../local/files.ts';
 import { ResultShelf } from './result-shelf.ts';
@@ -82,4 +83,22 @@ test('the rest can be kept in a file, and with nowhere to keep it nothing is cut
   const shown = resultText(await shapeResult(result, { maxCharacters: 4, keep: keepInFolder(folder) }));
   expect(await readFile(/^0123\n.* is in (.*)\.\]$/s.exec(shown)![1]!, 'utf8')).toBe('0123456789');
   expect(await shapeResult(result, { maxCharacters: 4 })).toEqual(result);
+});
+
+test('a full shelf forgets the oldest results, and never shows one text for another', () => {
+  const text = fc.string({
+    unit: fc.constantFrom('a', 'b', 'é', '😀'),
+    minLength: 1,
+    maxLength: 40,
+    size: 'max',
+  });
+  const property = fc.property(fc.array(text, { maxLength: 30, size: 'max' }), (texts) => {
+    const shelf = new ResultShelf('read_more', 200);
+    const ids = texts.map((each) => /"id":"(.*?)"/.exec(shelf.keeperFor('owner')(each, 0) as string)![1]!);
+    const read = ids.map((id) => shelf.read('owner', id, 0));
+    const gone = read.filter((each) => each.includes('no longer kept')).length;
+    expect(read.slice(gone)).toEqual(texts.slice(gone));
+    expect(gone).toBeLessThanOrEqual(Math.max(0, texts.length - 1));
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });

@@ -3,6 +3,7 @@ import { createParser, type EventSourceMessage, type EventSourceParser } from 'e
 import type { Dispatcher } from 'undici';
 import { cancelled, pastLimit } from '../connection-error.ts';
 import { LIMITS } from '../limits.ts';
+import { decodeChunks } from './decode.ts';
 import type { Reply } from './http-failures.ts';
 import type { Flight } from './wire.ts';
 
@@ -82,8 +83,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     this.flight.hangUp = undefined;
     // Some servers end their last event with the stream instead of a blank line.
     if (this.events) this.events.parser.feed('\n\n');
-    else
-      this.reply!.text = (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).toString();
+    else this.reply!.text = decodeChunks(this.chunks.splice(0));
     this.resolve(this.reply!);
   }
 

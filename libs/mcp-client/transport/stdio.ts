@@ -5,6 +5,7 @@ import { LIMITS } from '../limits.ts';
 import type { ExitStatus, ServerProcess } from '../ports.ts';
 import type { StdioEntry } from '../server-entry.ts';
 import { settleWithin } from '../timing.ts';
+import { decodeChunks } from './decode.ts';
 import { type Flight, type Message, messagesIn, type Wire, type WireContext } from './wire.ts';
 
 const NEWLINE = 0x0a;
@@ -94,7 +95,7 @@ export class StdioWire implements Wire {
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       if (this.partialBytes === 0) this.readLine(chunk.toString('utf8', start, end));
       else {
-        const line = Buffer.concat([...this.partial, chunk.subarray(start, end)]).toString();
+        const line = decodeChunks([...this.partial, chunk.subarray(start, end)]);
         this.partial = [];
         this.partialBytes = 0;
         this.readLine(line);
