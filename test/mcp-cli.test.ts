@@ -236,3 +236,15 @@ test('`audit` finds what is exposed now and in the history, and prints no secret
   ]);
   expect(result).toMatchObject({ code: 1, all: expect.not.stringContaining('hunter2') });
 });
+
+test('`watch` follows edits, and keeps the last good entries while the file is faulty', async () => {
+  const entry = (name) =>
+    `  ${name}: { url: "${server.url}", headers: { Authorization: ${JSON.stringify(`Bearer ${token}`)} } }\n`;
+  const { roost, write } = scratchHermesFolder(`mcp_servers:\n${entry('first')}`);
+  const { printed } = roost(['watch']);
+  await expect.poll(printed).toContain('1 of 1 servers ready, with 2 tools');
+  write('config.yaml', 'mcp_servers: [');
+  await expect.poll(printed).toMatch(/✗ .*config.yaml[^]*1 of 1 servers ready/);
+  write('config.yaml', `mcp_servers:\n${entry('second')}`);
+  await expect.poll(printed).toContain('added: second\nremoved: first');
+});

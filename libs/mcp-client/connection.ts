@@ -7,9 +7,10 @@ import { Redactor } from './redactor.ts';
 import { DEFAULTS, type ServerEntry } from './server-entry.ts';
 import { callTool } from './session/call-tool.ts';
 import { discover } from './session/discover.ts';
+import type { ServerInfo } from './session/handshake.ts';
 import type { QuestionOptions } from './session/questions.ts';
 import type { ElicitHandler } from './session/requests.ts';
-import type { ServerInfo, Session } from './session/session.ts';
+import type { Session } from './session/session.ts';
 import { ToolList } from './session/tool-list.ts';
 import { Upkeep } from './session/upkeep.ts';
 import {

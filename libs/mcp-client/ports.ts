@@ -5,7 +5,7 @@ import type { TlsSettings } from './server-entry.ts';
 
 /** The only way out. A `RoostError` thrown here (a guard's refusal) is shown as it is. */
 export interface Network {
-  /** A new dispatcher that follows no redirects. The caller destroys it. */
+  /** A new dispatcher that follows no redirects. The caller destroys it, and otherwise uses only `dispatch`. */
   dispatcher(tls: TlsSettings): Dispatcher;
   /** A connected TCP stream, over which diagnosis reads the certificate chain. */
   connect(host: string, port: number): Promise<Duplex>;

@@ -8,7 +8,7 @@ import { Guard } from '#net';
 import { createTestCa } from '#test/certificates';
 import { listen, replyJson, writeEvent } from '#test/mcp-servers';
 import { diagnose, localNetwork, McpConnection } from './index.ts';
-import { proxyFor } from './local/proxy.ts';
+import { Proxies } from './local/proxies.ts';
 import { closedAfterTest, connect, ports, remote, serve, textFrom } from './testing/harness.ts';
 
 const SECRET = 'planted/secret+1';
@@ -263,11 +263,11 @@ describe('a proxy', () => {
     ['example.com:8443', 'https://example.com', true],
     ['192.0.2.0/24', 'https://192.0.2.7', false],
     ['::1', 'https://[::1]:8443', false],
+    ['[::1]', 'https://[::1]:8443', false],
     ['*', 'https://example.com', false],
     ['', 'http://example.com', false],
   ])('with NO_PROXY=%s is used for %s: %s', (NO_PROXY, url, used) => {
-    expect(proxyFor(new URL(url), { HTTPS_PROXY: 'proxy.example.com:3128', NO_PROXY }) !== undefined).toBe(
-      used,
-    );
+    const env = { HTTPS_PROXY: 'proxy.example.com:3128', NO_PROXY };
+    expect(new Proxies((name) => env[name] ?? '').choose(new URL(url)) !== undefined).toBe(used);
   });
 });

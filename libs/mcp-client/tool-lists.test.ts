@@ -80,6 +80,18 @@ test('faulty tools do not cost their siblings', async () => {
   expect(connection.notes.join()).toMatch(/no name.*deep was left out/);
 });
 
+test.each([
+  ['an empty cursor is followed', '', 3],
+  ['a cursor may stay the same from page to page', 'more', 3],
+])('%s', async (_, cursor, count) => {
+  let page = 0;
+  const tools = () => [{ ...echoTool, name: `tool${++page}` }];
+  const server = await serve(
+    answering('tools/list', () => ({ tools: tools(), nextCursor: page < count ? cursor : undefined })),
+  );
+  expect((await connect(remote(server.url))).tools).toHaveLength(count);
+});
+
 test('every page is read, and a cursor that repeats ends the list', async () => {
   const tools = Array.from({ length: 1000 }, (_, index) => ({ name: `tool_${index}` }));
   expect((await connect(remote((await serve({ tools, pageSize: 70 })).url))).tools).toHaveLength(1000);

@@ -8,7 +8,7 @@ import type { ConnectionInfo } from '#connections';
 import { type OpenWrite, storableText, SystemDb, TenantDb, type Tx } from '#db';
 import type { CurrentRun } from '#helper';
 import type { BotRef, HeldBot } from '#leases';
-import { ConnectionError, type McpTool } from '#mcp-client';
+import { canonicalJson, ConnectionError, type McpTool } from '#mcp-client';
 import { Notices } from '#notices';
 import { Extends, Log } from '#platform';
 import { type Sweep, sweeps } from '#queue';
@@ -52,11 +52,7 @@ export function outcomeOfError({ tool }: Call, error: unknown): CallOutcome {
 
 /** The same whatever the order of the arguments. */
 function digestOf({ tool, input }: Call): string {
-  const sorted = (_: string, value: unknown): unknown =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return hash('sha256', JSON.stringify([tool.name, input], sorted));
+  return hash('sha256', canonicalJson([tool.name, input]));
 }
 
 /** Records each write before it is sent, so that a crash leaves "outcome unknown" and never a silent repeat. */

@@ -37,6 +37,7 @@ export function scratchHermesFolder(config?: string) {
     const LINK = /^\s*(http:\S+)\r?\n/m;
     return Object.assign(ended, {
       type: (line: string) => void child.stdin.write(`${line}\n`),
+      printed: all,
       /** The sign-in link, once it is printed. */
       link: async () => {
         await expect.poll(all).toMatch(LINK);

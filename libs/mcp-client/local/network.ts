@@ -3,7 +3,6 @@ import { connect, isIPv6 } from 'node:net';
 import { type ConnectionOptions, getCACertificates } from 'node:tls';
 import type { Network } from '../ports.ts';
 import type { TlsSettings } from '../server-entry.ts';
-import { proxyFor, tunnel } from './proxy.ts';
 
 const CONNECT_MS = 10_000;
 
@@ -20,25 +19,21 @@ function tlsOptions({ ca, cert, key, passphrase, verify }: TlsSettings): Connect
 
 /** The machine's own network, with no address guard: for a person's own configuration, never a customer's. */
 export async function localNetwork(env: NodeJS.ProcessEnv = process.env): Promise<Network> {
-  const { Agent, Pool, ProxyAgent } = await import('undici');
+  const setting = (name: string): string => (env[name.toLowerCase()] || env[name] || '').trim();
+  // The rest of undici (fetch, WebSocket, caches, mocks) would take longer to load than a whole test of a server.
+  const { default: Agent } = await import('undici/lib/dispatcher/agent.js');
+  const hasProxy = setting('HTTPS_PROXY') || setting('HTTP_PROXY');
+  const proxies = hasProxy ? new (await import('./proxies.ts')).Proxies(setting) : undefined;
   return {
     dispatcher(settings) {
       const tls = tlsOptions(settings);
-      return new Agent({
-        factory(origin) {
-          const proxy = proxyFor(new URL(origin), env);
-          // Many proxies allow tunnels only to port 443, so plain HTTP is forwarded instead.
-          return proxy
-            ? new ProxyAgent({ uri: proxy.href, requestTls: tls, proxyTunnel: false })
-            : new Pool(origin, { connect: tls });
-        },
-      });
+      return proxies?.dispatcher(tls) ?? new Agent({ connect: tls });
     },
     async connect(host, port) {
       const authority = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-      const proxy = proxyFor(new URL(`https://${authority}`), env);
       const signal = AbortSignal.timeout(CONNECT_MS);
-      if (proxy) return tunnel(proxy, authority, signal);
+      const tunnel = await proxies?.connect(authority, signal);
+      if (tunnel) return tunnel;
       const socket = connect({ host, port });
       await once(socket, 'connect', { signal }).catch((error: unknown) => {
         socket.destroy();

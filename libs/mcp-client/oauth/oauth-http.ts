@@ -36,6 +36,7 @@ export async function send(
   options: HttpOptions,
 ): Promise<OAuthReply> {
   const url = new URL(address);
+  const undici = await import('undici');
   const timeout = AbortSignal.timeout(options.requestTimeoutMs ?? REQUEST_TIMEOUT_MS);
   const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
   const dispatcher = options.network.dispatcher(options.tls ?? {});
@@ -43,9 +44,8 @@ export async function send(
   const destroy = (): void => void dispatcher.destroy().catch(() => {});
   signal.addEventListener('abort', destroy);
   try {
-    const { statusCode, headers, body } = await dispatcher.request({
-      origin: url.origin,
-      path: url.pathname + url.search,
+    const { statusCode, headers, body } = await undici.request(url, {
+      dispatcher,
       method: request.method ?? 'GET',
       headers: { accept: 'application/json', 'user-agent': 'Roost', ...request.headers },
       body: request.body,

@@ -1,6 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { ConnectionError } from '../connection-error.ts';
 import { isObject, type JsonObject, listOf, textOf } from '../json.ts';
+import { RPC_CODES } from '../protocol.ts';
 import type { Redactor } from '../redactor.ts';
 import type { Callable } from '../tools/catalog.ts';
 import { parameterHeaders } from '../transport/routing-headers.ts';
@@ -11,8 +12,7 @@ import type { Session } from './session.ts';
 /** What servers answer when they no longer know a session, though each has ordinary meanings too. */
 const MAYBE_FORGOTTEN = new Set([-32600, -32602, -32000, -32001, -32002]);
 /** A header that does not match the tool's present schema, and a protocol version that is no longer served. */
-const OUT_OF_DATE = new Set([-32020, -32022]);
-const URL_ELICITATION_REQUIRED = -32042;
+const OUT_OF_DATE = new Set<number>([RPC_CODES.headerMismatch, RPC_CODES.unsupportedVersion]);
 const CHECK_MS = 10_000;
 
 /** One attempt at a call. A server's JSON-RPC error becomes an error result, as its tools' own errors are. */
@@ -64,7 +64,9 @@ async function isRefusedForSession(session: Session, error: RpcError): Promise<b
 
 function describe({ code, message, data }: RpcError): string {
   const links =
-    code === URL_ELICITATION_REQUIRED && isObject(data) ? listOf(data.elicitations).filter(isObject) : [];
+    code === RPC_CODES.urlElicitationRequired && isObject(data)
+      ? listOf(data.elicitations).filter(isObject)
+      : [];
   const steps = links.map((link) => `${textOf(link.message) ?? 'Open'}: ${textOf(link.url) ?? ''}`);
   return [`The server answered with error ${code}: ${message}`, ...steps].join('\n');
 }

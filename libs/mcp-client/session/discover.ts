@@ -4,13 +4,12 @@ import { asConnectionError, closed, ConnectionError, pastLimit, type Stage } fro
 import { isDeeperThan, isObject, listOf, textOf } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import type { SavedTools } from '../ports.ts';
+import { RPC_CODES } from '../protocol.ts';
 import type { Redactor } from '../redactor.ts';
 import { DEFAULTS, isRemote, type ServerEntry } from '../server-entry.ts';
 import { toMs } from '../timing.ts';
 import { mirroredParameters } from '../transport/routing-headers.ts';
 import { type Era, Session, type SessionOptions } from './session.ts';
-
-const METHOD_NOT_FOUND = -32601;
 
 export interface Listing {
   offer: SavedTools;
@@ -82,31 +81,36 @@ export async function listTools(session: Session, entry: ServerEntry, redactor: 
   const tools = new Map<string, Tool>();
   const skipped: string[] = [];
   const mirrorsHeaders = session.stateless && entry.transport === 'http';
-  const cursors = new Set<string | undefined>();
+  const cursors = new Set<string>();
   let cursor: string | undefined;
-  let count = 0;
   let bytes = 0;
   // Some servers have tools without declaring them, so those are asked too, and may refuse.
-  while (!cursors.has(cursor) && (capabilities.tools || !session.stateless)) {
-    if (cursors.add(cursor).size > LIMITS.pages)
-      throw pastLimit(`more than ${LIMITS.pages} pages of tools`, 'tools');
+  for (let page = 1; capabilities.tools || !session.stateless; page++) {
+    if (page > LIMITS.pages) throw pastLimit(`more than ${LIMITS.pages} pages of tools`, 'tools');
     const { result, error } = await session.request(
       'tools/list',
       { cursor },
       { timeoutMs: connectTimeoutMs(entry) },
     );
-    if (error && (error.code === METHOD_NOT_FOUND || !capabilities.tools)) break;
+    if (error && (error.code === RPC_CODES.methodNotFound || !capabilities.tools)) break;
+    // An empty cursor is a cursor, though some servers mean the end by it.
+    if (error && cursor === '') break;
     if (error) throw listingRefused(redactor.excerpt(error.message));
+    const known = tools.size;
     for (const tool of listOf(result.tools)) {
-      if (++count > LIMITS.tools) throw pastLimit(`more than ${LIMITS.tools} tools`, 'tools');
       const fault = faultOf(tool, mirrorsHeaders);
       if (fault) skipped.push(redactor.excerpt(fault));
       else if (!tools.has((tool as Tool).name)) tools.set((tool as Tool).name, tool as Tool);
+      if (tools.size + skipped.length > LIMITS.tools)
+        throw pastLimit(`more than ${LIMITS.tools} tools`, 'tools');
       bytes += fault ? 0 : JSON.stringify(tool).length;
       if (bytes > LIMITS.frameBytes)
         throw pastLimit(`a tool list over ${LIMITS.frameBytes >> 20} MB`, 'tools');
     }
-    cursor = textOf(result.nextCursor) || undefined;
+    cursor = textOf(result.nextCursor);
+    // A server may keep its place itself, and give the same cursor for every page.
+    if (cursor === undefined || (cursors.has(cursor) && tools.size === known)) break;
+    cursors.add(cursor);
   }
   const declares = { resources: Boolean(capabilities.resources), prompts: Boolean(capabilities.prompts) };
   return { offer: { version: 1, origin: originOf(entry), tools: [...tools.values()], ...declares }, skipped };

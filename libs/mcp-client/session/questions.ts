@@ -33,7 +33,7 @@ export function capabilitiesOf(options: QuestionOptions): ClientCapabilities {
   };
 }
 
-export async function elicit(
+async function elicit(
   request: ElicitRequestParams,
   handler: ElicitHandler | undefined,
   signal: AbortSignal,
@@ -47,18 +47,20 @@ export async function elicit(
   return { ...result, content: { ...Object.fromEntries(defaults), ...result.content } };
 }
 
-async function answerQuestion(
+/** The SDK, which checks the question's form, is loaded only when a server asks one. */
+export async function answerQuestion(
   question: unknown,
-  call: RequestOptions,
+  onElicit: ElicitHandler | undefined,
   options: QuestionOptions,
   signal: AbortSignal,
 ): Promise<unknown> {
   const { isSpecType } = await import('@modelcontextprotocol/client');
+  signal.throwIfAborted();
   const { method, params } = isObject(question) ? question : ({} as JsonObject);
   // The stateless protocol dropped the id of a URL elicitation, which the shared type still requires.
   const elicitation = isObject(params) && params.mode === 'url' ? { elicitationId: '', ...params } : params;
   if (method === 'elicitation/create' && isSpecType.ElicitRequestParams(elicitation)) {
-    return elicit(elicitation as ElicitRequestParams, call.onElicit, signal);
+    return elicit(elicitation as ElicitRequestParams, onElicit, signal);
   }
   if (
     method === 'sampling/createMessage' &&
@@ -91,7 +93,7 @@ export async function answerUntilComplete(
       )) {
         inputResponses.push([
           key,
-          await unlessAborted(answerQuestion(question, call, options, signal), signal),
+          await unlessAborted(answerQuestion(question, call.onElicit, options, signal), signal),
         ]);
       }
       if (inputResponses.length === 0) await pause(POLL_MS, signal);

@@ -1,20 +1,22 @@
-import type { Client, JSONRPCMessage, ServerCapabilities } from '@modelcontextprotocol/client';
+import type { ServerCapabilities } from '@modelcontextprotocol/client';
 import { messageOf } from '#errors';
-import { asConnectionError, closed, ConnectionError, pastLimit } from '../connection-error.ts';
+import { asConnectionError, closed, type ConnectionError, pastLimit } from '../connection-error.ts';
 import type { JsonObject } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import type { Ports } from '../ports.ts';
 import type { Redactor } from '../redactor.ts';
 import type { ServerEntry } from '../server-entry.ts';
-import { pause, RETRY_DELAYS, retryDelay, STABLE_MS, unlessAborted } from '../timing.ts';
+import { unlessAborted } from '../timing.ts';
 import { InProcessWire } from '../transport/in-process.ts';
 import { SseWire } from '../transport/sse.ts';
 import { StdioWire } from '../transport/stdio.ts';
 import { StreamableHttpWire } from '../transport/streamable-http.ts';
 import type { Message, RequestId, Wire, WireContext } from '../transport/wire.ts';
-import { SdkChannel, subscribe } from './handshake.ts';
-import { answerUntilComplete, capabilitiesOf, elicit, type QuestionOptions } from './questions.ts';
+import { type HandshakeHost, initialize, probe, type ServerInfo } from './handshake.ts';
+import { answerUntilComplete, capabilitiesOf, type QuestionOptions } from './questions.ts';
 import { type Answer, type RequestOptions, Requests } from './requests.ts';
+import { ServerRequests } from './server-requests.ts';
+import { Subscription } from './subscription.ts';
 
 export interface SessionOptions extends QuestionOptions {
   entry: ServerEntry;
@@ -26,16 +28,7 @@ export interface SessionOptions extends QuestionOptions {
   onEnded?: (session: Session, error: ConnectionError) => void;
 }
 
-export interface ServerInfo {
-  name: string | undefined;
-  version: string | undefined;
-  protocolVersion: string;
-  instructions: string | undefined;
-}
-
 export type Era = 'legacy' | 'auto';
-
-const CLIENT_INFO = { name: 'roost', title: 'Roost', version: '0.1.0' };
 
 /** One handshake with a server, and the requests made under it. It is never reopened. */
 export class Session {
@@ -50,12 +43,12 @@ export class Session {
 
   private readonly wire: Wire;
   private readonly requests: Requests;
+  private readonly serverRequests: ServerRequests;
   private readonly ending = new AbortController();
   private readonly release: (done: Promise<void>) => void;
-  private channel: SdkChannel | undefined;
+  private subscription: Subscription | undefined;
   /** What every request of the stateless protocol carries. */
   private envelope: JsonObject | undefined;
-  private readonly questionOrigins = new Map<RequestId, RequestId>();
   private questions = { second: 0, count: 0 };
   private retired = false;
   private waitingForInput = 0;
@@ -72,10 +65,11 @@ export class Session {
     });
     this.requests = new Requests({
       send: (message, flight) => this.wire.send(message, flight),
-      cancel: (id) => void this.cancel(id).catch(() => {}),
+      cancel: (id) => this.cancel(id),
       explain: (error) => this.explain(error),
       onDrained: () => this.closeIfDrained(),
     });
+    this.serverRequests = new ServerRequests(this.wire, this.requests, options);
   }
 
   get stateless(): boolean {
@@ -91,9 +85,7 @@ export class Session {
     try {
       await unlessAborted(this.handshake(era, timeoutMs), this.ending.signal);
     } catch (error) {
-      throw this.ending.signal.aborted
-        ? this.ending.signal.reason
-        : (this.channel?.failure ?? this.explain(error));
+      throw this.ending.signal.aborted ? this.ending.signal.reason : this.explain(error);
     }
   }
 
@@ -119,65 +111,30 @@ export class Session {
   }
 
   private async handshake(era: Era, timeoutMs: number): Promise<void> {
-    const { entry, onToolsChanged } = this.options;
-    // A process starts up while the SDK loads.
-    const [sdk] = await Promise.all([import('@modelcontextprotocol/client'), this.wire.start()]);
-    this.ending.signal.throwIfAborted();
-    const capabilities = capabilitiesOf(this.options);
-    const client = new sdk.Client(CLIENT_INFO, { capabilities, versionNegotiation: { mode: era } });
-    this.serveQuestions(client);
-    this.channel = new SdkChannel(this.wire, entry.transport === 'http', Math.min(timeoutMs / 2, 15_000));
-    try {
-      await client.connect(this.channel, { timeout: timeoutMs });
-    } catch (error) {
-      this.refusedHandshake = error instanceof sdk.ProtocolError;
-      throw new ConnectionError({
-        code: 'handshake_failed',
-        message: `The MCP handshake failed: ${this.options.redactor.excerpt(messageOf(error))}`,
-        fix: 'Check that this is an MCP server and that it is up to date, and look at its own log.',
-        stage: 'handshake',
-      });
-    }
-    const protocolVersion = client.getNegotiatedProtocolVersion()!;
-    const { name, version } = client.getServerVersion() ?? {};
-    this.server = { name, version, protocolVersion, instructions: client.getInstructions() };
-    this.capabilities = client.getServerCapabilities() ?? {};
-    if (client.getProtocolEra() === 'modern') {
-      this.envelope = {
-        [sdk.PROTOCOL_VERSION_META_KEY]: protocolVersion,
-        [sdk.CLIENT_INFO_META_KEY]: CLIENT_INFO,
-        [sdk.CLIENT_CAPABILITIES_META_KEY]: capabilities,
-      };
-    }
-    if (!onToolsChanged) return;
-    if (!this.envelope) this.wire.watch?.();
-    else if (this.capabilities.tools?.listChanged) await subscribe(client, onToolsChanged, this.backOff());
-  }
-
-  private backOff(): () => Promise<boolean> {
-    let failures = 0;
-    let since = Date.now();
-    return () => {
-      if (Date.now() - since > STABLE_MS) failures = 0;
-      const delay = retryDelay(failures++, RETRY_DELAYS);
-      since = Date.now() + delay;
-      return pause(delay, this.ending.signal);
+    const { wire } = this;
+    const { redactor, onToolsChanged } = this.options;
+    await wire.start();
+    const host: HandshakeHost = {
+      wire,
+      redactor,
+      timeoutMs,
+      capabilities: capabilitiesOf(this.options),
+      ask: (method, params, ms) => this.request(method, params, { timeoutMs: ms }),
+      onRefused: () => (this.refusedHandshake = true),
     };
-  }
-
-  private serveQuestions(client: Client): void {
-    const { elicitation, onSample } = this.options;
-    if (onSample)
-      client.setRequestHandler('sampling/createMessage', ({ params }, { mcpReq }) =>
-        onSample(params, mcpReq.signal),
-      );
-    if (!elicitation) return;
-    client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => {
-      const call = this.requests.askedDuring(this.questionOrigins.get(mcpReq.id));
-      if (!call) return { action: 'decline' };
-      call.ended ??= new AbortController();
-      return elicit(params, call.options.onElicit, AbortSignal.any([mcpReq.signal, call.ended.signal]));
+    const agreed = (era === 'auto' && (await probe(host))) || (await initialize(host));
+    ({ server: this.server, capabilities: this.capabilities, envelope: this.envelope } = agreed);
+    if (!onToolsChanged) return;
+    if (!this.envelope) return wire.watch?.();
+    if (!this.capabilities.tools?.listChanged) return;
+    this.subscription = new Subscription({
+      wire,
+      envelope: this.envelope,
+      signal: this.ending.signal,
+      cancel: (id) => this.cancel(id),
+      onGap: onToolsChanged,
     });
+    await this.subscription.start();
   }
 
   private async complete(
@@ -204,26 +161,26 @@ export class Session {
     if (this.ending.signal.aborted) return;
     this.heard++;
     try {
-      if (this.requests.receive(message)) return;
-      if (message.method === 'notifications/tools/list_changed') return this.options.onToolsChanged?.();
-      const { id } = message;
-      if (message.method !== undefined && id != null && this.isFlooded()) {
+      if (this.subscription?.receive(message) || this.requests.receive(message)) return;
+      const { id, method, params } = message;
+      if (method === 'notifications/tools/list_changed') return this.options.onToolsChanged?.();
+      if (method === 'notifications/cancelled') return this.serverRequests.withdraw(params?.requestId);
+      if (id == null) return;
+      if (this.isFlooded())
         return this.end(
           pastLimit(`more than ${LIMITS.questionsPerSecond} requests in a second`, 'handshake'),
           true,
         );
-      }
-      if (message.method === 'elicitation/create' && id != null && during !== undefined) {
-        this.questionOrigins.set(id, during);
-        setImmediate(() => this.questionOrigins.delete(id));
-      }
-      this.channel?.onmessage?.(message as JSONRPCMessage);
+      if (!this.envelope)
+        this.serverRequests.answer(message, during).catch((error: unknown) => this.unhandled(error));
     } catch (error) {
-      this.options.ports.log?.(
-        'debug',
-        `A message was not handled: ${this.options.redactor.excerpt(messageOf(error))}`,
-      );
+      this.unhandled(error);
     }
+  }
+
+  private unhandled(error: unknown): void {
+    const { ports, redactor } = this.options;
+    ports.log?.('debug', `A message was not handled: ${redactor.excerpt(messageOf(error))}`);
   }
 
   private isFlooded(): boolean {
@@ -232,11 +189,13 @@ export class Session {
     return ++this.questions.count > LIMITS.questionsPerSecond;
   }
 
-  private async cancel(requestId: number): Promise<void> {
-    // Over stateless HTTP, hanging up is the cancellation.
-    if (this.envelope && this.options.entry.transport === 'http') return;
+  private cancel(requestId: RequestId): void {
+    // The handshake must not be cancelled. Over stateless HTTP, hanging up is the cancellation.
+    if (!this.server || (this.envelope && this.options.entry.transport === 'http')) return;
     const params = { requestId, _meta: this.envelope };
-    await this.wire.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params }, {});
+    Promise.try(() =>
+      this.wire.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params }, {}),
+    ).catch((error: unknown) => this.unhandled(error));
   }
 
   private explain(error: unknown): ConnectionError {
@@ -251,7 +210,7 @@ export class Session {
     if (this.ending.signal.aborted) return;
     this.ending.abort(error);
     this.requests.failAll(error.with({ endsSession: true }));
-    void this.channel?.close();
+    this.serverRequests.withdrawAll();
     this.release(
       this.wire
         .close()

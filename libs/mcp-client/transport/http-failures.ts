@@ -155,6 +155,14 @@ function explainStatus(reply: Reply, oauth: boolean): Omit<Explanation, 'message
   return other("Check the address: a server's MCP address often ends in /mcp.");
 }
 
+/** Retry-After holds either seconds or a date. */
+function secondsIn(retryAfter: string): number | undefined {
+  const seconds = /^\d*$/.test(retryAfter)
+    ? Number(retryAfter)
+    : (Date.parse(retryAfter) - Date.now()) / 1000;
+  return seconds > 0 ? Math.ceil(seconds) : undefined;
+}
+
 /** A complete reply that is not the MCP answer that was wanted. */
 export function statusFailure(reply: Reply, oauth: boolean, redactor: Redactor): ConnectionError {
   const { status } = reply;
@@ -169,6 +177,6 @@ export function statusFailure(reply: Reply, oauth: boolean, redactor: Redactor):
     message: [`${answer}.`, meaning, excerpt && `It said: ${excerpt}`].filter(Boolean).join(' '),
     status,
     outcome: refused ? 'not_run' : 'unknown',
-    retryAfterSeconds: Number(headerOf(reply, 'retry-after')) || undefined,
+    retryAfterSeconds: secondsIn(headerOf(reply, 'retry-after') ?? ''),
   });
 }

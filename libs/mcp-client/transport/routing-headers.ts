@@ -1,8 +1,8 @@
 // The stateless protocol repeats parts of each request in headers, so that gateways can route without reading bodies.
 import { isObject, type JsonObject, textOf } from '../json.ts';
+import { META_KEYS } from '../protocol.ts';
 import type { Message } from './wire.ts';
 
-export const PROTOCOL_VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 const MARK = 'x-mcp-header';
 const HEADER_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN_VALUE = /^[!-~]([\t -~]*[!-~])?$/;
@@ -20,7 +20,7 @@ function encode(value: string): string {
 }
 
 export function routingHeaders({ method, params }: Message): Record<string, string> | undefined {
-  const version = isObject(params?._meta) ? textOf(params._meta[PROTOCOL_VERSION_KEY]) : undefined;
+  const version = isObject(params?._meta) ? textOf(params._meta[META_KEYS.protocolVersion]) : undefined;
   if (version === undefined || method === undefined) return undefined;
   const headers: Record<string, string> = { 'mcp-protocol-version': version, 'mcp-method': method };
   const name = textOf(params?.name ?? params?.uri);
@@ -51,11 +51,15 @@ export function mirroredParameters(schema: unknown): MirroredParameter[] | undef
   return visit(schema, []) ? found : undefined;
 }
 
+function isExact(value: unknown): value is number {
+  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+}
+
 export function parameterHeaders(parameters: MirroredParameter[], args: JsonObject): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const { header, path } of parameters) {
     const value = path.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), args);
-    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
+    if (typeof value === 'string' || isExact(value) || typeof value === 'boolean') {
       headers[header] = encode(String(value));
     }
   }

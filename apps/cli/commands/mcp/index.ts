@@ -193,6 +193,10 @@ export function register(program: Command): void {
     .command('reload')
     .description("Test a hosted bot's connections, and list their tools anew")
     .action(run(async () => (await import('./hosted/commands.ts')).reload));
+  mcp
+    .command('watch')
+    .description('Keep the local servers connected, and show what each edit of their files does')
+    .action(run(async () => (await import('./local/watch.ts')).watch));
   for (const command of mcp.commands) {
     command
       .option('--bot <bot>', 'work on this hosted bot, in place of the local Hermes folder')

@@ -21,6 +21,7 @@ import {
   type ResolvedEntry,
   revokeGrant,
   saveGrant,
+  type ServerEntry,
   shapeResult,
   type TokenStore,
   type WrittenEntry,
@@ -179,12 +180,21 @@ export class LocalServer {
   }
 
   async #ports(entry: ResolvedEntry): Promise<Ports> {
-    if (!isRemote(entry))
-      return { spawn: localSpawn({ env: { ...process.env, HERMES_HOME: this.folder.path } }) };
-    const network = await this.#network();
-    return {
-      network,
-      credentials: entry.oauth && new OAuthCredentials(entry, { network, store: this.#tokens(entry.url) }),
-    };
+    const network = isRemote(entry) ? await this.#network() : undefined;
+    return localPorts(this.folder, entry, network, (url) => this.#tokens(url));
   }
+}
+
+export function localPorts(
+  folder: HermesFolder,
+  entry: ServerEntry,
+  network: Network | undefined,
+  tokensFor: (url: string) => TokenStore,
+): Ports {
+  if (!isRemote(entry) || !network)
+    return { spawn: localSpawn({ env: { ...process.env, HERMES_HOME: folder.path } }) };
+  return {
+    network,
+    credentials: entry.oauth && new OAuthCredentials(entry, { network, store: tokensFor(entry.url) }),
+  };
 }
