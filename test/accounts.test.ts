@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Api, createApi, createSessionApi, dataOf } from '#api-client';
 import { freePort } from '#local-services';
 import { invite, newAccount, type Person, signUp, tokenIn } from '#test/accounts';
+import { createTestCa } from '#test/certificates';
 import { type Cluster, startCluster } from '#test/cluster';
 import { type Outbox, startOutbox } from '#test/outbox';
 
@@ -289,5 +292,62 @@ describe('limits', () => {
     const body = newAccount('owner');
     const codes = await times(11, () => browser().POST('/api/auth/sign-up', { body }));
     expect([count(codes, 'ok'), count(codes, 'too_many_attempts')]).toEqual([1, 1]);
+  });
+});
+
+describe("an API that confirms addresses, through a mail server with the company's CA, and allows few requests", () => {
+  let url: string;
+  let inbox: Outbox;
+  beforeAll(async () => {
+    const [ca, port, caFile] = [await createTestCa(), await freePort(), join(cluster.folder, 'ca.pem')];
+    writeFileSync(caFile, ca.cert);
+    inbox = await startOutbox(await ca.issue());
+    url = `http://127.0.0.1:${port}`;
+    await cluster.startApi({
+      ...inbox.env,
+      ROOST_PORT: String(port),
+      ROOST_CA_FILE: caFile,
+      ROOST_CONFIRM_ADDRESSES: '',
+      ROOST_REQUESTS_PER_MINUTE: '3',
+    });
+  });
+  afterAll(() => inbox?.close());
+
+  test('tells only the mailbox whether an address is taken', async () => {
+    const [taken, free] = [await signUp(cluster.url, 'owner'), newAccount('newcomer')];
+    const send = (email: string, more = {}) =>
+      codeOf(browser(url).POST('/api/auth/sign-up', { body: { email, password: NEW_PASSWORD, ...more } }));
+    expect([await send(taken.email), await send(free.email)]).toEqual(['code_needed', 'code_needed']);
+    expect(inbox.mailTo(taken.email)).toMatchObject([
+      { text: expect.stringContaining('an account already') },
+    ]);
+    const [code] = /\d{8}/.exec(inbox.mailTo(free.email)[0].text)!;
+    expect([await send(taken.email, { code }), await send(free.email, { code: '1234' })]).toEqual([
+      'wrong_code',
+      'wrong_code',
+    ]);
+
+    const probe = await invite(await signUp(cluster.url, 'stranger'), taken.email);
+    expect(await send(taken.email, { invitation: tokenIn(probe.url) })).toBe('code_needed');
+    expect(await send(free.email, { code })).toBe('ok');
+  });
+
+  test('refuses a workspace past its share, which neither a stranger nor a neighbour uses up', async () => {
+    const [busy, neighbour] = [await signUp(cluster.url, 'busy'), await signUp(cluster.url, 'neighbour')];
+    const listBots = ({ token }: Person, { workspaceId }: Person) =>
+      codeOf(
+        createApi({ baseUrl: url, token }).GET('/api/workspaces/{workspaceId}/bots', {
+          params: { path: { workspaceId } },
+        }),
+      );
+    const burst = (person: Person, of: Person) => Promise.all([1, 2, 3, 4].map(() => listBots(person, of)));
+    expect(await burst(busy, neighbour)).toEqual(Array(4).fill('not_found'));
+    expect((await burst(busy, busy)).sort((a, b) => a.localeCompare(b))).toEqual([
+      'ok',
+      'ok',
+      'ok',
+      'too_many_requests',
+    ]);
+    expect(await listBots(neighbour, neighbour)).toBe('ok');
   });
 });

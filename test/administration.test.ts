@@ -1,8 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { dataOf } from '#api-client';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { createSessionApi, dataOf } from '#api-client';
 import type { Person } from '#test/accounts';
+import { accessTo, makeToken, post } from '#test/bridge';
+import { pairedChannel } from '#test/channels';
+import { startChatEmulator } from '#test/chat-emulators';
 import { cliFor } from '#test/cli';
 import { startMcpServer, type TestServer } from '#test/mcp-servers';
 import { connected, startHeld } from '#test/operations';
@@ -10,12 +13,14 @@ import { processesOf } from '#test/processes';
 import { call, hold, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
 
+const telegram = await startChatEmulator('telegram');
 let world: World;
 let operator: Person;
 let server: TestServer;
 
 beforeAll(async () => {
   const env = {
+    ROOST_TELEGRAM_API_URL: telegram.apiBase,
     ROOST_MAX_AWAKE: '4',
     ROOST_LEASE_SECONDS: '10',
     ROOST_SANDBOX_MEMORY_MEGABYTES: '250',
@@ -25,7 +30,7 @@ beforeAll(async () => {
   [world, server] = await Promise.all([startWorld({ env }), startMcpServer()]);
   operator = await world.operator();
 });
-afterAll(() => Promise.all([world?.close(), server?.close()]));
+afterAll(() => Promise.all([world?.close(), server?.close(), telegram.close()]));
 
 const admin = (...args: string[]) => cliFor(world, operator).json(['admin', ...args]);
 
@@ -183,7 +188,7 @@ describe('the operator', () => {
     expect(await schedule.runsOnceDue()).toBe(1);
   });
 
-  test('deactivates a person, which ends their tokens, their bots and what they lent to others', async () => {
+  test('deactivates a person, which ends every way in and all that they run or lent, and none of it comes back with them', async () => {
     const colleague = await world.signUp('colleague');
     const leaver = await world.addColleague(colleague, 'leaver');
     const [theirs, shared] = [await createBot(leaver), await createBot(colleague)];
@@ -198,29 +203,65 @@ describe('the operator', () => {
     await shared.ask('use the loan');
     expect(lent()).toHaveLength(1);
     const { run } = await startHeld(world, theirs, 'last day');
-    const schedule = await scheduleFor(leaver, theirs);
+    await scheduleFor(leaver, theirs);
     const publicKey = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'B'.repeat(43)}`;
     await leaver.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/ssh/keys', {
       params: theirs.params,
       body: { publicKey },
     });
+    const channel = await pairedChannel(leaver, theirs, telegram);
+    const client = await makeToken(leaver, theirs, accessTo(['messages:read']));
+    const chat = await shared.startChat(leaver);
+    const tab = chat.watch();
+    onTestFinished(tab.close);
+    await expect.poll(() => tab.events).not.toEqual([]);
 
-    expect(await admin('deactivate', leaver.email)).toMatchObject({ deactivated: true });
+    expect(await admin('deactivate', leaver.email)).toMatchObject({
+      deactivated: true,
+      ended: { sessions: 1, tokens: 1, mcpClients: 1, sshKeys: 1, chats: 1, connections: 1, schedules: 1 },
+    });
     await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
+    await expect.poll(() => tab.error).toMatchObject({ code: 'unauthenticated' });
     await expect
       .poll(() => world.sql("SELECT reason->>'code' AS code FROM runs WHERE id = $1", [run.id]))
       .toEqual([{ code: 'owner_deactivated' }]);
     await expect.poll(() => processesOf(theirs.id)).toEqual([]);
-    await expect((await theirs.startChat(colleague)).send('anyone?')).rejects.toMatchObject({
-      code: 'owner_deactivated',
-    });
-    expect(await schedule.runsOnceDue()).toBe(0);
-    expect(await world.sql('SELECT FROM ssh_keys WHERE bot_id = $1', [theirs.id])).toEqual([]);
+    const visit = await theirs.startChat(colleague);
+    await expect(visit.send('anyone?')).rejects.toMatchObject({ code: 'owner_deactivated' });
     await shared.ask('use the loan again');
     expect(lent()).toHaveLength(1);
+    const params = { path: { workspaceId: colleague.workspaceId } };
+    expect(
+      await dataOf(colleague.api.GET('/api/workspaces/{workspaceId}/members', { params })),
+    ).toMatchObject({
+      items: [{ deactivated: false }, { deactivated: true }],
+    });
 
     await admin('reactivate', leaver.email);
     await expect(leaver.api.GET('/api/me')).rejects.toMatchObject({ code: 'unauthenticated' });
+    expect((await post(client.url, client.token)).status).toBe(401);
+    await expect(visit.send('and now?')).rejects.toMatchObject({ code: 'bot_paused' });
+    const back = createSessionApi(world.url);
+    await back.POST('/api/auth/sign-in', { body: { email: leaver.email, password: leaver.password } });
+    const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
+    const ofBot = { params: theirs.params };
+    expect(
+      (await dataOf(back.GET('/api/workspaces/{workspaceId}/schedules', { params }))).items,
+    ).toMatchObject([{ state: 'paused' }]);
+    expect((await dataOf(back.GET(`${BOT}/ssh`, ofBot))).keys).toEqual([]);
+    expect((await dataOf(back.GET(`${BOT}/channels`, ofBot))).items).toMatchObject([
+      { id: channel.id, chats: [] },
+    ]);
+    expect(
+      (await dataOf(back.GET('/api/workspaces/{workspaceId}/connections', { params }))).items,
+    ).toMatchObject([{ enabled: false }]);
+    expect(
+      (await dataOf(back.GET('/api/workspaces/{workspaceId}/notices', { params }))).items,
+    ).toContainEqual(expect.objectContaining({ title: 'Your account is active again' }));
+
+    // Someone who was never deactivated loses nothing by it.
+    await admin('reactivate', colleague.email);
+    expect(await shared.ask('still working?')).toMatchObject({ status: 'succeeded' });
   });
 
   test('cannot remove the last operator', async () => {

@@ -5,6 +5,7 @@ import { createSessionApi } from '#api-client';
 import { newAccount, signUp } from '#test/accounts';
 import { cliFor } from '#test/cli';
 import { type Cluster, startCluster } from '#test/cluster';
+import { secondFactorStories } from './second-factor-stories.ts';
 
 let cluster: Cluster;
 beforeAll(async () => {
@@ -138,3 +139,5 @@ test.each([
     { code: expect.stringMatching(/^[a-z_]+$/), message: words, fix: words },
   ]);
 });
+
+secondFactorStories(() => cluster);

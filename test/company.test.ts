@@ -8,14 +8,20 @@ import { cliFor } from '#test/cli';
 import { startCluster } from '#test/cluster';
 import { startCompanyProxy, startIdentityProvider } from '#test/company-network';
 import { connect, grant } from '#test/connections';
+import { registryRecord, startRegistry } from '#test/mcp-registry';
 import { startMcpServer } from '#test/mcp-servers';
 import { call, say, ScriptedModel } from '#test/scripted-model';
+import { adminCommandStories } from './admin-command-stories.ts';
 
 const ISSUER = 'https://login.example.com';
-const [model, server, provider] = await Promise.all([
+const [model, server, provider, registry] = await Promise.all([
   ScriptedModel.start(),
   startMcpServer(),
   startIdentityProvider(ISSUER),
+  startRegistry([
+    registryRecord('org.example/notes'),
+    registryRecord('org.example/unusable', { remotes: [] }),
+  ]),
 ]);
 const proxy = await startCompanyProxy({
   'model.example.com': model.url,
@@ -27,7 +33,13 @@ let operator: Person;
 
 beforeAll(async () => {
   cluster = await startCluster({
-    env: { ...proxy.env, ROOST_MODEL_URL: 'https://model.example.com/v1', ROOST_MODEL: model.name },
+    expectsErrors: true,
+    env: {
+      ...proxy.env,
+      ROOST_MODEL_URL: 'https://model.example.com/v1',
+      ROOST_MODEL: model.name,
+      ROOST_REGISTRY_URL: registry.url,
+    },
   });
   operator = await setUpOperator(cluster);
   provider.register(cluster.url + SSO_CALLBACK_PATH);
@@ -46,7 +58,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await cluster?.close();
-  await Promise.all([model.close(), server.close(), provider.close()]);
+  await Promise.all([model.close(), server.close(), provider.close(), registry.close()]);
   proxy.close();
 });
 
@@ -174,3 +186,17 @@ test('an issuer that does not answer is not saved, and no secret is shown or log
   expect(listed.items).toMatchObject([{ domain: 'example.com' }]);
   expect(JSON.stringify(listed) + cluster.log()).not.toContain(provider.client.client_secret);
 });
+
+test.for([
+  '//stranger.example.com',
+  '/\\stranger.example.com',
+  '/\t/stranger.example.com',
+  'https://stranger.example.com',
+])('a sign-on cannot be made to end at %j', async (returnTo) => {
+  const body = { email: 'anyone@example.com', returnTo };
+  await expect(newBrowser().api.POST('/api/auth/sso', { body })).rejects.toMatchObject({
+    code: 'invalid_request',
+  });
+});
+
+adminCommandStories(() => ({ cluster, operator }));

@@ -12,6 +12,8 @@ import { Database } from '../libs/db/db.ts';
 const INSTALLATION_TABLES = [
   'credentials',
   'included_models',
+  'installation_cap',
+  'installation_totals',
   'migrations',
   'operator_clients',
   'operator_entries',
@@ -19,6 +21,7 @@ const INSTALLATION_TABLES = [
   'directory_entries',
   'directory_mirror',
   'passwords',
+  'second_factors',
   'ssh_host_keys',
   'tool_providers',
   'sso_identities',

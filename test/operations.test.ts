@@ -90,6 +90,8 @@ describe('monitoring', () => {
       ]),
     );
     expect(world.log()).not.toMatch(/confidential/i);
+    for (const secret of [owner.token, owner.password, world.model.apiKey!, world.env.ROOST_MASTER_KEY!])
+      expect(world.log()).not.toContain(secret);
   });
 
   test('every metric that the dashboard and the alerts name exists, and no label is an id', async () => {

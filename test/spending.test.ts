@@ -99,6 +99,34 @@ test('each cap fails the run before the model is called, and only its keeper can
   expect(await chat.ask('Now')).toMatchObject({ status: 'succeeded' });
 });
 
+test("the installation's cap holds for all workspaces together, and only the operator learns its figures", async () => {
+  const operator = await world.operator();
+  const { spent } = await dataOf(operator.api.GET('/api/admin/cap'));
+  const [ledger] = await world.sql('SELECT sum(micros) / 1e6 AS dollars FROM usage_calls WHERE included');
+  expect(spent.dollars).toBe(Number(ledger.dollars));
+  expect(spent.dollars).toBeGreaterThan(0);
+
+  // A call reserves between $0.13 and $0.26, so there is room for one at a time.
+  await operator.api.PUT('/api/admin/cap', { body: capOf({ dollars: spent.dollars + 0.26 }) });
+  const held = hold();
+  world.model.when('The last room', [held]);
+  const chat = await (await createBot(await world.signUp('neighbour'))).startChat();
+  const run = await chat.send('The last room');
+  await held.reached;
+  const { reason } = await (await createBot(await world.signUp('newcomer'))).ask('No room left');
+  expect(reason).toMatchObject({
+    code: 'cap_reached',
+    message: expect.stringMatching(/^This installation[^$\d]*$/),
+  });
+  expect(world.model.requestsFor('No room left')).toEqual([]);
+  await expect.poll(() => noticesOf(operator)).toMatchObject([{ link: '/admin/workspaces' }]);
+
+  await operator.api.DELETE('/api/admin/cap');
+  expect(await noticesOf(operator)).toEqual([]);
+  held.release();
+  expect(await chat.finished(run)).toMatchObject({ status: 'succeeded' });
+});
+
 test("a schedule's run, and the run that continues it, count against the schedule", async () => {
   const chat = await bot.startChat();
   const scheduleId = randomUUID();
@@ -170,6 +198,9 @@ test('a call whose worker dies stays held, and is later charged as an estimate',
   await world.startWorker();
   await expect.poll(() => callsOf(run)).toMatchObject([{ state: 'estimated', output_tokens: '8192' }]);
   expect(await held()).toBe(0);
-  const [{ sum }] = await world.sql('SELECT sum(micros) FROM usage_calls');
+  expect(await world.sql('SELECT FROM installation_totals WHERE held_micros <> 0')).toEqual([]);
+  const [{ sum }] = await world.sql('SELECT sum(micros) FROM usage_calls WHERE workspace_id = $1', [
+    admin.workspaceId,
+  ]);
   expect((await usageOf(admin)).total.dollars).toBe(sum / 1e6);
 });

@@ -2,7 +2,8 @@
 import { makeResetLink } from '#accounts';
 import { KeyFile, SecretBox, type Settings } from '#platform';
 
-const [publicUrl = '', email = ''] = process.argv.slice(2);
+const [publicUrl = '', email = '', reach] = process.argv.slice(2);
 const key = process.env.ROOST_MASTER_KEY || new KeyFile(process.env.ROOST_KEY_FILE ?? '').read().masterKey;
 const box = new SecretBox({ masterKeys: [key] } as Settings);
-console.log(JSON.stringify(makeResetLink(box, new URL(publicUrl).origin, { email, issuedAt: new Date() })));
+const claim = { email, issuedAt: new Date(), dropsSecondFactor: reach === 'both' };
+console.log(JSON.stringify(makeResetLink(box, new URL(publicUrl).origin, claim)));

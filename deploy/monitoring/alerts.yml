@@ -59,3 +59,8 @@ groups:
         labels: { severity: info }
         annotations:
           summary: Many sandboxes pass the {{ $labels.limit }} limit. It may be too low, or be abused.
+      - alert: RoostSpendingNearCap
+        expr: max(roost_installation_cap_used_ratio) > 0.8
+        labels: { severity: warning }
+        annotations:
+          summary: Four fifths of the installation's cap are spent. See `roost admin cap`.

@@ -80,15 +80,19 @@ async function consume(limiter: RateLimiterRedis, key: string): Promise<void> {
     await limiter.consume(key);
   } catch (refusal) {
     if (!(refusal instanceof RateLimiterRes)) throw refusal;
-    const retryAfterSeconds = Math.max(1, Math.ceil(refusal.msBeforeNext / 1000));
-    throw new RoostError({
-      kind: 'rate_limited',
-      code: 'too_many_attempts',
-      message: 'There have been too many attempts.',
-      fix: `Try again in ${Math.ceil(retryAfterSeconds / 60)} min.`,
-      retryAfterSeconds,
-    });
+    throw tooManyAttempts(refusal.msBeforeNext);
   }
+}
+
+export function tooManyAttempts(waitMs: number, otherwise = ''): RoostError {
+  const retryAfterSeconds = Math.max(1, Math.ceil(waitMs / 1000));
+  return new RoostError({
+    kind: 'rate_limited',
+    code: 'too_many_attempts',
+    message: 'There have been too many attempts.',
+    fix: `Try again in ${Math.ceil(retryAfterSeconds / 60)} min. ${otherwise}`.trim(),
+    retryAfterSeconds,
+  });
 }
 
 /** One IPv6 subscriber holds a whole /64. */

@@ -10,7 +10,8 @@ import {
   SignIn,
   SignUp,
 } from '#contracts/accounts';
-import { Public, Requires, Returns, ReturnsNothing } from '#http';
+import { type Actor, CurrentActor, Public, Requires, Returns, ReturnsNothing } from '#http';
+import { CodeCheck } from './code-check.ts';
 import { CredentialService } from './credential.service.ts';
 import { PasswordResetService } from './password-reset.service.ts';
 import { ProfileService } from './profile.service.ts';
@@ -26,6 +27,7 @@ export class AuthController {
     private readonly signUps: SignUpService,
     private readonly sessions: SessionService,
     private readonly credentials: CredentialService,
+    private readonly codes: CodeCheck,
     private readonly resets: PasswordResetService,
     private readonly profiles: ProfileService,
   ) {}
@@ -54,8 +56,12 @@ export class AuthController {
   @Post('auth/sign-in')
   @Public()
   @Returns(Me)
-  signIn(@Body({ schema: SignIn }) _: SignIn, @Reply() response: Response): Promise<Me> {
-    return this.signInAs(response, () => identify('local', response.req));
+  signIn(@Body({ schema: SignIn }) { code }: SignIn, @Reply() response: Response): Promise<Me> {
+    return this.signInAs(response, async () => {
+      const password = await identify('local', response.req);
+      await this.codes.require(password.userId, code);
+      return password;
+    });
   }
 
   /** Ends the session or the token that it is called with. It needs no scope, and succeeds if that is gone. */
@@ -87,8 +93,11 @@ export class AuthController {
   @Post('admin/reset-links')
   @Requires('admin', { operator: true })
   @Returns(ResetLink, 201)
-  makeResetLink(@Body({ schema: ResetRequest }) { email }: ResetRequest): Promise<ResetLink> {
-    return this.resets.linkFor(email);
+  makeResetLink(
+    @CurrentActor() operator: Actor,
+    @Body({ schema: ResetRequest }) { email }: ResetRequest,
+  ): Promise<ResetLink> {
+    return this.resets.linkFor(operator.userId, email);
   }
 
   /** Another site must not sign a browser in either, or its user would work in a stranger's account. */

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Role, WorkspaceMember } from '#contracts/accounts';
 import { type Membership, TenantDb, type Tx, type User } from '#db';
 import { conflict } from '#errors';
-import { type Member, type Relation, type ResourceAccess, resourceAccess } from '#http';
+import { AccessChanges, type Member, type Relation, type ResourceAccess, resourceAccess } from '#http';
 import { Extends, extensionPoint, Extensions, Log } from '#platform';
 import { lockWorkspace } from './locks.ts';
 
@@ -32,6 +32,7 @@ export class MemberService {
   constructor(
     private readonly db: TenantDb,
     private readonly extensions: Extensions,
+    private readonly access: AccessChanges,
     private readonly log: Log,
   ) {}
 
@@ -63,6 +64,7 @@ export class MemberService {
       await requireAnotherAdmin(tx, workspaceId, userId);
       return [userId];
     });
+    this.access.announce(userId);
   }
 
   /** Marks a workspace as deleted, and removes every member and invitation. */
@@ -116,6 +118,7 @@ function toMember({ user, role, createdAt }: Membership & { user: User }): Works
     name: user.name,
     email: user.email,
     role: role as Role,
+    deactivated: user.deactivatedAt !== null,
     joinedAt: createdAt.toISOString(),
   };
 }

@@ -5,6 +5,7 @@ import { conflict, invalid, notFound } from '#errors';
 import { Mailer } from '#mailer';
 import { Clock, Log, SecretBox, Settings } from '#platform';
 import { Attempts } from './attempts.ts';
+import { CodeCheck } from './code-check.ts';
 import { lockUser } from './locks.ts';
 import { hashPassword } from './password-hash.ts';
 import { findPassword } from './password.service.ts';
@@ -15,6 +16,7 @@ export class PasswordResetService {
   constructor(
     private readonly db: SystemDb,
     private readonly attempts: Attempts,
+    private readonly codes: CodeCheck,
     private readonly mailer: Mailer,
     private readonly box: SecretBox,
     private readonly settings: Settings,
@@ -31,14 +33,16 @@ export class PasswordResetService {
     this.log.background('mailing a reset link', this.mailLink(email));
   }
 
-  async linkFor(email: string): Promise<ResetLink> {
-    if (!(await findPassword(this.db.installation, email))) throw notFound('account');
+  async linkFor(operatorId: string, email: string): Promise<ResetLink> {
+    const account = await findPassword(this.db.installation, email);
+    if (!account) throw notFound('active account with a password');
+    this.log.info('an operator made a reset link', { operatorId, userId: account.userId });
     return this.link(email);
   }
 
   /** Ends every session and token, since whoever knew the old password could have made some. */
   async complete(
-    { token, password }: PasswordReset,
+    { token, password, code }: PasswordReset,
     address: string | undefined,
   ): Promise<{ userId: string }> {
     const refusal = invalid(
@@ -53,6 +57,8 @@ export class PasswordResetService {
     const { userId } = account;
     const unused = { userId, changedAt: { lt: claim.issuedAt } };
     if (!(await this.db.installation.password.count({ where: unused }))) throw refusal;
+    // Whoever reads the account's mail has one factor, not both.
+    if (!claim.dropsSecondFactor) await this.codes.require(userId, code);
     const hash = await hashPassword(password);
     // The link may come from a machine whose clock is ahead.
     const changedAt = new Date(Math.max(this.clock.now().getTime(), claim.issuedAt.getTime()));
@@ -61,6 +67,7 @@ export class PasswordResetService {
       await lockUser(tx, userId);
       const { count } = await tx.password.updateMany({ where: unused, data: { hash, changedAt } });
       if (count === 0) throw refusal;
+      if (claim.dropsSecondFactor) await tx.secondFactor.deleteMany({ where: { userId } });
       await tx.credential.deleteMany({ where: { userId } });
       await tx.mcpClient.deleteMany({ where: { userId } });
     });

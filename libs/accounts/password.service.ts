@@ -6,6 +6,7 @@ import type { Actor } from '#http';
 import { Clock } from '#platform';
 import { type Attempt, Attempts } from './attempts.ts';
 import { hashPassword, passwordMatches } from './password-hash.ts';
+import { endOtherSessions } from './session.service.ts';
 
 export interface StoredPassword {
   userId: string;
@@ -38,11 +39,16 @@ export class PasswordService {
     return found;
   }
 
-  async change(actor: Actor, change: PasswordChange, address: string | undefined): Promise<void> {
-    const { userId } = actor;
+  /** For a change that being signed in is not enough for. */
+  async confirm(userId: string, password: string, address: string | undefined): Promise<StoredPassword> {
     const { email } = await this.db.installation.user.findUniqueOrThrow({ where: { id: userId } });
-    const current = await this.check({ email, password: change.currentPassword }, address);
+    const current = await this.check({ email, password }, address);
     if (!current) throw wrongPassword();
+    return current;
+  }
+
+  async change(actor: Actor, change: PasswordChange, address: string | undefined): Promise<void> {
+    const current = await this.confirm(actor.userId, change.currentPassword, address);
     const hash = await hashPassword(change.newPassword);
     await this.db.across('password change', async (tx) => {
       const { count } = await tx.password.updateMany({
@@ -50,9 +56,7 @@ export class PasswordService {
         data: { hash, changedAt: this.clock.now() },
       });
       if (count === 0) throw wrongPassword();
-      await tx.credential.deleteMany({
-        where: { userId, kind: 'session', id: { not: actor.credential.id } },
-      });
+      await endOtherSessions(tx, actor);
     });
   }
 }

@@ -16,7 +16,13 @@ test('a link lasts until its stated expiry', () => {
 
 test('it is void in another installation, or with any part changed', () => {
   expect(readResetToken(newBox(), token, claim.issuedAt)).toBeUndefined();
-  const others = ['v2', Buffer.from('operator@example.com').toString('base64url'), String(Date.now()), ''];
+  const others = [
+    'v2',
+    Buffer.from('operator@example.com').toString('base64url'),
+    String(Date.now()),
+    'both',
+    '',
+  ];
   for (const [index, other] of others.entries()) {
     expect(
       readResetToken(box, token.split('.').with(index, other).join('.'), claim.issuedAt),

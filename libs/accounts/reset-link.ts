@@ -4,11 +4,14 @@ import type { SecretBox } from '#platform';
 import { sameSecret } from './secrets.ts';
 
 const FORMAT = 'v1';
+const DROPS_SECOND_FACTOR = 'both';
 const LIFETIME_MS = 3600_000;
 
 export interface ResetClaim {
   email: string;
   issuedAt: Date;
+  /** Only in a link that is made on Roost's own machine, for an operator who has lost both factors. */
+  dropsSecondFactor?: boolean;
 }
 
 /**
@@ -23,13 +26,18 @@ export function makeResetLink(box: SecretBox, publicUrl: string, claim: ResetCla
 }
 
 export function readResetToken(box: SecretBox, token: string, now: Date): ResetClaim | undefined {
-  const [, email = '', issuedAt] = token.split('.');
-  const claim = { email: Buffer.from(email, 'base64url').toString(), issuedAt: new Date(Number(issuedAt)) };
+  const [, email = '', issuedAt, reach] = token.split('.');
+  const claim = {
+    email: Buffer.from(email, 'base64url').toString(),
+    issuedAt: new Date(Number(issuedAt)),
+    ...(reach === DROPS_SECOND_FACTOR && { dropsSecondFactor: true }),
+  };
   const live = now.getTime() - claim.issuedAt.getTime() < LIFETIME_MS;
   return live && sameSecret(token, sign(box, claim)) ? claim : undefined;
 }
 
-function sign(box: SecretBox, { email, issuedAt }: ResetClaim): string {
-  const text = [FORMAT, Buffer.from(email).toString('base64url'), issuedAt.getTime()].join('.');
+function sign(box: SecretBox, { email, issuedAt, dropsSecondFactor }: ResetClaim): string {
+  const reach = dropsSecondFactor ? DROPS_SECOND_FACTOR : 'password';
+  const text = [FORMAT, Buffer.from(email).toString('base64url'), issuedAt.getTime(), reach].join('.');
   return `${text}.${createHmac('sha256', box.signingKey('password reset')).update(text).digest('base64url')}`;
 }

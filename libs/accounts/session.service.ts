@@ -95,6 +95,10 @@ export class SessionService {
   }
 }
 
+export async function endOtherSessions(tx: Tx, { userId, credential }: Actor): Promise<void> {
+  await tx.credential.deleteMany({ where: { userId, kind: 'session', id: { not: credential.id } } });
+}
+
 /** Checking a password takes a while. A change in that time must not leave the old one with a session. */
 async function holdPassword(tx: Tx, userId: string, hash: string): Promise<void> {
   const held =

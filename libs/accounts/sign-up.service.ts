@@ -5,6 +5,7 @@ import { isUniqueViolation, SystemDb, type Tx, type User } from '#db';
 import { conflict, forbidden, invalid } from '#errors';
 import { Mailer } from '#mailer';
 import { Clock, SecretBox, Settings } from '#platform';
+import { AddressCheck } from './address-check.ts';
 import { Attempts } from './attempts.ts';
 import { InvitationService } from './invitation.service.ts';
 import { hashPassword } from './password-hash.ts';
@@ -25,6 +26,7 @@ export class SignUpService {
     private readonly db: SystemDb,
     private readonly invitations: InvitationService,
     private readonly attempts: Attempts,
+    private readonly addresses: AddressCheck,
     private readonly mailer: Mailer,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -65,7 +67,7 @@ export class SignUpService {
   }
 
   async signUp(
-    { invitation: token, ...account }: SignUp,
+    { invitation: token, code, ...account }: SignUp,
     address: string | undefined,
   ): Promise<{ userId: string }> {
     if (!token && this.mode !== 'open') {
@@ -76,6 +78,8 @@ export class SignUpService {
       );
     }
     await this.attempts.count({ action: 'sign-up', email: account.email, address });
+    // With an invitation too: where sign-up is open, any stranger can make one.
+    if (this.mode === 'open') await this.addresses.require(account.email, code);
     const hash = await hashPassword(account.password);
     return this.db.across('sign-up', async (tx) => {
       // First, so that nobody learns whether an address is taken by sending a made-up invitation.

@@ -4,6 +4,7 @@ import {
   AdminSearch,
   AdminWorker,
   AdminWorkspace,
+  ChangedPerson,
   FailedJob,
   PersonChange,
   Queues,
@@ -90,10 +91,11 @@ export class AdminController {
   @ForOperators()
   @Returns(AdminWorkspace)
   changeWorkspace(
+    @CurrentActor() operator: Actor,
     @Param('workspaceId', { schema: Id }) id: string,
     @Body({ schema: WorkspaceStanding }) { suspended }: WorkspaceStanding,
   ): Promise<AdminWorkspace> {
-    return this.workspaces.setSuspended(id, suspended);
+    return this.workspaces.setSuspended(operator.userId, id, suspended);
   }
 
   @Get('people')
@@ -105,12 +107,22 @@ export class AdminController {
 
   @Patch('people/:userId')
   @ForOperators()
-  @Returns(AdminPerson)
+  @Returns(ChangedPerson)
   changePerson(
     @CurrentActor() operator: Actor,
     @Param('userId', { schema: Id }) id: string,
     @Body({ schema: PersonChange }) change: PersonChange,
-  ): Promise<AdminPerson> {
+  ): Promise<ChangedPerson> {
     return this.people.change(operator.userId, id, change);
+  }
+
+  @Delete('people/:userId/second-factor')
+  @ForOperators()
+  @ReturnsNothing()
+  resetSecondFactor(
+    @CurrentActor() operator: Actor,
+    @Param('userId', { schema: Id }) id: string,
+  ): Promise<void> {
+    return this.people.resetSecondFactor(operator.userId, id);
   }
 }

@@ -1,6 +1,9 @@
 import { Module } from '@nestjs/common';
+import { AccountsModule } from '#accounts';
 import { BotsModule } from '#bots';
+import { NoticesModule } from '#notices';
 import { AdminController } from './admin.controller.ts';
+import { Deactivation } from './deactivation.ts';
 import { Fleet } from './fleet.ts';
 import { People } from './people.ts';
 import { WorkspaceDirectory } from './workspace-directory.ts';
@@ -9,8 +12,8 @@ import { WorkspaceDirectory } from './workspace-directory.ts';
 export class AdminModule {}
 
 @Module({
-  imports: [AdminModule, BotsModule],
+  imports: [AccountsModule, AdminModule, BotsModule, NoticesModule],
   controllers: [AdminController],
-  providers: [People, WorkspaceDirectory],
+  providers: [Deactivation, People, WorkspaceDirectory],
 })
 export class AdminApiModule {}

@@ -1,16 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { BotChanges } from '#bots';
-import type { AdminPerson, AdminSearch, PersonChange } from '#contracts/admin';
+import { SecondFactorService } from '#accounts';
+import type { AdminPerson, AdminSearch, ChangedPerson, PersonChange } from '#contracts/admin';
 import { Id } from '#contracts/common';
 import { isUniqueViolation, newestFirst, type Page, SystemDb, toPage, type Tx, type User } from '#db';
-import { conflict, notFound } from '#errors';
+import { conflict, forbidden, notFound } from '#errors';
 import { Clock, Log } from '#platform';
+import { Deactivation, type Effects } from './deactivation.ts';
 
 @Injectable()
 export class People {
   constructor(
     private readonly db: SystemDb,
-    private readonly changes: BotChanges,
+    private readonly deactivation: Deactivation,
+    private readonly factors: SecondFactorService,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -18,56 +20,63 @@ export class People {
   async list({ search = '', ...page }: AdminSearch): Promise<Page<AdminPerson>> {
     const text = { contains: search.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' } as const;
     const where = Id.safeParse(search).success ? { id: search } : { OR: [{ email: text }, { name: text }] };
-    return toPage(page, (await this.db.installation.user.findMany(newestFirst(page, where))).map(toPerson));
+    const users = await this.db.installation.user.findMany(newestFirst(page, where));
+    const guarded = await this.withSecondFactor(users);
+    return toPage(
+      page,
+      users.map((user) => toPerson(user, guarded)),
+    );
   }
 
-  async change(
-    operatorId: string,
+  async change(operatorId: string, id: string, change: PersonChange): Promise<ChangedPerson> {
+    const { user, effects } = await this.db.across('admin area', (tx) => this.apply(tx, id, change));
+    await effects?.afterCommit();
+    const { isOperator, deactivated } = change;
+    const ended = deactivated ? effects?.ended : undefined;
+    this.log.info('an operator changed a person', { operatorId, userId: id, isOperator, deactivated, ended });
+    return { ...toPerson(user, await this.withSecondFactor([user])), ended };
+  }
+
+  async resetSecondFactor(operatorId: string, id: string): Promise<void> {
+    if (!(await this.db.installation.user.count({ where: { id } }))) throw notFound('person');
+    if (id.toLowerCase() === operatorId) {
+      throw forbidden(
+        'own_second_factor',
+        'Removing your own second factor takes your password and a code.',
+        'Do it in your account settings, or ask another operator.',
+      );
+    }
+    await this.factors.reset(id);
+    this.log.info('an operator reset a second factor', { operatorId, userId: id });
+  }
+
+  private async apply(
+    tx: Tx,
     id: string,
     { isOperator, deactivated, email }: PersonChange,
-  ): Promise<AdminPerson> {
-    const { user, bots } = await this.db.across('admin area', async (tx) => {
-      // Two operators who remove each other at the same moment take turns.
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended('operators', 0))`;
-      const deactivatedAt = deactivated ? this.clock.now() : deactivated === false ? null : undefined;
-      if (!(await tx.user.count({ where: { id } }))) throw notFound('person');
-      const user = await tx.user
-        .update({ where: { id }, data: { isOperator, deactivatedAt, email } })
-        .catch(explainClash);
-      await requireAnOperator(tx);
-      if (deactivated === undefined) return { user, bots: [] };
-      if (deactivated) await cutOff(tx, id);
-      const bots = await botsThatDependOn(tx, id);
-      await this.changes.raiseRevision(
-        tx,
-        bots.map((bot) => bot.id),
-      );
-      return { user, bots };
-    });
-    await Promise.all(bots.map((bot) => this.changes.announce(bot.workspaceId, [bot.id])));
-    this.log.info('an operator changed a person', { operatorId, userId: id, isOperator, deactivated });
-    return toPerson(user);
+  ): Promise<{ user: User; effects?: Effects }> {
+    // Two operators who remove each other at the same moment take turns.
+    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended('operators', 0))`;
+    const before = await tx.user.findUnique({ where: { id } });
+    if (!before) throw notFound('person');
+    const deactivatedAt =
+      (deactivated ?? before.deactivatedAt) ? (before.deactivatedAt ?? this.clock.now()) : null;
+    const user = await tx.user
+      .update({ where: { id }, data: { isOperator, deactivatedAt, email } })
+      .catch(explainClash);
+    await requireAnOperator(tx);
+    if (deactivated) return { user, effects: await this.deactivation.cutOff(tx, user.id) };
+    const isBack = before.deactivatedAt && !deactivatedAt;
+    return { user, effects: isBack ? await this.deactivation.letBackIn(tx, user.id) : undefined };
   }
-}
 
-/** What must not come back with a reactivation. The core bars their bots, and so whatever else those do. */
-async function cutOff(tx: Tx, userId: string): Promise<void> {
-  await tx.credential.deleteMany({ where: { userId } });
-  await tx.mcpClient.deleteMany({ where: { userId } });
-  await tx.invitation.deleteMany({ where: { invitedBy: userId } });
-  await tx.$executeRaw`DELETE FROM ssh_keys WHERE bot_id IN (SELECT id FROM bots WHERE owner_id = ${userId}::uuid)`;
-  // A colleague's bot may have been granted one.
-  await tx.connection.updateMany({
-    where: { ownerId: userId },
-    data: { enabled: false, revision: { increment: 1 } },
-  });
-}
-
-function botsThatDependOn(tx: Tx, userId: string): Promise<{ id: string; workspaceId: string }[]> {
-  return tx.$queryRaw`
-    SELECT id, workspace_id AS "workspaceId" FROM bots WHERE owner_id = ${userId}::uuid
-    UNION SELECT g.bot_id, g.workspace_id FROM connections c JOIN connection_grants g ON g.connection_id = c.id
-    WHERE c.owner_id = ${userId}::uuid`;
+  private async withSecondFactor(users: User[]): Promise<Set<string>> {
+    const factors = await this.db.installation.secondFactor.findMany({
+      where: { userId: { in: users.map(({ id }) => id) }, confirmed: true },
+      select: { userId: true },
+    });
+    return new Set(factors.map(({ userId }) => userId));
+  }
 }
 
 async function requireAnOperator(tx: Tx): Promise<void> {
@@ -84,13 +93,17 @@ function explainClash(error: unknown): never {
   throw conflict('email_unavailable', 'Another account has that address.', 'Choose a different one.');
 }
 
-function toPerson({ id, name, email, isOperator, deactivatedAt, createdAt }: User): AdminPerson {
+function toPerson(
+  { id, name, email, isOperator, deactivatedAt, createdAt }: User,
+  withSecondFactor: Set<string>,
+): AdminPerson {
   return {
     id,
     name,
     email,
     isOperator,
     deactivated: deactivatedAt !== null,
+    secondFactor: withSecondFactor.has(id),
     createdAt: createdAt.toISOString(),
   };
 }

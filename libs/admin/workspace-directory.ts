@@ -3,7 +3,7 @@ import { BotChanges } from '#bots';
 import type { AdminSearch, AdminWorkspace } from '#contracts/admin';
 import { type Page, Prisma, SystemDb, toPage } from '#db';
 import { notFound } from '#errors';
-import { Clock } from '#platform';
+import { Clock, Log } from '#platform';
 
 /** Every workspace, as an operator sees it: counts and sums, and nothing of what is in it. */
 @Injectable()
@@ -12,6 +12,7 @@ export class WorkspaceDirectory {
     private readonly db: SystemDb,
     private readonly changes: BotChanges,
     private readonly clock: Clock,
+    private readonly log: Log,
   ) {}
 
   async list({ search = '', ...page }: AdminSearch): Promise<Page<AdminWorkspace>> {
@@ -27,7 +28,7 @@ export class WorkspaceDirectory {
   }
 
   /** Raising every bot's revision makes its worker look, and so find it barred, before this resolves. */
-  async setSuspended(id: string, suspended: boolean): Promise<AdminWorkspace> {
+  async setSuspended(operatorId: string, id: string, suspended: boolean): Promise<AdminWorkspace> {
     await this.changes.commit(id, async (tx, affects) => {
       await tx.workspace.updateMany({
         where: { id },
@@ -36,7 +37,9 @@ export class WorkspaceDirectory {
       for (const bot of await tx.bot.findMany({ where: { workspaceId: id }, select: { id: true } }))
         affects(bot.id);
     });
-    return this.show(id);
+    const workspace = await this.show(id);
+    this.log.info('an operator changed a workspace', { operatorId, workspaceId: id, suspended });
+    return workspace;
   }
 
   private async find(condition: Prisma.Sql, limit: number): Promise<AdminWorkspace[]> {

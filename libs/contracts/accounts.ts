@@ -20,11 +20,17 @@ const Name = z
   .min(1)
   .max(80)
   .refine((name) => !/\p{Cc}/u.test(name), 'Use a single line.');
-const Password = z.string().min(1).max(MAX_PASSWORD_LENGTH);
+export const Password = z.string().min(1).max(MAX_PASSWORD_LENGTH);
 const NewPassword = z
   .string()
   .min(MIN_PASSWORD_LENGTH, `Use at least ${MIN_PASSWORD_LENGTH} characters.`)
   .max(MAX_PASSWORD_LENGTH);
+export const Code = z.string().min(1).max(100);
+/** The error that asks for the same request again, with a `code`. */
+export const CODE_NEEDED = 'code_needed';
+const SecondCode = Code.optional().describe(
+  'From the authenticator app, or a recovery code, if the account has a second factor.',
+);
 const LinkToken = z.string().trim().min(1).max(1000).describe('What follows the # in the link.');
 
 export const Role = z.enum(['admin', 'member']);
@@ -48,7 +54,7 @@ export const Me = z
   .meta({ id: 'Me' });
 export type Me = z.infer<typeof Me>;
 
-export const SignIn = z.strictObject({ email: Email, password: Password });
+export const SignIn = z.strictObject({ email: Email, password: Password, code: SecondCode });
 export type SignIn = z.infer<typeof SignIn>;
 
 const NewAccount = z.strictObject({
@@ -61,6 +67,9 @@ export type NewAccount = z.infer<typeof NewAccount>;
 
 export const SignUp = NewAccount.extend({
   invitation: LinkToken.optional().describe("Joins the invitation's workspace instead of making one."),
+  code: Code.optional().describe(
+    'From the mail that the same request sends without it, if addresses are confirmed.',
+  ),
 });
 export type SignUp = z.infer<typeof SignUp>;
 
@@ -79,7 +88,7 @@ export type ResetRequest = z.infer<typeof ResetRequest>;
 export const ResetLink = z.object({ url: z.string(), expiresAt: Timestamp }).meta({ id: 'ResetLink' });
 export type ResetLink = z.infer<typeof ResetLink>;
 
-export const PasswordReset = z.strictObject({ token: LinkToken, password: NewPassword });
+export const PasswordReset = z.strictObject({ token: LinkToken, password: NewPassword, code: SecondCode });
 export type PasswordReset = z.infer<typeof PasswordReset>;
 
 export const ApiToken = z
@@ -111,7 +120,14 @@ export const IssuedApiToken = ApiToken.extend({ token: z.string().describe('Show
 export type IssuedApiToken = z.infer<typeof IssuedApiToken>;
 
 export const WorkspaceMember = z
-  .object({ id: Id, name: z.string(), email: z.string(), role: Role, joinedAt: Timestamp })
+  .object({
+    id: Id,
+    name: z.string(),
+    email: z.string(),
+    role: Role,
+    deactivated: z.boolean(),
+    joinedAt: Timestamp,
+  })
   .meta({ id: 'WorkspaceMember' });
 export type WorkspaceMember = z.infer<typeof WorkspaceMember>;
 

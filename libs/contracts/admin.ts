@@ -85,6 +85,7 @@ export const AdminPerson = z
     email: z.string(),
     isOperator: z.boolean(),
     deactivated: z.boolean(),
+    secondFactor: z.boolean(),
     createdAt: Timestamp,
   })
   .meta({ id: 'AdminPerson' });
@@ -94,3 +95,30 @@ export const PersonChange = z
   .strictObject({ isOperator: z.boolean(), deactivated: z.boolean(), email: Email })
   .partial();
 export type PersonChange = z.infer<typeof PersonChange>;
+
+const ENDED_NOUNS = {
+  sessions: 'session',
+  tokens: 'token',
+  mcpClients: 'MCP client',
+  sshKeys: 'SSH key',
+  chats: 'paired chat',
+  connections: 'connection',
+  schedules: 'schedule',
+} as const;
+const EndedKind = z.enum(Object.keys(ENDED_NOUNS) as (keyof typeof ENDED_NOUNS)[]);
+
+const Ended = z.record(EndedKind, z.number());
+export type Ended = z.infer<typeof Ended>;
+
+export const ChangedPerson = AdminPerson.extend({
+  ended: Ended.optional().describe('What a deactivation ended.'),
+}).meta({ id: 'ChangedPerson' });
+export type ChangedPerson = z.infer<typeof ChangedPerson>;
+
+export function describeEnded(ended: Partial<Ended>): string {
+  const counted = EndedKind.options
+    .filter((kind) => ended[kind])
+    .map((kind) => `${ended[kind]} ${ENDED_NOUNS[kind]}${ended[kind] === 1 ? '' : 's'}`);
+  if (counted.length === 0) return 'They had nothing left to end.';
+  return `That ended ${new Intl.ListFormat('en-GB').format(counted)}.`;
+}

@@ -4,6 +4,9 @@ import { Id } from './common.ts';
 
 export const SSO_CALLBACK_PATH = '/api/auth/sso/callback';
 
+/** It travels in a cookie. */
+export const MAX_RETURN_PATH = 2000;
+
 export const NewSsoProvider = z.strictObject({
   domain: z
     .string()
@@ -37,7 +40,16 @@ export type SsoProvider = z.infer<typeof SsoProvider>;
 export const SsoProviders = z.object({ items: z.array(SsoProvider), callbackUrl: z.string() });
 export type SsoProviders = z.infer<typeof SsoProviders>;
 
-export const SsoStart = z.strictObject({ email: Email });
+export const SsoStart = z.strictObject({
+  email: Email,
+  returnTo: z
+    .string()
+    .max(MAX_RETURN_PATH)
+    // Browsers read a second slash or a backslash as the start of another site's address.
+    .regex(/^\/(?![/\\])[!-~]*$/, 'Use a path on this site.')
+    .optional()
+    .describe('The page to end on.'),
+});
 export type SsoStart = z.infer<typeof SsoStart>;
 
 export const SsoRedirect = z.object({ url: z.string().describe('Send this same browser there.') });
@@ -76,6 +88,7 @@ export const SSO_PROBLEMS = {
     message: 'That company account does not belong to this Roost account.',
     fix: 'Use the one with the same address.',
   },
+  no_workspace: { message: "Your company's workspace has been deleted.", fix: 'Contact the operator.' },
   deactivated: { message: 'Your account is deactivated.', fix: 'Contact the operator.' },
 } as const;
 export type SsoProblem = keyof typeof SSO_PROBLEMS;

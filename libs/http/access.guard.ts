@@ -4,8 +4,10 @@ import { Id } from '#contracts/common';
 import { TenantDb, type Tx } from '#db';
 import { forbidden, notFound } from '#errors';
 import { extensionPoint, Extensions } from '#platform';
+import { AccessChanges } from './access-changes.ts';
 import { type Actor, Authenticator, type Member, type RoostRequest } from './actor.ts';
 import { ACCESS_RULE, type AccessRule, type Requirement } from './decorators.ts';
+import { RequestRate } from './request-rate.ts';
 
 export type Relation = 'owner' | 'viewer';
 
@@ -28,6 +30,8 @@ export class AccessGuard implements CanActivate {
     private readonly authenticator: Authenticator,
     private readonly db: TenantDb,
     private readonly extensions: Extensions,
+    private readonly changes: AccessChanges,
+    private readonly rate: RequestRate,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -45,8 +49,10 @@ export class AccessGuard implements CanActivate {
       }
       requireScope(actor, rule);
       request.actor = actor;
+      request.onAccessChange = (listener) => this.changes.listen(actor.userId, listener);
     };
     await request.authorize();
+    if (request.member) await this.rate.count(request.member.workspaceId);
     return true;
   }
 

@@ -25,6 +25,8 @@ export interface RoostRequest extends Request<Record<string, string>> {
   member?: Member;
   /** Repeats the route's checks. Long-lived responses call it, so that revoked access ends them. */
   authorize?: () => Promise<void>;
+  /** Calls the listener when that is worth doing at once. Resolves with the way to stop. */
+  onAccessChange?: (listener: () => void) => Promise<() => void>;
 }
 
 /** Provided by the accounts library. Throws unless the request carries a live credential. */

@@ -14,12 +14,18 @@ export class EventStream<Event> {
       this.ended.abort();
       return;
     }
-    const recheck = setInterval(() => {
-      (response.req as RoostRequest).authorize?.().catch(() => this.end());
+    const request = response.req as RoostRequest;
+    const recheck = (): void => void request.authorize?.().catch(() => this.end());
+    const listening = request.onAccessChange?.(recheck);
+    const timer = setInterval(() => {
+      recheck();
       // A comment, so that proxies keep the connection open.
       this.write(':\n\n');
     }, RECHECK_MS);
-    this.signal.addEventListener('abort', () => clearInterval(recheck));
+    this.signal.addEventListener('abort', () => {
+      clearInterval(timer);
+      void listening?.then((stop) => stop());
+    });
     response.on('close', () => this.ended.abort());
   }
 

@@ -5,6 +5,7 @@ export {
   type ResourceAccess,
   resourceAccess,
 } from './access.guard.ts';
+export { AccessChanges } from './access-changes.ts';
 export { type Actor, Authenticator, describeCredential, type Member, type RoostRequest } from './actor.ts';
 export { readBody, streamBody } from './body.ts';
 export {
@@ -22,4 +23,5 @@ export {
 export { sendDownload } from './download.ts';
 export { ErrorFilter } from './error.filter.ts';
 export { EventStream } from './event-stream.ts';
+export { RequestRate } from './request-rate.ts';
 export { jsonBodies, validationPipe } from './validation.ts';

@@ -1,1 +1,1 @@
-export { type Mail, Mailer, MailerModule } from './mailer.ts';
+export { Mailer, MailerModule } from './mailer.ts';

@@ -1,8 +1,9 @@
+import { getCACertificates } from 'node:tls';
 import { Injectable, Module } from '@nestjs/common';
 import type { Transporter } from 'nodemailer';
 import { z } from 'zod';
 import { unavailable } from '#errors';
-import { Settings } from '#platform';
+import { readExtraCa, Settings } from '#platform';
 
 export interface Mail {
   /** One address. */
@@ -27,10 +28,12 @@ const TIME_LIMITS = { connectionTimeout: 10_000, greetingTimeout: 10_000, socket
 @Injectable()
 export class Mailer {
   private readonly smtp: z.infer<typeof Smtp>;
+  private readonly extraCa: string | undefined;
   private transport: Transporter | undefined;
 
   constructor(settings: Settings) {
     this.smtp = settings.read(Smtp);
+    this.extraCa = readExtraCa(settings);
   }
 
   get available(): boolean {
@@ -46,7 +49,8 @@ export class Mailer {
         'The operator can set ROOST_SMTP_URL.',
       );
     }
-    this.transport ??= (await import('nodemailer')).createTransport({ url, ...TIME_LIMITS });
+    const tls = this.extraCa ? { ca: [...getCACertificates(), this.extraCa] } : {};
+    this.transport ??= (await import('nodemailer')).createTransport({ url, tls, ...TIME_LIMITS });
     try {
       await this.transport.sendMail({ from, to: { name: '', address: to }, subject, text });
     } catch (error) {

@@ -31,6 +31,7 @@ export const metrics = {
   runsOverQuota: gauge('runs_over_quota', "Runs that wait for their workspace's quota."),
   workers: gauge('workers', 'Workers by state.', 'state'),
   failedJobs: gauge('jobs_failed', 'Failed jobs that are kept for a retry.'),
+  capUsed: gauge('installation_cap_used_ratio', "The share of the installation's cap that is spent.", 'unit'),
   // One process.
   dependencyUp: gauge('dependency_up', 'Whether Postgres and Valkey answer this process.', 'dependency'),
   requests: timer(

@@ -88,7 +88,9 @@ export class SecretBox {
     if (format !== FORMAT) throw new Error('A stored secret has an unknown format.');
     const body = Buffer.from(encoded, 'base64url');
     const key = derive(this.masterKey(keyId), `seal ${context}`);
-    const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES));
+    const decipher = createDecipheriv('aes-256-gcm', key, body.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    });
     decipher.setAuthTag(body.subarray(-TAG_BYTES));
     return Buffer.concat([
       decipher.update(body.subarray(NONCE_BYTES, -TAG_BYTES)),

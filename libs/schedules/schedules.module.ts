@@ -9,6 +9,7 @@ import { UsageModule } from '#usage';
 import { Alarms } from './alarms.ts';
 import { Firings } from './firings.ts';
 import { RecentResults } from './recent-results.ts';
+import { ScheduleDeactivation } from './schedule-deactivation.ts';
 import { ScheduleEditor } from './schedule-editor.ts';
 import { ScheduleNotices } from './schedule-notices.ts';
 import { NamesInReports, ScheduleAccess } from './schedule.access.ts';
@@ -36,7 +37,14 @@ export class SchedulesModule {}
 @Module({
   imports: [SchedulesModule, UsageModule],
   controllers: [SchedulesController, ScheduleController, WebhookController],
-  providers: [NamesInReports, RecentResults, ScheduleAccess, ScheduleService, WebhookIntake],
+  providers: [
+    NamesInReports,
+    RecentResults,
+    ScheduleAccess,
+    ScheduleDeactivation,
+    ScheduleService,
+    WebhookIntake,
+  ],
 })
 export class SchedulesApiModule {}
 

@@ -38,7 +38,10 @@ export class Identities {
       // Only the first time, so that someone whom an admin removed does not come back.
       if (!known) {
         await tx.ssoIdentity.create({ data: { ...identity, userId } });
-        await joinWorkspace(tx, { workspaceId: provider.workspaceId, userId, role: 'member' });
+        const { workspaceId } = provider;
+        if (!(await tx.workspace.count({ where: { id: workspaceId, deletedAt: null } })))
+          throw problem('no_workspace');
+        await joinWorkspace(tx, { workspaceId, userId, role: 'member' });
       }
       return userId;
     });

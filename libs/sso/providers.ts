@@ -51,7 +51,8 @@ export class Providers {
       sealedClientSecret: this.box.seal(clientSecret, contextOf(domain)),
     };
     return this.db.across('admin area', async (tx) => {
-      if (!(await tx.workspace.count({ where: { id: workspaceId } }))) throw notFound('workspace');
+      if (!(await tx.workspace.count({ where: { id: workspaceId, deletedAt: null } })))
+        throw notFound('workspace');
       return tx.ssoProvider.upsert({ where: { domain }, create: { id: newId(), ...fields }, update: fields });
     });
   }

@@ -3,7 +3,7 @@ import { parseCookie } from 'cookie';
 import type { CookieOptions, Request, Response } from 'express';
 import * as oidc from 'openid-client';
 import { SessionService } from '#accounts';
-import { SSO_CALLBACK_PATH, SSO_PROBLEMS, type SsoRedirect } from '#contracts/sso';
+import { SSO_CALLBACK_PATH, SSO_PROBLEMS, type SsoRedirect, type SsoStart } from '#contracts/sso';
 import type { SsoProvider } from '#db';
 import { invalid, RoostError } from '#errors';
 import { Clock, Log, SecretBox, Settings } from '#platform';
@@ -14,14 +14,14 @@ const COOKIE = 'roost_sso';
 const LIFETIME_MS = 15 * 60_000;
 const SEALED_AS = { workspaceId: null, record: 'sso attempt' };
 
+type Wish = SsoStart & { linkTo?: string };
+
 /** Kept sealed in a cookie, which binds it to one browser and lets any API finish it. */
-interface Attempt {
-  email: string;
+interface Attempt extends Wish {
   state: string;
   nonce: string;
   verifier: string;
   expiresAt: number;
-  linkTo?: string;
 }
 
 @Injectable()
@@ -41,9 +41,9 @@ export class SsoFlow {
     this.cookieOptions = { httpOnly: true, sameSite: 'lax', secure, path: SSO_CALLBACK_PATH };
   }
 
-  async begin(response: Response, email: string, linkTo?: string): Promise<SsoRedirect> {
+  async begin(response: Response, wish: Wish): Promise<SsoRedirect> {
     this.sessions.refuseCrossSite(response.req);
-    const provider = await this.providers.forAddress(email);
+    const provider = await this.providers.forAddress(wish.email);
     if (!provider) {
       throw invalid(
         'sso_unknown_domain',
@@ -52,8 +52,7 @@ export class SsoFlow {
       );
     }
     const attempt: Attempt = {
-      email,
-      linkTo,
+      ...wish,
       state: oidc.randomState(),
       nonce: oidc.randomNonce(),
       verifier: oidc.randomPKCECodeVerifier(),
@@ -62,7 +61,7 @@ export class SsoFlow {
     const url = oidc.buildAuthorizationUrl(await this.providers.configurationOf(provider), {
       redirect_uri: this.providers.callbackUrl,
       scope: 'openid email profile',
-      login_hint: email,
+      login_hint: wish.email,
       state: attempt.state,
       nonce: attempt.nonce,
       code_challenge: await oidc.calculatePKCECodeChallenge(attempt.verifier),
@@ -89,7 +88,7 @@ export class SsoFlow {
         new URL(returned.search, this.providers.callbackUrl),
       );
       await this.sessions.start(await this.identities.accountFor(provider, claims, attempt.linkTo), response);
-      return '/';
+      return attempt.returnTo ?? '/';
     } catch (error) {
       if (error instanceof RoostError && Object.hasOwn(SSO_PROBLEMS, error.code)) return `/sso/${error.code}`;
       if (error instanceof oidc.AuthorizationResponseError) return '/sso/refused';

@@ -36,10 +36,10 @@ export class SsoController {
   @Public()
   @Returns(SsoRedirect)
   begin(
-    @Body({ schema: SsoStart }) { email }: SsoStart,
+    @Body({ schema: SsoStart }) start: SsoStart,
     @Res({ passthrough: true }) response: Response,
   ): Promise<SsoRedirect> {
-    return this.flow.begin(response, email);
+    return this.flow.begin(response, start);
   }
 
   @Get('auth/sso/callback')
@@ -73,7 +73,7 @@ export class SsoController {
         'Do it in your account settings.',
       );
     }
-    return this.flow.begin(response, await this.addressOf(userId), userId);
+    return this.flow.begin(response, { email: await this.addressOf(userId), linkTo: userId });
   }
 
   @Get('admin/sso')

@@ -3,8 +3,9 @@ import type { Tx } from '#db';
 import { forbidden, type RoostError } from '#errors';
 import type { BotRef } from '#leases';
 import type { NewNotice } from '#notices';
+import { type CapRow, freshStart } from './cap-row.ts';
 import { toDollars } from './money.ts';
-import { type CapRow, endOf, type Level, noticeKey } from './spending-caps.ts';
+import { type Level, noticeKey } from './spending-caps.ts';
 
 /** What the SQL function `reserve_spending` says of the cap that a call would pass. */
 export interface Refusal extends CapRow {
@@ -34,7 +35,7 @@ export function capReached(cap: Refusal, wanted: { micros: number; tokens: numbe
   return forbidden(
     'cap_reached',
     `${whose} of ${show(cap[unit])} a ${cap.period} is reached: the next call could take up to ${show(wanted[unit])}, with ${show(left)} left.`,
-    `${raise}. It starts afresh on ${endOf(cap.period).toISOString().slice(0, 10)} at 00:00 UTC.`,
+    `${raise}. ${freshStart(cap.period)}`,
   );
 }
 

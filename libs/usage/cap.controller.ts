@@ -91,30 +91,3 @@ export class CapController {
     await this.caps.clear(await this.caps.ownedConversation(member, id));
   }
 }
-
-/** The operator's cap on what one workspace takes of the included models. */
-@Controller('api/admin/workspaces/:workspaceId/allowance')
-export class AllowanceController {
-  constructor(private readonly caps: CapService) {}
-
-  @Get()
-  @Requires('admin', { operator: true })
-  @Returns(CapState)
-  async read(@Param('workspaceId') id: string): Promise<CapState> {
-    return this.caps.read(await this.caps.allowanceOf(id));
-  }
-
-  @Put()
-  @Requires('admin', { operator: true })
-  @Returns(CapState)
-  async set(@Param('workspaceId') id: string, @Body({ schema: Cap }) cap: Cap): Promise<CapState> {
-    return this.caps.set(await this.caps.allowanceOf(id), cap);
-  }
-
-  @Delete()
-  @Requires('admin', { operator: true })
-  @ReturnsNothing()
-  async clear(@Param('workspaceId') id: string): Promise<void> {
-    await this.caps.clear(await this.caps.allowanceOf(id));
-  }
-}

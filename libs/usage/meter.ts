@@ -8,6 +8,8 @@ import { Notices } from '#notices';
 import { Extends, Log } from '#platform';
 import { type Sweep, sweeps } from '#queue';
 import { capReached, noticesOf, type Refusal } from './cap-reached.ts';
+import type { CapRow } from './cap-row.ts';
+import { InstallationCap, installationCapReached } from './installation-cap.ts';
 import { toMicros } from './money.ts';
 import { scheduleOf } from './schedule-of-run.ts';
 import { SpendingCaps } from './spending-caps.ts';
@@ -44,6 +46,7 @@ export class Meter {
   constructor(
     private readonly db: SystemDb,
     private readonly caps: SpendingCaps,
+    private readonly installation: InstallationCap,
     private readonly notices: Notices,
     private readonly log: Log,
   ) {}
@@ -67,9 +70,10 @@ export class Meter {
       ...columnsOf(presumed),
     });
     const [{ refusal }] = await this.db.installation.$queryRaw<
-      [{ refusal: Refusal | { level: 'lease' } | null }]
+      [{ refusal: Refusal | (CapRow & { level: 'installation' }) | { level: 'lease' } | null }]
     >`
-      SELECT reserve_spending(${details}::jsonb, ${bot.fence}::integer, ${this.caps.defaults}::jsonb) AS refusal`;
+      SELECT coalesce(installation_refusal(${details}::jsonb, ${this.installation.defaults}::jsonb),
+        reserve_spending(${details}::jsonb, ${bot.fence}::integer, ${this.caps.defaults}::jsonb)) AS refusal`;
     if (!refusal) {
       return (used) => {
         metrics.paidCalls.inc({ outcome: used ? 'charged' : 'failed' });
@@ -87,6 +91,12 @@ export class Meter {
       throw leaseLost();
     }
     metrics.paidCalls.inc({ outcome: 'refused' });
+    if (refusal.level === 'installation') {
+      const reason = installationCapReached(refusal);
+      run?.fail(reason);
+      await this.installation.tellOperators(refusal);
+      throw reason;
+    }
     const reason = capReached(refusal, held);
     run?.fail(reason);
     await bot.fenced(async (tx) => {

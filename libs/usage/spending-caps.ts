@@ -4,7 +4,7 @@ import { Cap, type CapState } from '#contracts/usage';
 import type { Tx } from '#db';
 import { Notices } from '#notices';
 import { Settings } from '#platform';
-import { toDollars, toMicros } from './money.ts';
+import { type CapRow, columnsOf, endOf, stateOf } from './cap-row.ts';
 
 /** `included` is the operator's cap on what one workspace takes of the included models. */
 export type Level = 'included' | 'workspace' | 'bot' | 'conversation' | 'schedule';
@@ -13,18 +13,6 @@ export interface Subject {
   workspaceId: string;
   level: Level;
   id: string;
-}
-
-/** A row of the SQL function `cap_state`. */
-export interface CapRow {
-  period: Cap['period'];
-  micros: number;
-  tokens: number;
-  is_default: boolean;
-  spent_micros: number;
-  spent_tokens: number;
-  held_micros: number;
-  held_tokens: number;
 }
 
 const MILLION = 1_000_000;
@@ -64,14 +52,7 @@ export class SpendingCaps {
   async read(tx: Tx, { workspaceId, level, id }: Subject): Promise<CapState> {
     const [{ row }] = await tx.$queryRaw<[{ row: CapRow }]>`
       SELECT to_jsonb(c) AS row FROM cap_state(${workspaceId}::uuid, ${level}, ${id}::uuid, ${this.defaults}::jsonb) c`;
-    return {
-      period: row.period,
-      dollars: toDollars(row.micros),
-      tokens: row.tokens,
-      isDefault: row.is_default,
-      spent: { dollars: toDollars(row.spent_micros), tokens: row.spent_tokens },
-      resetsAt: endOf(row.period).toISOString(),
-    };
+    return stateOf(row);
   }
 
   /** It binds from the next call. */
@@ -101,17 +82,6 @@ export class SpendingCaps {
   }
 }
 
-function columnsOf({ period, dollars, tokens }: Cap): Pick<CapRow, 'period' | 'micros' | 'tokens'> {
-  return { period, micros: toMicros(dollars), tokens };
-}
-
 export function noticeKey(level: Level, id: string, period: Cap['period']): string {
   return `cap ${level} ${id} ${endOf(period).toISOString()}`;
-}
-
-export function endOf(period: Cap['period']): Date {
-  const end = new Date();
-  if (period === 'month') end.setUTCMonth(end.getUTCMonth() + 1, 0);
-  end.setUTCHours(24, 0, 0, 0);
-  return end;
 }

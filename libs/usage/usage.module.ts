@@ -1,19 +1,25 @@
 import { Module } from '@nestjs/common';
 import { NoticesModule } from '#notices';
-import { AllowanceController, CapController } from './cap.controller.ts';
+import { CapController } from './cap.controller.ts';
 import { CapService } from './cap.service.ts';
+import { InstallationCap } from './installation-cap.ts';
 import { Meter, ReservationSweep } from './meter.ts';
+import { AllowanceController, InstallationCapController } from './operator-cap.controller.ts';
 import { SpendingCaps } from './spending-caps.ts';
 import { UsageController } from './usage.controller.ts';
 import { UsageExport } from './usage-export.ts';
 import { UsageReport } from './usage-report.ts';
 
-@Module({ imports: [NoticesModule], providers: [SpendingCaps], exports: [SpendingCaps] })
+@Module({
+  imports: [NoticesModule],
+  providers: [InstallationCap, SpendingCaps],
+  exports: [InstallationCap, SpendingCaps],
+})
 export class UsageModule {}
 
 @Module({
   imports: [UsageModule],
-  controllers: [AllowanceController, CapController, UsageController],
+  controllers: [AllowanceController, CapController, InstallationCapController, UsageController],
   providers: [CapService, UsageExport, UsageReport],
 })
 export class UsageApiModule {}

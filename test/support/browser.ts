@@ -1,5 +1,11 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { type BrowserContext, chromium, type Locator, type Page } from 'playwright-core';
+import {
+  type BrowserContext,
+  type BrowserContextOptions,
+  chromium,
+  type Locator,
+  type Page,
+} from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { CLIENT_HEADER } from '#contracts/accounts';
 import type { Person } from './accounts.ts';
@@ -31,12 +37,13 @@ export async function startBrowser(baseURL: string) {
   const browser = await chromium.launch({ executablePath: await ensureChromium(), args: QUIET });
 
   /** The test fails if the page throws, or does something that the content security policy refuses. */
-  async function newPage() {
+  async function newPage(options?: BrowserContextOptions) {
     const context = await browser.newContext({
       baseURL,
       viewport: DESKTOP,
       reducedMotion: 'reduce',
       timezoneId: 'Europe/Paris',
+      ...options,
     });
     context.setDefaultTimeout(30_000);
     const faults: string[] = [];

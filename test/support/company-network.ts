@@ -15,51 +15,78 @@ import { listen } from './mcp-servers.ts';
 export async function startCompanyProxy(sites: Record<string, string>) {
   const ca = await createTestCa('Company CA');
   const seen = new Set<string>();
-  const inspector = createTlsServer(await ca.issue({ hosts: Object.keys(sites) }), (request, response) => {
-    const host = request.headers.host!;
-    seen.add(host);
-    const { port, host: inner } = new URL(sites[host]);
-    const headers = {
-      ...request.headers,
-      host: inner,
-      'x-forwarded-host': host,
-      'x-forwarded-proto': 'https',
-    };
-    const onward = forward(
-      { host: '127.0.0.1', port, path: request.url, method: request.method, headers },
-      (reply) => reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
-    );
-    request.pipe(onward.on('error', () => response.destroy()));
-  });
+  const inspector = createTlsServer(
+    await ca.issue({ hosts: [...Object.keys(sites), '127.0.0.1'] }),
+    (request, response) => {
+      const host = request.headers.host!;
+      seen.add(host);
+      if (!sites[host]) return void response.writeHead(502).end();
+      const { port, host: inner } = new URL(sites[host]);
+      const headers = {
+        ...request.headers,
+        host: inner,
+        'x-forwarded-host': host,
+        'x-forwarded-proto': 'https',
+      };
+      const onward = forward(
+        { host: '127.0.0.1', port, path: request.url, method: request.method, headers },
+        (reply) => reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
+      );
+      request.pipe(onward.on('error', () => response.destroy()));
+    },
+  );
   // It never dials what it is asked for.
-  const proxy = createServer().on('connect', (_, socket) => {
-    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
-    inspector.emit('connection', socket);
-  });
+  const tunnelled: string[] = [];
+  const proxy = createServer((_, response) => response.writeHead(502).end()).on(
+    'connect',
+    ({ url }, socket) => {
+      tunnelled.push(url!);
+      socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+      inspector.emit('connection', socket);
+    },
+  );
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  await once(inspector.listen(0, '127.0.0.1'), 'listening');
+  const proxyUrl = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const inHouseHost = `127.0.0.1:${(inspector.address() as AddressInfo).port}`;
   const folder = mkdtempSync(join(tmpdir(), 'company-'));
   writeFileSync(join(folder, 'ca.pem'), ca.cert);
   return {
     seen,
+    tunnelled,
+    /** A private address with a certificate from the same CA. `serveInHouse` gives the server behind it. */
+    inHouseOrigin: `https://${inHouseHost}`,
+    serveInHouse: (origin: string) => void (sites[inHouseHost] = origin),
+    /** For a browser on the company's network. */
+    browserOptions: { proxy: { server: proxyUrl, bypass: '127.0.0.1' }, ignoreHTTPSErrors: true },
     env: {
-      HTTPS_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`,
+      HTTPS_PROXY: proxyUrl,
       ROOST_CA_FILE: join(folder, 'ca.pem'),
       NODE_OPTIONS: `--import=${new URL('walled-network.ts', import.meta.url).href}`,
     },
     close() {
       proxy.close();
+      inspector.close();
       rmSync(folder, { recursive: true });
     },
   };
 }
 
-/** A real OpenID provider. `signOn` plays a browser in which someone with these claims is signed in to it. */
+const LOGIN_PAGE =
+  '<!doctype html><title>Log in</title><form><label>Company account <input name="email"></label><button>Log in</button></form>';
+
+/** A real OpenID provider, with a login page for a real browser. `signOn` plays a browser in which someone with these claims is signed in to it. */
 export async function startIdentityProvider(issuer: string) {
   const client = { client_id: 'roost', client_secret: randomUUID() };
   let provider: Provider;
-  let person: { sub: string } | undefined;
+  let person: { sub: string; [name: string]: unknown } | undefined;
   const server = await listen(async (request, response) => {
     if (!request.url!.startsWith('/interaction/')) return provider.callback()(request, response);
+    if (request.headers.accept?.includes('text/html')) {
+      const email = new URL(request.url!, issuer).searchParams.get('email');
+      if (!email) return void response.writeHead(200, { 'content-type': 'text/html' }).end(LOGIN_PAGE);
+      person = { sub: email, email, email_verified: true };
+    }
     if (!person) return provider.interactionFinished(request, response, { error: 'access_denied' });
     const grant = new provider.Grant({ accountId: person.sub, clientId: client.client_id });
     grant.addOIDCScope('openid email profile');

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { createSessionApi, dataOf } from '#api-client';
 import { invalid } from '#errors';
+import { CODE_FLAG, type CodeOption, withCode } from '../codes.ts';
 import { askSecret, readSecret, readStandardInput } from '../input.ts';
 import { type JsonOption, printResult } from '../output.ts';
 import { loadAccount, parseAddress } from '../session.ts';
@@ -15,9 +16,9 @@ export function register(program: Command): void {
     'Change your password. A script pipes in two lines: the current one, then the new one',
   ).action(changePassword);
   command('forgot-password <url> <email>', 'Ask for a reset link by mail').action(forgotPassword);
-  command('reset-password <link>', 'Choose a password with a reset link. A script pipes it in').action(
-    resetPassword,
-  );
+  command('reset-password <link>', 'Choose a password with a reset link. A script pipes it in')
+    .option(CODE_FLAG, "your second factor's code")
+    .action(resetPassword);
 }
 
 async function rename(name: string, options: JsonOption): Promise<void> {
@@ -45,13 +46,15 @@ async function forgotPassword(url: string, email: string, options: JsonOption): 
   printResult(options, { ok: true }, `If ${email} has an account, a link is on its way.`);
 }
 
-async function resetPassword(link: string, options: JsonOption): Promise<void> {
+async function resetPassword(link: string, options: JsonOption & CodeOption): Promise<void> {
   const { origin, pathname, hash } = parseAddress(link);
   if (pathname !== '/reset-password' || !hash)
     throw invalid('invalid_link', 'That is not a whole reset link.', 'Copy all of it, and put it in quotes.');
   const browser = createSessionApi(origin);
   const body = { token: hash.slice(1), password: await readNewPassword() };
-  const { user } = await dataOf(browser.POST('/api/auth/reset-password', { body }));
+  const { user } = await withCode(options, (code) =>
+    dataOf(browser.POST('/api/auth/reset-password', { body: { ...body, code } })),
+  );
   await browser.POST('/api/auth/sign-out');
   printResult(
     options,

@@ -16,6 +16,7 @@ export const commandModules: Record<string, CommandModule> = {
   logout: login,
   whoami: login,
   account: () => import('./account.ts'),
+  'second-factor': () => import('./second-factor.ts'),
   workspaces: () => import('./workspaces.ts'),
   members: () => import('./members.ts'),
   tokens: () => import('./tokens.ts'),

@@ -3,8 +3,9 @@ import type { Command } from 'commander';
 import { type Api, createApi, createSessionApi, dataOf } from '#api-client';
 import type { SignIn } from '#contracts/accounts';
 import { invalid, messageOf } from '#errors';
-import { readStandardInput } from '../input.ts';
+import { CODE_FLAG, type CodeOption, withCode } from '../codes.ts';
 import { type JsonOption, note, print, printResult } from '../output.ts';
+import { type PasswordOption, readPassword } from '../password.ts';
 import {
   forgetLogin,
   isUnencrypted,
@@ -15,11 +16,10 @@ import {
   saveLogin,
 } from '../session.ts';
 
-interface LoginOptions extends JsonOption {
+interface LoginOptions extends JsonOption, PasswordOption, CodeOption {
   email: string;
   signup?: boolean;
   name?: string;
-  passwordStdin?: boolean;
 }
 
 export function register(program: Command): void {
@@ -31,6 +31,7 @@ export function register(program: Command): void {
     .option('--signup', 'also create the account and its workspace')
     .option('--name <name>', 'your name, for a new account')
     .option('--password-stdin', 'read the password from standard input')
+    .option(CODE_FLAG, "your second factor's code, or with --signup the one that was mailed to you")
     .option('--json', 'print JSON')
     .action(login);
   program.command('logout').description("Revoke and forget this machine's login").action(logout);
@@ -55,7 +56,10 @@ async function login(address: string, options: LoginOptions): Promise<void> {
   const joined = await enter(
     browser,
     link,
-    { email: options.email, password: await readPassword(options) },
+    {
+      email: options.email,
+      password: await readPassword(options, options.signup ? 'Choose a password' : 'Password'),
+    },
     options,
   );
   const { user, workspaces } = await dataOf(browser.GET('/api/me'));
@@ -88,29 +92,14 @@ async function enter(
   if (link.pathname === '/setup')
     await browser.POST('/api/auth/setup', { body: { ...account, name, token } });
   else if (options.signup)
-    await browser.POST('/api/auth/sign-up', { body: { ...account, name, invitation } });
+    await withCode(options, (code) =>
+      browser.POST('/api/auth/sign-up', { body: { ...account, name, invitation, code } }),
+    );
   else {
-    await browser.POST('/api/auth/sign-in', { body: account });
+    await withCode(options, (code) => browser.POST('/api/auth/sign-in', { body: { ...account, code } }));
     if (invitation) return (await dataOf(browser.POST('/api/invitations/accept', { body: { token } }))).id;
   }
   return undefined;
-}
-
-async function readPassword(options: LoginOptions): Promise<string> {
-  if (options.passwordStdin) return readStandardInput();
-  if (!process.stdin.isTTY) {
-    throw invalid(
-      'password_needed',
-      'There is no terminal to ask for the password.',
-      'Pipe it in, with --password-stdin.',
-    );
-  }
-  const { password } = await import('@clack/prompts');
-  const typed = await password({
-    message: options.signup ? 'Choose a password' : 'Password',
-    output: process.stderr,
-  });
-  return typeof typed === 'string' ? typed : process.exit(130);
 }
 
 async function logout(): Promise<void> {

@@ -50,7 +50,11 @@ async function list(options: JsonOption): Promise<void> {
   printList(
     options,
     await listMembers(await loadSession()),
-    { name: ({ name }) => name, email: ({ email }) => email, role: ({ role }) => role },
+    {
+      name: ({ name }) => name,
+      email: ({ email }) => email,
+      role: ({ role, deactivated }) => (deactivated ? `${role} (deactivated)` : role),
+    },
     'There are no members.',
   );
 }

@@ -1,10 +1,11 @@
-import { Link } from '@tanstack/react-router';
+import { Link, useLocation } from '@tanstack/react-router';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Installation } from '#contracts/accounts';
-import { Field, Form, type FormValues, Input, Notice, SoloPage, Submit } from '../components/index.ts';
+import { Field, type FormValues, Input, Notice, SoloPage, Submit } from '../components/index.ts';
 import { api, useApiQuery } from '../core/index.ts';
 import { startSession } from '../core/session.ts';
+import { CodeForm } from './code-form.tsx';
 
 export function useInstallation(): UseQueryResult<Installation> {
   return useApiQuery(['installation'], () => api.GET('/api/installation'));
@@ -41,12 +42,15 @@ export function SignInPage(): ReactNode {
 
 export function SignInForm({ email }: { email?: string }): ReactNode {
   const sso = useApiQuery(['sso'], () => api.GET('/api/auth/sso')).data;
-  const signIn = (form: FormValues): Promise<void> =>
+  const { href } = useLocation();
+  const signIn = (form: FormValues, code?: string): Promise<void> =>
     startSession(
-      api.POST('/api/auth/sign-in', { body: { email: form.text('email'), password: form.text('password') } }),
+      api.POST('/api/auth/sign-in', {
+        body: { email: form.text('email'), password: form.text('password'), code },
+      }),
     );
   return (
-    <Form onSubmit={signIn}>
+    <CodeForm onSubmit={signIn}>
       <Field label="Email">
         <Input name="email" type="email" autoComplete="username" defaultValue={email} required autoFocus />
       </Field>
@@ -55,13 +59,13 @@ export function SignInForm({ email }: { email?: string }): ReactNode {
       </Field>
       <Submit className="w-full">Sign in</Submit>
       {sso?.available && (
-        <Link to="/sso" className="link justify-self-center">
+        <Link to="/sso" state={{ returnTo: href } as never} className="link justify-self-center">
           Sign in with your company
         </Link>
       )}
       <Link to="/forgot-password" className="link justify-self-center text-[0.8125rem]">
         Forgot your password?
       </Link>
-    </Form>
+    </CodeForm>
   );
 }

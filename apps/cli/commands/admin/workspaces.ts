@@ -4,7 +4,7 @@ import type { AdminWorkspace } from '#contracts/admin';
 import { QUOTA_LABELS, type QuotaChange, QuotaName } from '#contracts/quotas';
 import { formatDollars, formatTokens } from '#contracts/usage';
 import { invalid } from '#errors';
-import { amount, collect } from '../../input.ts';
+import { collect } from '../../input.ts';
 import { pickOne, readPages } from '../../lookup.ts';
 import { type JsonOption, printList, printResult } from '../../output.ts';
 import { loadAccount } from '../../session.ts';
@@ -25,15 +25,6 @@ export function registerWorkspaces(admin: Command): void {
     const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     quotas.option(`--${flag} <number>`, `${QUOTA_LABELS[name]}, or "default"`, quotaValue);
   }
-  subcommand(
-    admin,
-    'allowance <workspace>',
-    'Show or change what a workspace may take of the included models',
-  )
-    .option('--dollars <amount>', 'US dollars in each period', amount)
-    .option('--tokens <amount>', 'tokens in each period', amount)
-    .option('--default', "go back to the installation's default")
-    .action(changeAllowance);
   subcommand(
     admin,
     'private-hosts <workspace>',
@@ -122,40 +113,20 @@ async function changeQuotas(
   );
 }
 
-async function changeAllowance(
-  typed: string,
-  options: JsonOption & { dollars?: number; tokens?: number; default?: boolean },
-): Promise<void> {
-  const { api, params } = await openWorkspace(typed);
-  if (options.default) await api.DELETE(`${ONE}/allowance`, { params });
-  let cap = await dataOf(api.GET(`${ONE}/allowance`, { params }));
-  if (options.dollars !== undefined || options.tokens !== undefined) {
-    const body = {
-      period: cap.period,
-      dollars: options.dollars ?? cap.dollars,
-      tokens: options.tokens ?? cap.tokens,
-    };
-    cap = await dataOf(api.PUT(`${ONE}/allowance`, { params, body }));
-  }
-  printResult(
-    options,
-    cap,
-    `${formatDollars(cap.spent.dollars)} of ${formatDollars(cap.dollars)}, and ${formatTokens(cap.spent.tokens)} of ${formatTokens(cap.tokens)} tokens, this ${cap.period}.`,
-  );
-}
-
 async function changeHosts(
   typed: string,
   { add = [], remove = [], ...options }: JsonOption & { add?: string[]; remove?: string[] },
 ): Promise<void> {
   const { api, params } = await openWorkspace(typed);
-  let list = await dataOf(api.GET(`${ONE}/private-hosts`, { params }));
+  const read = (): Promise<{ hosts: string[] }> => dataOf(api.GET(`${ONE}/private-hosts`, { params }));
+  let list = await read();
   if (add.length + remove.length > 0) {
     const unknown = remove.find((host) => !list.hosts.includes(host));
     if (unknown)
       throw invalid('unknown_host', `${unknown} is not on the list.`, 'Write it as the list does.');
     const hosts = [...new Set([...list.hosts, ...add])].filter((host) => !remove.includes(host));
-    list = await dataOf(api.PUT(`${ONE}/private-hosts`, { params, body: { hosts } }));
+    await api.PUT(`${ONE}/private-hosts`, { params, body: { hosts } });
+    list = await read();
   }
   printResult(options, list, list.hosts.join('\n') || 'It may use no private host.');
 }

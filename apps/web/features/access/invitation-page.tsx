@@ -14,6 +14,7 @@ import {
 import { queryClient, SESSION_KEY } from '../../core/api.ts';
 import { api, dataOf, useApiQuery } from '../../core/index.ts';
 import { signOut, startSession, useSession } from '../../core/session.ts';
+import { CodeForm } from '../../shell/code-form.tsx';
 import { SignInForm } from '../../shell/sign-in.tsx';
 import { AccountFields, accountValues, BackToSignIn, IncompleteLink, useLinkToken } from './parts.tsx';
 
@@ -31,7 +32,7 @@ export function InvitationPage(): ReactNode {
       description={
         data && `${data.invitedBy} invited you as ${data.role === 'admin' ? 'an admin' : 'a member'}.`
       }
-      footer={preview.error && <BackToSignIn />}
+      footer={(!token || preview.error) && <BackToSignIn />}
     >
       {token ? (
         <Loaded query={preview}>
@@ -52,9 +53,9 @@ function Acceptance({ token, invitation }: { token: string; invitation: Invitati
     await queryClient.invalidateQueries({ queryKey: SESSION_KEY });
     await navigate({ to: `/w/${id}` as string, replace: true });
   }
-  async function signUp(form: FormValues): Promise<void> {
+  async function signUp(form: FormValues, code?: string): Promise<void> {
     await startSession(
-      api.POST('/api/auth/sign-up', { body: { ...accountValues(form), invitation: token } }),
+      api.POST('/api/auth/sign-up', { body: { ...accountValues(form), invitation: token, code } }),
     );
     await navigate({ to: '/', replace: true });
   }
@@ -80,10 +81,10 @@ function Acceptance({ token, invitation }: { token: string; invitation: Invitati
     );
   }
   const newcomer = (
-    <Form onSubmit={signUp}>
+    <CodeForm onSubmit={signUp}>
       <AccountFields email={invitation.email} />
       <Submit className="w-full">Create account and join</Submit>
-    </Form>
+    </CodeForm>
   );
   return (
     <Tabs

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Form, type FormValues, Notice, SoloPage, Submit } from '../../components/index.ts';
 import { api } from '../../core/index.ts';
 import { startSession } from '../../core/session.ts';
+import { CodeForm } from '../../shell/code-form.tsx';
 import { useInstallation } from '../../shell/sign-in.tsx';
 import { AccountFields, accountValues, BackToSignIn, IncompleteLink, useLinkToken } from './parts.tsx';
 
@@ -41,8 +42,8 @@ export function SetupPage(): ReactNode {
 export function SignUpPage(): ReactNode {
   const navigate = useNavigate();
   const closed = useInstallation().data?.signup === 'invite';
-  async function signUp(form: FormValues): Promise<void> {
-    await startSession(api.POST('/api/auth/sign-up', { body: accountValues(form) }));
+  async function signUp(form: FormValues, code?: string): Promise<void> {
+    await startSession(api.POST('/api/auth/sign-up', { body: { ...accountValues(form), code } }));
     await navigate({ to: '/', replace: true });
   }
   return (
@@ -54,10 +55,10 @@ export function SignUpPage(): ReactNode {
       {closed ? (
         <Notice title="This installation is by invitation.">Ask a workspace's admin to invite you.</Notice>
       ) : (
-        <Form onSubmit={signUp}>
+        <CodeForm onSubmit={signUp}>
           <AccountFields />
           <Submit className="w-full">Create account</Submit>
-        </Form>
+        </CodeForm>
       )}
     </SoloPage>
   );

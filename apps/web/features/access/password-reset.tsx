@@ -12,6 +12,7 @@ import {
 } from '../../components/index.ts';
 import { api } from '../../core/index.ts';
 import { startSession } from '../../core/session.ts';
+import { CodeForm } from '../../shell/code-form.tsx';
 import { useInstallation } from '../../shell/sign-in.tsx';
 import { BackToSignIn, IncompleteLink, NewPasswordField, useLinkToken } from './parts.tsx';
 
@@ -58,19 +59,19 @@ function ResetRequest(): ReactNode {
 export function ResetPasswordPage(): ReactNode {
   const token = useLinkToken();
   const navigate = useNavigate();
-  async function reset(form: FormValues): Promise<void> {
+  async function reset(form: FormValues, code?: string): Promise<void> {
     await startSession(
-      api.POST('/api/auth/reset-password', { body: { token, password: form.text('password') } }),
+      api.POST('/api/auth/reset-password', { body: { token, password: form.text('password'), code } }),
     );
     await navigate({ to: '/', replace: true });
   }
   return (
     <SoloPage title="Choose a new password" footer={<BackToSignIn />}>
       {token ? (
-        <Form onSubmit={reset}>
+        <CodeForm onSubmit={reset}>
           <NewPasswordField label="New password" />
           <Submit className="w-full">Save and sign in</Submit>
-        </Form>
+        </CodeForm>
       ) : (
         <IncompleteLink />
       )}

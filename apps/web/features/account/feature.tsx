@@ -9,6 +9,12 @@ export default {
       component: lazy(() => import('./profile-tab.tsx'), 'ProfileTab'),
     },
     {
+      path: 'second-factor',
+      label: 'Second factor',
+      order: 15,
+      component: lazy(() => import('./second-factor-tab.tsx'), 'SecondFactorTab'),
+    },
+    {
       path: 'tokens',
       label: 'API tokens',
       order: 20,

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Card, Field, Form, type FormValues, Input, Section, Submit } from '../../components/index.ts';
-import { api, toast, useMe } from '../../core/index.ts';
+import { api, toast, useApiQuery, useMe } from '../../core/index.ts';
 import { NewPasswordField } from '../access/parts.tsx';
 
 async function rename(form: FormValues): Promise<void> {
@@ -18,6 +18,7 @@ async function changePassword(form: FormValues): Promise<void> {
 
 export function ProfileTab(): ReactNode {
   const { user } = useMe();
+  const factors = useApiQuery(['second factor'], () => api.GET('/api/me/second-factor')).data;
   return (
     <>
       <Section title="Profile" description="What members of your workspaces see.">
@@ -33,17 +34,19 @@ export function ProfileTab(): ReactNode {
           </Form>
         </Card>
       </Section>
-      <Section title="Password" description="Changing it signs you out of every other browser.">
-        <Card>
-          <Form onSubmit={changePassword} className="sm:grid-cols-2">
-            <Field label="Current password">
-              <Input name="current" type="password" autoComplete="current-password" required />
-            </Field>
-            <NewPasswordField label="New password" />
-            <Submit>Change password</Submit>
-          </Form>
-        </Card>
-      </Section>
+      {factors?.state !== 'no_password' && (
+        <Section title="Password" description="Changing it signs you out of every other browser.">
+          <Card>
+            <Form onSubmit={changePassword} className="sm:grid-cols-2">
+              <Field label="Current password">
+                <Input name="current" type="password" autoComplete="current-password" required />
+              </Field>
+              <NewPasswordField label="New password" />
+              <Submit>Change password</Submit>
+            </Form>
+          </Card>
+        </Section>
+      )}
     </>
   );
 }

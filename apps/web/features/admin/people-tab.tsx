@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { AdminPerson, PersonChange } from '#contracts/admin';
+import { type AdminPerson, describeEnded, type PersonChange } from '#contracts/admin';
 import {
   Badge,
   Button,
@@ -12,16 +12,16 @@ import {
   SearchInput,
   Section,
 } from '../../components/index.ts';
-import { api, useDebounced, useMe, useWorkspacePages } from '../../core/index.ts';
+import { api, dataOf, toast, useDebounced, useMe, useWorkspacePages } from '../../core/index.ts';
 
 const CHANGES = {
   Deactivate: [
     { deactivated: true },
-    'Their sessions, tokens, connections and bots stop at once. Their data stays.',
+    'Their sessions, tokens, SSH keys, paired chats, connections, schedules and bots stop at once. Their data stays.',
   ],
   Reactivate: [
     { deactivated: false },
-    'They can sign in, and their bots run. Connections stay off until they switch them on.',
+    'They can sign in. Their bots, schedules and connections stay off until they switch them on.',
   ],
   'Make operator': [
     { isOperator: true },
@@ -58,7 +58,7 @@ export function PeopleTab(): ReactNode {
 }
 
 function PersonRow({ person }: { person: AdminPerson }): ReactNode {
-  const { id, name, email, isOperator, deactivated } = person;
+  const { id, name, email, isOperator, deactivated, secondFactor } = person;
   const isYou = useMe().user.id === id;
   return (
     <ListRow
@@ -66,11 +66,13 @@ function PersonRow({ person }: { person: AdminPerson }): ReactNode {
       title={
         <>
           {name} {isYou && <Badge>You</Badge>} {isOperator && <Badge>Operator</Badge>}{' '}
+          {secondFactor && <Badge tone="ok">Second factor</Badge>}{' '}
           {deactivated && <Badge tone="danger">Deactivated</Badge>}
         </>
       }
       description={email}
     >
+      {!isYou && secondFactor && <ResetSecondFactor person={person} />}
       {!isYou && !deactivated && (
         <Change person={person} action={isOperator ? 'Remove role' : 'Make operator'} />
       )}
@@ -82,18 +84,40 @@ function PersonRow({ person }: { person: AdminPerson }): ReactNode {
 function Change({ person, action }: { person: AdminPerson; action: keyof typeof CHANGES }): ReactNode {
   const [body, description] = CHANGES[action];
   const title = `${action}: ${person.name}`;
+  async function change(): Promise<void> {
+    const params = { path: { userId: person.id } };
+    const { ended } = await dataOf(api.PATCH('/api/admin/people/{userId}', { params, body }));
+    if (ended) toast.success(describeEnded(ended));
+  }
   return (
     <Confirm
       title={title}
       description={description}
       action={action}
       variant={action === 'Deactivate' ? 'danger' : 'primary'}
-      onConfirm={() =>
-        api.PATCH('/api/admin/people/{userId}', { params: { path: { userId: person.id } }, body })
-      }
+      onConfirm={change}
       trigger={
         <Button size="sm" aria-label={title}>
           {action}
+        </Button>
+      }
+    />
+  );
+}
+
+function ResetSecondFactor({ person }: { person: AdminPerson }): ReactNode {
+  const title = `Reset second factor: ${person.name}`;
+  return (
+    <Confirm
+      title={title}
+      description="Their password alone will let them in. First make sure that it is really they who ask."
+      action="Reset"
+      onConfirm={() =>
+        api.DELETE('/api/admin/people/{userId}/second-factor', { params: { path: { userId: person.id } } })
+      }
+      trigger={
+        <Button size="sm" aria-label={title}>
+          Reset second factor
         </Button>
       }
     />

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { formatDollars, formatTokens } from '#contracts/usage';
 import { Badge, Loaded, LoadMore, SearchInput, Section, Table } from '../../components/index.ts';
 import { api, useDebounced, useWorkspacePages, WorkspaceLink } from '../../core/index.ts';
+import { CapCard } from '../usage/caps.tsx';
 
 export function WorkspacesTab(): ReactNode {
   const [typed, setTyped] = useState('');
@@ -14,6 +15,7 @@ export function WorkspacesTab(): ReactNode {
       title="Workspaces"
       description="Usage is this month's. Operators never see what bots say or keep."
     >
+      <CapCard title="Paid by you, for all workspaces" target={{ route: 'installation' }} />
       <SearchInput
         label="Find a workspace"
         value={typed}

@@ -1,6 +1,6 @@
-import { Link, useParams } from '@tanstack/react-router';
+import { Link, useLocation, useParams } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import { SSO_PROBLEMS, type SsoRedirect } from '#contracts/sso';
+import { MAX_RETURN_PATH, SSO_PROBLEMS, type SsoRedirect } from '#contracts/sso';
 import {
   Card,
   Field,
@@ -21,6 +21,9 @@ async function follow(reply: Promise<{ data?: SsoRedirect }>): Promise<void> {
 
 export function SignOnPage(): ReactNode {
   const code = (useParams({ strict: false }) as { problem?: string }).problem;
+  // The page that asked for the sign-in, such as an invitation or an MCP client's request.
+  const { returnTo: asked = '' } = useLocation().state as { returnTo?: string };
+  const returnTo = asked.length <= MAX_RETURN_PATH ? asked || undefined : undefined;
   const problem = Object.entries(SSO_PROBLEMS).find(([known]) => known === code)?.[1];
   return (
     <SoloPage
@@ -36,7 +39,11 @@ export function SignOnPage(): ReactNode {
           {problem.fix}
         </Notice>
       )}
-      <Form onSubmit={(form) => follow(api.POST('/api/auth/sso', { body: { email: form.text('email') } }))}>
+      <Form
+        onSubmit={(form) =>
+          follow(api.POST('/api/auth/sso', { body: { email: form.text('email'), returnTo } }))
+        }
+      >
         <Field label="Work email">
           <Input name="email" type="email" autoComplete="username" required autoFocus />
         </Field>

@@ -28,6 +28,7 @@ const ROUTES = {
   schedule: '/api/workspaces/{workspaceId}/schedules/{scheduleId}/cap',
   allowance: '/api/workspaces/{workspaceId}/allowance',
   operator: '/api/admin/workspaces/{workspaceId}/allowance',
+  installation: '/api/admin/cap',
 } as const;
 
 export interface CapTarget {

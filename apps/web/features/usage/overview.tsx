@@ -23,7 +23,7 @@ export function tellingMeasure(total: Amount): Measure {
 
 export function Figures({ items }: { items: Record<string, string> }): ReactNode {
   return (
-    <dl className="flex flex-wrap gap-x-10 gap-y-3">
+    <dl className="flex flex-wrap gap-x-6 sm:gap-x-10 gap-y-3">
       {Object.entries(items).map(([label, value]) => (
         <div key={label}>
           <dt className="text-xs text-muted">{label}</dt>
@@ -76,6 +76,12 @@ export function DayChart({
   );
 }
 
+function headlines(today: Amount, total: Amount): Record<string, string> {
+  if (tellingMeasure(total) === 'tokens')
+    return { 'Tokens today': formatTokens(today.tokens), 'Tokens in 30 days': formatTokens(total.tokens) };
+  return { Today: formatCost(today), '30 days': formatCost(total), Tokens: formatTokens(total.tokens) };
+}
+
 export function CostCard(): ReactNode {
   const link = (
     <Button asChild size="sm" variant="ghost">
@@ -87,13 +93,7 @@ export function CostCard(): ReactNode {
       <Loaded query={useUsage()} skeleton={<Skeleton rows={2} />}>
         {({ total, days }) => (
           <Card className="grid grid-cols-1 gap-4">
-            <Figures
-              items={{
-                Today: formatCost(days.at(-1) ?? total),
-                '30 days': formatCost(total),
-                Tokens: formatTokens(total.tokens),
-              }}
-            />
+            <Figures items={headlines(days.at(-1) ?? total, total)} />
             <DayChart days={days} measure={tellingMeasure(total)} className="h-14" />
           </Card>
         )}

@@ -52,7 +52,8 @@ function MemberRow({ member }: { member: WorkspaceMember }): ReactNode {
       icon={<PersonAvatar name={member.name} />}
       title={
         <>
-          {member.name} {isYou && <Badge>You</Badge>}
+          {member.name} {isYou && <Badge>You</Badge>}{' '}
+          {member.deactivated && <Badge tone="danger">Deactivated</Badge>}
         </>
       }
       description={
