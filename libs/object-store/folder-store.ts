@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { mkdir, open, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { ObjectStore, StoredObject } from './object-store.ts';
+import type { ByteRange, ObjectStore, StoredObject } from './object-store.ts';
 
 export class FolderStore implements ObjectStore {
   readonly #root: string;
@@ -20,7 +20,7 @@ export class FolderStore implements ObjectStore {
     await folder.sync();
   }
 
-  async get(key: string, range?: { offset: number; length: number }): Promise<Buffer> {
+  async get(key: string, range?: ByteRange): Promise<Buffer> {
     if (!range) return readFile(join(this.#root, key));
     await using file = await open(join(this.#root, key));
     const { buffer, bytesRead } = await file.read(Buffer.alloc(range.length), { position: range.offset });

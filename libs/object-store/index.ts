@@ -1,3 +1,3 @@
-export type { ObjectStore, StoredObject } from './object-store.ts';
+export type { ObjectStore } from './object-store.ts';
 export { openStore } from './open-store.ts';
 export { type StoreLocation, StoreSettings } from './settings.ts';

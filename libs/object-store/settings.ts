@@ -8,10 +8,15 @@ export interface S3Settings {
   url?: string;
   /** Without them, the AWS SDK looks in its usual places, such as the pod's role. */
   credentials?: { accessKeyId: string; secretAccessKey: string };
+  caFile?: string;
+  proxy: { HTTPS_PROXY?: string; NO_PROXY?: string };
 }
 
 /** Plain data, so that a thread can open the same store. */
 export type StoreLocation = { folder: string } | S3Settings;
+
+/** People write a proxy as `host:port` too, which Node refuses. */
+const withScheme = (proxy?: string): string | undefined => proxy?.replace(/^(?!\w+:\/\/)/, 'http://');
 
 export const StoreSettings = z
   .object({
@@ -23,6 +28,9 @@ export const StoreSettings = z
     ROOST_S3_PREFIX: z.string().default(''),
     ROOST_S3_ACCESS_KEY: z.string().optional(),
     ROOST_S3_SECRET_KEY: z.string().optional(),
+    ROOST_CA_FILE: z.string().optional(),
+    HTTPS_PROXY: z.string().optional(),
+    NO_PROXY: z.string().optional(),
   })
   .refine((env) => env.ROOST_S3_BUCKET || !(env.ROOST_S3_URL || env.ROOST_S3_ACCESS_KEY), {
     path: ['ROOST_S3_BUCKET'],
@@ -38,9 +46,11 @@ export const StoreSettings = z
     const { ROOST_S3_ACCESS_KEY: accessKeyId, ROOST_S3_SECRET_KEY: secretAccessKey } = env;
     return {
       bucket: env.ROOST_S3_BUCKET,
-      prefix: env.ROOST_S3_PREFIX && env.ROOST_S3_PREFIX.replace(/\/?$/, '/'),
+      prefix: `${env.ROOST_S3_PREFIX}/`.replace(/\/+/g, '/').replace(/^\//, ''),
       region: env.ROOST_S3_REGION,
       url: env.ROOST_S3_URL,
       credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
+      caFile: env.ROOST_CA_FILE,
+      proxy: { HTTPS_PROXY: withScheme(env.HTTPS_PROXY), NO_PROXY: env.NO_PROXY },
     };
   });
