@@ -10,7 +10,14 @@ const wanted = createHash('sha256').update(readFileSync('package-lock.json')).di
 const linked = lstatSync('node_modules', { throwIfNoEntry: false })?.isSymbolicLink();
 if (!linked && (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted)) {
   console.error('Installing Node packages...');
-  const { status } = spawnSync('npm', ['ci', '--include=dev', '--loglevel=error'], { stdio: 'inherit' });
-  if (status !== 0) process.exit(1);
+  const { status } = spawnSync('npm', ['ci', '--include=dev', '--include=optional', '--loglevel=error'], {
+    stdio: 'inherit',
+  });
+  if (status !== 0) {
+    console.error(
+      'Installing failed. Check that the disk has room and that the network is up. Then start again.',
+    );
+    process.exit(1);
+  }
   writeFileSync(stamp, wanted);
 }

@@ -7,7 +7,7 @@ import { getFileNameLowLevel, openPromise } from 'yauzl';
 import { invalid, messageOf, RoostError, tooLarge } from '#errors';
 import type { ConfinedFolder } from '#sandbox';
 
-export interface ArchiveLimits {
+interface ArchiveLimits {
   /** Unpacked, all files together. */
   maxMegabytes: number;
   maxEntries: number;

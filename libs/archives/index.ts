@@ -1,2 +1,2 @@
-export { type ArchiveLimits, extractArchive } from './extract.ts';
+export { extractArchive } from './extract.ts';
 export { type ArchiveFile, writeZip } from './write-zip.ts';

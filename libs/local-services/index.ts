@@ -8,6 +8,7 @@ export {
   settingsOf,
 } from './installation.ts';
 export { findPostgres, type Postgres, startPostgres } from './postgres.ts';
+export { requireFreePort, requireLinux } from './prerequisites.ts';
 export { type RoostProcess, startRole } from './roles.ts';
 export { startValkey } from './valkey.ts';
 export { Supervisor } from './supervisor.ts';

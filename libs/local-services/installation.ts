@@ -1,13 +1,14 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { conflict } from '#errors';
+import { ensureWritableFolder } from '#toolchain';
 import type { PostgresOptions } from './postgres.ts';
 
 const Secrets = z.object({
@@ -44,7 +45,7 @@ export async function readSecrets(dataDir: string): Promise<Installation['secret
 
 /** Takes a data folder for this process, making it and its secrets on first use. */
 export async function openInstallation(folder: string): Promise<Installation> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await ensureWritableFolder(folder, 0o700, 'Start as its owner, or choose another folder with --data.');
   const dataDir = await realpath(folder);
   await claim(dataDir);
 

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { cacheDir } from './paths.ts';
+import { ensureWritableFolder } from './writable-folder.ts';
 
 export type Progress = (line: string) => void;
 
@@ -23,7 +24,7 @@ export async function ensureComponent(component: Component, progress: Progress):
   const marker = join(folder, '.complete');
   if (existsSync(marker)) return folder;
 
-  await mkdir(cacheDir(), { recursive: true, mode: 0o755 });
+  await ensureWritableFolder(cacheDir(), 0o755, 'Choose another folder with ROOST_CACHE_DIR.');
   const release = await lock(folder, { realpath: false, retries: { retries: 3600, maxTimeout: 1000 } });
   try {
     if (existsSync(marker)) return folder;

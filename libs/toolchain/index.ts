@@ -1,7 +1,8 @@
-export { type Component, ensureComponent, type Progress } from './component.ts';
+export { ensureComponent } from './component.ts';
 export { installCondaPackages } from './conda.ts';
 export { cacheDir, packagePath } from './paths.ts';
-export { ensureAgentPrograms, ensureServicePrograms, ensureToolchain, type Toolchain } from './programs.ts';
+export { ensureAgentPrograms, ensureServicePrograms, ensureToolchain } from './programs.ts';
+export { ensureWritableFolder } from './writable-folder.ts';
 export { runInstaller } from './run-installer.ts';
 export { serviceUser, type ServiceUser } from './service-user.ts';
 export {
@@ -12,5 +13,5 @@ export {
   findChromium,
   folderToMount,
 } from './chromium.ts';
-export { type PackageSources, packageSources } from './package-sources.ts';
+export { packageSources } from './package-sources.ts';
 export { ensureOpenSsh, ensureSkillLibrary } from './extras.ts';

@@ -6,11 +6,14 @@ import {
   defaultDataDir,
   openInstallation,
   postgresOf,
+  requireFreePort,
+  requireLinux,
   settingsOf,
   startPostgres,
   startValkey,
   Supervisor,
 } from '#local-services';
+import { checkSandboxSupport } from '#sandbox';
 import { ensureToolchain } from '#toolchain';
 
 interface UpOptions {
@@ -23,16 +26,19 @@ export function register(program: Command): void {
     .command('up')
     .description('Run Roost on this machine, installing what is missing')
     .option('--data <dir>', 'where everything is stored', defaultDataDir())
-    .option('--port <number>', 'where the workspace listens', process.env.ROOST_PORT ?? '4600')
+    .option('--port <number>', 'where the workspace listens', process.env.ROOST_PORT || '4600')
     .action(up);
 }
 
 async function up(options: UpOptions): Promise<void> {
+  requireLinux();
   // The service user must be able to read what is installed. Secrets get their own, narrower modes.
   process.umask(0o022);
   const installation = await openInstallation(options.data);
   const { dataDir } = installation;
-  const { services: prefix } = await ensureToolchain(console.error);
+  await requireFreePort(options.port, process.env.ROOST_HOST || '127.0.0.1');
+  const { services: prefix, agent } = await ensureToolchain(console.error);
+  await checkSandboxSupport(agent);
   const logFile = join(dataDir, 'roost.log');
   const log = createWriteStream(logFile, { flags: 'a', mode: 0o600 });
   const supervisor = new Supervisor();

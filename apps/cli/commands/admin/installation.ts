@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import type * as Backups from '#backups';
-import { RoostError } from '#errors';
+import { messageOf, RoostError, unavailable } from '#errors';
 import {
   defaultDataDir,
   findPostgres,
@@ -56,6 +56,13 @@ export async function withInstallation<T>(
 async function run<T>(work: Work<T>, variables: NodeJS.ProcessEnv): Promise<T> {
   const backups = (await import(packagePath('dist/libs/backups/index.js'))) as typeof Backups;
   return work(backups, { ...process.env, ...variables }).catch((error: RoostError) => {
+    // The store's usual message is for customers, and sends them to the person who is reading this.
+    if (error.code === 'store_unavailable')
+      throw unavailable(
+        error.code,
+        `The object store failed: ${messageOf(error.cause)}`,
+        'Check that it is up, and ROOST_OBJECT_DIR or the ROOST_S3_ settings.',
+      );
     throw error.name === 'RoostError' ? new RoostError(error) : error;
   });
 }
