@@ -14,11 +14,12 @@ RUN npm run build
 ENV ROOST_CACHE_DIR=/opt/roost-programs
 RUN node deploy/container/install-programs.mjs \
   && rm -rf /opt/roost-programs/downloads /opt/roost-programs/installer-*
-# The image has its own Node, and Prisma's tools are needed only to build.
+# The image has its own Node, and Prisma's tools are needed only to build. A clone may be closed to other users.
 RUN mkdir /package \
   && npm pack --loglevel=error --pack-destination /package \
   && tar -xzf /package/*.tgz -C / \
   && rm /package/*.tgz \
+  && chmod -R a+rX /package \
   && npm prune --omit=dev --loglevel=error \
   && rm -rf node_modules/node-linux-* node_modules/.bin node_modules/prisma node_modules/@electric-sql \
     node_modules/@prisma/dev node_modules/@prisma/engines node_modules/@prisma/studio-core \

@@ -1,4 +1,4 @@
-# `docker compose up --detach`, then `docker compose logs api` for the set-up link. Settings go in `.env`.
+# `docker compose up --wait`, then `docker compose logs api` for the set-up link. Settings go in `.env`.
 # See docs/operating.md.
 name: roost
 
@@ -15,7 +15,7 @@ x-roost: &roost
   image: ${ROOST_IMAGE:-roost:local}
   pull_policy: ${ROOST_PULL_POLICY:-never}
   env_file: [{ path: .env, required: false }]
-  environment:
+  environment: &settings
     ROOST_PUBLIC_URL: ${ROOST_PUBLIC_URL:-${ROOST_DOMAIN:+https://}${ROOST_DOMAIN:-}}
     ROOST_TRUSTED_PROXIES: ${ROOST_TRUSTED_PROXIES:-${ROOST_DOMAIN:+uniquelocal}}
     ROOST_SSH_PORT: ${ROOST_SSH_PORT:-14600}
@@ -60,6 +60,22 @@ services:
       - systempaths=unconfined
       - apparmor=unconfined
 
+  # `docker compose run --rm admin COMMAND` is `roost admin COMMAND`. It starts only the stores.
+  admin:
+    <<: *roost
+    profiles: [admin]
+    entrypoint: [tini, --, roost, admin]
+    command: [--help]
+    restart: 'no'
+    healthcheck: { disable: true }
+    # Its output may be a whole backup.
+    logging: { driver: none }
+    environment:
+      <<: *settings
+      ROOST_BACKUP_PASSPHRASE: ${ROOST_BACKUP_PASSPHRASE:-}
+    # Unlike the API and the workers, it may replace the master key.
+    volumes: [roost-secrets:/secrets/roost]
+
   # This service builds the image that the others use.
   secrets:
     <<: *confined
@@ -94,7 +110,7 @@ services:
     user: postgres
     command: [postgres, -c, max_connections=300]
     environment:
-      POSTGRES_PASSWORD_FILE: /secrets/admin-password
+      POSTGRES_PASSWORD_FILE: /docker-entrypoint-initdb.d/admin-password
       POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale-provider=builtin --builtin-locale=C.UTF-8
     shm_size: 256m
     stop_signal: SIGINT
@@ -102,8 +118,7 @@ services:
     tmpfs: [/tmp, '/var/run/postgresql:mode=1777']
     volumes:
       - postgres:/var/lib/postgresql
-      - postgres-secrets:/secrets:ro
-      - ./deploy/compose/database.sql:/docker-entrypoint-initdb.d/roost.sql:ro
+      - postgres-secrets:/docker-entrypoint-initdb.d:ro,nocopy
     healthcheck:
       <<: *check
       test: [CMD, pg_isready, --host=127.0.0.1, --username=roost]

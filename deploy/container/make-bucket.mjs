@@ -2,6 +2,9 @@
 import { CreateBucketCommand, HeadBucketCommand, S3Client } from '@aws-sdk/client-s3';
 
 const { env } = process;
+// Any other store is the operator's, and so is its bucket.
+if (env.ROOST_S3_URL !== 'http://s3:8333') process.exit();
+
 const client = new S3Client({
   endpoint: env.ROOST_S3_URL,
   region: env.ROOST_S3_REGION || 'us-east-1',

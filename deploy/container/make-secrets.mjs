@@ -11,7 +11,9 @@ function keep(path, fresh = randomBytes(24).toString('hex')) {
   return readFileSync(`/secrets/${path}`, 'utf8').trim();
 }
 
-keep('roost/ROOST_MASTER_KEY', randomBytes(32).toString('base64'));
+keep('roost/keys.json', JSON.stringify({ version: 1, masterKey: randomBytes(32).toString('base64') }));
+// Mounted from the clone, it could be closed to Postgres's user by a file mode or by SELinux.
+write('postgres/roost.sql', readFileSync(new URL('database.sql', import.meta.url)));
 keep('postgres/admin-password');
 write('roost/ROOST_DATABASE_URL', `postgres://roost:${keep('postgres/password')}@postgres:5432/roost`);
 write('roost/ROOST_VALKEY_URL', `redis://:${keep('valkey/password')}@valkey:6379`);

@@ -42,7 +42,9 @@ export class S3Store implements ObjectStore {
       requestHandler: { connectionTimeout: 5000, socketTimeout: 30_000, httpsAgent: { ca, proxyEnv: proxy } },
     });
     const limit = pLimit(MAX_REQUESTS);
-    this.#client.middlewareStack.add((next) => (request) => limit(next, request), { step: 'finalizeRequest' });
+    this.#client.middlewareStack.add((next) => (request) => limit(next, request), {
+      step: 'finalizeRequest',
+    });
   }
 
   async put(key: string, content: Buffer): Promise<void> {

@@ -1,13 +1,19 @@
+// One installation, in order. Where the manual gives commands, they are taken from it.
 import { once } from 'node:events';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import ssh2 from 'ssh2';
 import { Agent, fetch } from 'undici';
-import { afterAll, beforeAll, beforeEach, expect, onTestFailed, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { dataOf } from '#api-client';
 import { createTestCa } from '#test/certificates';
 import { startEverything } from '#test/mcp-servers';
 import { call, say, ScriptedModel } from '#test/scripted-model';
-import { docker, startStack } from './stack.ts';
+import { roostUp } from '#test/up';
+import { packagePath } from '#toolchain';
+import { blocksUnder } from '../support/manual/blocks.ts';
+import { startStack } from './stack.ts';
 import { runMainStory } from './story.ts';
 
 const authority = await createTestCa();
@@ -16,28 +22,39 @@ const server = await startEverything({ tls: await authority.issue({ hosts: ['out
 const stack = await startStack([model.url, server.url]);
 let story: Awaited<ReturnType<typeof runMainStory>>;
 
-beforeAll(() => stack.up());
+const reach = (url: string) => url.replace('127.0.0.1', 'outside');
+const trusted = { ...server, ca: authority.cert };
+const [start] = blocksUnder('operating.md', 'Docker Compose');
+const passphrase = { input: 'a long planted passphrase\n' };
+
 beforeEach(() => onTestFailed(async () => console.error(await stack.compose('logs', '--tail=40'))));
 afterAll(() => Promise.all([stack.close(), model.close(), server.close()]));
 
-test('the main story, across the loss of every container and of the workers’ disks', async () => {
-  const setupUrl = /http[^"]+\/setup#[^"]+/.exec(await stack.compose('logs', 'api'))![0];
-  const reach = (url: string) => url.replace('127.0.0.1', 'outside');
-  async function restart() {
-    await stack.compose('down');
-    await stack.up();
-  }
-  story = await runMainStory({ url: stack.url, setupUrl, reach, restart }, model, {
-    ...server,
-    ca: authority.cert,
-  });
+test('the main story with two workers, across the loss of every container and of the workers’ disks', async () => {
+  await stack.upWithTwoWorkers();
+  const setupUrl = /http[^"]+\/setup#[^"]+/.exec(await stack.shell(start.split('\n')[1]))![0];
+  const restart = () => stack.compose('down').then(() => stack.shell(start.split('\n')[0]));
+  story = await runMainStory({ url: stack.url, setupUrl, reach, restart }, model, trusted);
 });
 
-test('each worker has its own identity, and the API reaches it', async () => {
-  const { items } = await dataOf(story.operator.api.GET('/api/admin/workers'));
-  const urls = items.filter(({ state }) => state === 'ready').map(({ url }) => `${url}/readyz`);
-  expect(new Set(urls).size).toBe(2);
-  expect(await stack.compose('exec', '-T', 'api', 'curl', '--silent', ...urls)).toBe('ok\nok\n');
+test('each of three workers takes the bot over, with its history and its connection', async () => {
+  const { api } = story.operator;
+  const workers = async () =>
+    (await dataOf(api.GET('/api/admin/workers'))).items.filter(({ state }) => state !== 'down');
+  const drain = (workerId: string, draining: boolean) =>
+    api.PATCH('/api/admin/workers/{workerId}', { params: { path: { workerId } }, body: { draining } });
+  const holder = async () => (await workers()).find(({ heldBots }) => heldBots > 0)?.id;
+  expect(await workers()).toHaveLength(3);
+
+  const holders = [(await holder())!];
+  while (holders.length < 3) {
+    await drain(holders.at(-1)!, true);
+    await expect.poll(holder).not.toBe(holders.at(-1));
+    await story.goOn();
+    holders.push((await holder())!);
+  }
+  expect(holders.toSorted()).toEqual((await workers()).map(({ id }) => id).toSorted());
+  for (const id of holders) await drain(id, false);
 });
 
 test('under the seccomp profile, bots fork and use their programs and browser, with nothing to install', async () => {
@@ -86,11 +103,27 @@ test('HTTPS is served with a certificate that nobody had to supply', async () =>
   await dispatcher.destroy();
 });
 
+test("a domain in `.env` is the public address, and Caddy's headers are believed", async () => {
+  const [settings] = blocksUnder('operating.md', 'HTTPS');
+  await writeFile(join(stack.folder, 'domain.env'), settings);
+  const config = await stack.compose(
+    '--file=docker-compose.yml',
+    '--env-file=domain.env',
+    'config',
+    '--format=json',
+  );
+  const { api, https } = JSON.parse(config).services;
+  expect(api.environment).toMatchObject({
+    ROOST_PUBLIC_URL: `https://${https.environment.ROOST_DOMAIN}`,
+    ROOST_TRUSTED_PROXIES: 'uniquelocal',
+  });
+});
+
 test('no service has a capability, and Roost is not root, in its container or in the database', async () => {
   const ids = await stack.containersOf('api', 'worker', 'postgres', 'valkey', 's3', 'https');
-  expect(ids).toHaveLength(7);
+  expect(ids).toHaveLength(8);
   for (const id of ids) {
-    const status = await docker('exec', id, 'cat', '/proc/1/status');
+    const status = await stack.run('docker', ['exec', id, 'cat', '/proc/1/status']);
     expect(status).toMatch(/^CapBnd:\s+0+$[^]*^NoNewPrivs:\s+1$[^]*^Seccomp:\s+2$/m);
   }
   expect(await stack.compose('exec', '-T', 'worker', 'id', '-u')).toBe('1000\n');
@@ -111,4 +144,44 @@ test("the operator's commands find the generated settings", async () => {
     story.operator.email,
   );
   expect(link).toContain(`${stack.url}/reset-password#`);
+});
+
+test('the master key is rotated while everything runs', async () => {
+  const file = '/secrets/roost/keys.json';
+  const keys = async () => JSON.parse(await stack.compose('exec', '-T', 'api', 'cat', file));
+  const before = await keys();
+  await story.bot.sleep();
+  const [rotate] = blocksUnder('backups.md', 'Rotating the master key').slice(-1);
+  expect(await stack.shell(rotate)).toMatch(/Resealed [1-9]/);
+  expect(await keys()).toMatchObject({ oldMasterKeys: [before.masterKey] });
+
+  // Without the old key, the rest works only if everything was resealed and every container has the new one.
+  const input = JSON.stringify({ ...(await keys()), oldMasterKeys: [] });
+  const replace = `cat >${file}.new && mv ${file}.new ${file}`;
+  await stack.shell(`docker compose run --rm -T --no-deps --entrypoint=sh admin -c '${replace}'`, { input });
+  await story.goOn();
+});
+
+test('a backup is restored where no container or volume is left', async () => {
+  const [backUp, restore] = blocksUnder('backups.md', 'With Compose');
+  await story.bot.sleep();
+  await story.goOnAfter(async () => {
+    await stack.shell(backUp, passphrase);
+    await stack.compose('down', '--volumes', '--timeout=0');
+    await stack.shell(restore, passphrase);
+  });
+});
+
+test('an installation moves from `npm start` to Compose', async () => {
+  await stack.compose('down', '--volumes', '--timeout=0');
+  await rm(join(stack.folder, 'roost.backup'), { force: true });
+  const preload = `--import=${packagePath('test/containers/outside-is-here.mjs')}`;
+  const local = await roostUp(stack.folder, stack.ports.api, { NODE_OPTIONS: preload, ROOST_SSH_PORT: '0' });
+  onTestFinished(async () => void (await local.interrupt()));
+  const [move] = blocksUnder('backups.md', 'Moving from `npm start` to Compose');
+  async function restart() {
+    await local.interrupt();
+    await stack.shell(move, { ...passphrase, env: { ROOST_DATA_DIR: join(stack.folder, 'data') } });
+  }
+  await runMainStory({ url: stack.url, setupUrl: local.setupUrl!, reach, restart }, model, trusted);
 });

@@ -12,7 +12,7 @@ export interface Installation {
   setupUrl: string;
   /** Where it reaches a server that listens on this machine's loopback. */
   reach(url: string): string;
-  restart(): Promise<void>;
+  restart(): Promise<unknown>;
 }
 
 /** Set-up, a model, a bot, a tool call through Hermes to a server behind TLS, a restart, and nothing forgotten. */
@@ -53,14 +53,27 @@ export async function runMainStory(roost: Installation, model: ScriptedModel, se
   );
   expect(skills.items.length).toBeGreaterThan(0);
 
-  await roost.restart();
-
-  model.when('one more', [call('mcp__everything__get_sum', { a: 42, b: 1 }), sum]);
-  expect(await chat.ask('Add one more')).toMatchObject({ reply: 'is 43' });
-  const { body: sent, system, user } = model.requestsFor('one more')[0];
-  // Had Hermes lost its own history, Roost would have put the earlier turn into this message.
-  expect(user).not.toContain('19 and 23');
-  expect(JSON.stringify(sent.messages)).toContain('The sum of 19 and 23 is 42');
-  expect(system).toContain('The owner counts herons.');
-  return { operator, bot };
+  const story = {
+    operator,
+    bot,
+    /** One more turn in the conversation, which needs its history, the bot's memory and the connection's secret. */
+    async goOn() {
+      const words = `Add one more, ${crypto.randomUUID()}`;
+      model.when(words, [call('mcp__everything__get_sum', { a: 42, b: 1 }), sum]);
+      expect(await chat.ask(words)).toMatchObject({ reply: 'is 43' });
+      const { body: sent, system, user } = model.requestsFor(words)[0];
+      // Had Hermes lost its own history, Roost would have put the earlier turn into this message.
+      expect(user).not.toContain('19 and 23');
+      expect(JSON.stringify(sent.messages)).toContain('The sum of 19 and 23 is 42');
+      expect(system).toContain('The owner counts herons.');
+    },
+    async goOnAfter(upheaval: () => Promise<unknown>) {
+      const before = await chat.runs();
+      await upheaval();
+      expect(await chat.runs()).toEqual(before);
+      await story.goOn();
+    },
+  };
+  await story.goOnAfter(() => roost.restart());
+  return story;
 }
