@@ -11,7 +11,7 @@ import { cacheDir, ensureAgentPrograms, packagePath } from '#toolchain';
 const folder = mkdtempSync(join(tmpdir(), 'roost-first-start-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const up = (port: unknown, data = 'data') =>
+const up = (port: number | string, data = 'data') =>
   [packagePath('bin/roost'), 'up', `--data=${join(folder, data)}`, `--port=${port}`] as const;
 
 function refusal([program, ...args]: readonly string[], env = {}) {

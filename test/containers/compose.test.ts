@@ -53,7 +53,7 @@ test('each of three workers takes the bot over, with its history and its connect
     await story.goOn();
     holders.push((await holder())!);
   }
-  expect(holders.toSorted()).toEqual((await workers()).map(({ id }) => id).toSorted());
+  expect(new Set(holders)).toEqual(new Set((await workers()).map(({ id }) => id)));
   for (const id of holders) await drain(id, false);
 });
 
@@ -177,7 +177,7 @@ test('an installation moves from `npm start` to Compose', async () => {
   await rm(join(stack.folder, 'roost.backup'), { force: true });
   const preload = `--import=${packagePath('test/containers/outside-is-here.mjs')}`;
   const local = await roostUp(stack.folder, stack.ports.api, { NODE_OPTIONS: preload, ROOST_SSH_PORT: '0' });
-  onTestFinished(async () => void (await local.interrupt()));
+  onTestFinished(() => local.interrupt().then(() => {}));
   const [move] = blocksUnder('backups.md', 'Moving from `npm start` to Compose');
   async function restart() {
     await local.interrupt();
