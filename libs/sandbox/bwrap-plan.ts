@@ -20,7 +20,7 @@ const ETC_FILES = {
 
 export interface BwrapPlan {
   args: string[];
-  /** What bubblewrap reads from FIRST_INPUT_FD onwards. */
+  /** What bubblewrap reads from FIRST_INPUT_FD onwards. The last holds its arguments. */
   inputs: (string | Buffer)[];
 }
 

@@ -24,7 +24,7 @@ export async function governSandboxes(next: SandboxPolicy): Promise<void> {
         next.onProblem(error),
       );
   }
-  if (next.limits.cgroup) await prepareCgroups(next.limits.cgroup, ownPrefix());
+  if (next.limits.cgroup) await prepareCgroups(next.limits.cgroup, ownPrefix(), next.limits);
 }
 
 export function currentPolicy(): SandboxPolicy | undefined {

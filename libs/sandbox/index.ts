@@ -1,3 +1,4 @@
+export { availableMemory } from './available-memory.ts';
 export { ConfinedFolder, type FolderEntry } from './confined-folder.ts';
 export { type Bridge, type Mount, SANDBOX_HOME, type SandboxOptions, systemPath } from './options.ts';
 export type { HostProcess } from './process-tree.ts';

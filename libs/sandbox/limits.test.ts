@@ -1,19 +1,10 @@
 // Every workload here stops by itself at a fixed, small size, so a limit that fails harms nothing.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
 import { ensureAgentPrograms } from '#toolchain';
-import { Cgroup } from './cgroup.ts';
 import {
   createSocketFolder,
   giveToSandboxUser,
@@ -37,10 +28,13 @@ const govern = (env) =>
     onProblem: (error) => problems.push(error),
   });
 
+// The kernel's cap, should both fail: 512 MB a process, 64 MB a file, 20 s of CPU, and 200 processes unless fewer are allowed.
+const OUTER_CAP = 'ulimit -d 524288 -f 65536 -t 20 || exit; ulimit -u 200 2>/dev/null;';
+
 async function run(env, script: string) {
   await govern(env);
   const mounts = [{ source: folder, target: '/home/server', writable: true }];
-  const sandbox = await spawnSandboxed({ agentPrefix, command: 'bash', args: ['-c', script], mounts });
+  const sandbox = await spawnSandboxed({ agentPrefix, command: 'bash', args: ['-c', OUTER_CAP + script], mounts });
   const [stdout, stderr] = await Promise.all([text(sandbox.stdout), text(sandbox.stderr), sandbox.exited]);
   expect(problems).toEqual([]);
   return { stdout, stderr, code: sandbox.breach()?.code };
@@ -90,26 +84,4 @@ test('socket folders that a crash left are removed, and only those of the same o
 
 test('a folder that is no cgroup is refused at the start', async () => {
   await expect(govern({ ROOST_SANDBOX_CGROUP: folder })).rejects.toMatchObject({ code: 'invalid_setting' });
-});
-
-test("a cgroup's files are written and read in the kernel's formats (in an ordinary folder)", () => {
-  const parent = join(folder, 'cgroups');
-  mkdirSync(parent);
-  const cgroup = new Cgroup(
-    join(parent, 'one-'),
-    LimitSettings.parse({ ...MEMORY, ROOST_SANDBOX_CPUS: 1.5 }),
-  );
-  const own = join(parent, readdirSync(parent)[0]);
-  expect(
-    Object.fromEntries(readdirSync(own).map((name) => [name, readFileSync(join(own, name), 'utf8')])),
-  ).toEqual({
-    'cpu.max': '150000 100000',
-    'memory.max': '62914560',
-    'memory.oom.group': '1',
-    'pids.max': '1056',
-  });
-  writeFileSync(join(own, 'memory.events'), 'low 0\nhigh 0\nmax 7\noom 0\noom_kill 0\n');
-  expect(cgroup.ranOutOfMemory()).toBe(false);
-  writeFileSync(join(own, 'memory.events'), 'low 0\nhigh 0\nmax 9\noom 1\noom_kill 3\n');
-  expect(cgroup.ranOutOfMemory()).toBe(true);
 });

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, openSync, readFileSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -99,6 +99,20 @@ test('inherits no descriptor from its parent, and dies with it', async () => {
   parent.kill('SIGKILL');
   expect(leaked).toBe('none');
   await expect.poll(() => isRunning(Number(pid))).toBe(false);
+});
+
+test('leaves no process if its parent dies while it is being built', async () => {
+  const marker = `half-built-${process.pid}`;
+  const options = { agentPrefix, command: 'sh', args: ['-c', 'sleep 120', marker] };
+  const program = `
+    const { spawnSandboxed } = await import('#sandbox');
+    await Promise.race(Array.from({ length: 8 }, () => spawnSandboxed(${JSON.stringify(options)})));
+    process.kill(process.pid, 'SIGKILL');`;
+  const parent = spawn(process.execPath, ['--input-type=module', '-e', program], { stdio: 'inherit' });
+  expect(await once(parent, 'exit')).toEqual([null, 'SIGKILL']);
+  const commandOf = (pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
+  const left = async () => (await Promise.all((await readdir('/proc')).map(commandOf))).filter((command) => command.includes(marker));
+  await expect.poll(left).toEqual([]);
 });
 
 test('refuses user namespaces and tracing, and allows threads', async () => {

@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { PassThrough, pipeline, type Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type RoostError, unavailable } from '#errors';
 import { type BwrapPlan, FIRST_INPUT_FD, INFO_FD, mountsOf, planBwrap } from './bwrap-plan.ts';
@@ -10,6 +11,7 @@ import { closeInheritedDescriptors } from './inherited-descriptors.ts';
 import type { SandboxOptions } from './options.ts';
 import { type HostProcess, processTree, readProcess } from './process-tree.ts';
 import { type Descent, planDescent } from './sandbox-user.ts';
+import { killIfOrphaned } from './undertaker.ts';
 import { Warden } from './warden.ts';
 
 export interface SandboxExit {
@@ -107,7 +109,12 @@ async function launch(
   });
   // A broken pipe only means that the sandbox has ended, which `exited` reports.
   for (const stream of child.stdio) stream?.on('error', () => {});
-  const streams = { stdin: child.stdin, stdout: retain(child.stdout), stderr: retain(child.stderr) };
+  void ended.then(killIfOrphaned(-child.pid!));
+  // Node discards the output of a child that ends before anybody reads it.
+  const stdout = pipeline(child.stdout, new PassThrough(), () => {});
+  const stderr = child.stderr.pipe(new PassThrough(), { end: false });
+  const drained = finished(child.stderr, { writable: false }).catch(() => {});
+  stderr.once('close', () => child.stderr.destroy());
   // Bubblewrap waits for its arguments, so whatever it starts inherits these.
   try {
     warden?.cgroup?.add(child.pid!);
@@ -117,23 +124,25 @@ async function launch(
   }
   // If the machine runs out of memory, a sandbox should go rather than the worker. Not every kernel has this file.
   await writeFile(`/proc/${child.pid}/oom_score_adj`, '500').catch(() => {});
-  for (const [index, content] of inputs.entries()) {
-    (child.stdio[FIRST_INPUT_FD + index] as Writable).end(content);
-  }
-
+  const send = (index: number): void => void (child.stdio[FIRST_INPUT_FD + index] as Writable).end(inputs[index]);
+  send(inputs.length - 1);
   const pid = await firstPid(child.stdio[INFO_FD] as Readable);
-  if (pid === undefined) throw sandboxFailure(await text(streams.stderr).catch(messageOf));
+  if (pid === undefined) {
+    void drained.then(() => stderr.end());
+    throw sandboxFailure(await text(stderr).catch(messageOf));
+  }
   const sandbox = control(pid, ended, warden);
-  warden?.watch(pid, ({ message, fix }) => {
-    if (streams.stderr.writable) streams.stderr.write(`\n${message} ${fix}\n`);
-    sandbox.kill();
-  });
-  return { ...streams, ...sandbox };
-}
+  // Once it has its files it leaves bubblewrap's process group, so it must be known by its own pid first.
+  void sandbox.exited.then(killIfOrphaned(pid));
+  for (let index = 0; index < inputs.length - 1; index++) send(index);
 
-/** Node discards the output of a child that ends before anybody reads it. */
-function retain(output: Readable): PassThrough {
-  return pipeline(output, new PassThrough(), () => {});
+  warden?.watch(pid, () => sandbox.kill());
+  // A cgroup's breach is known only after the end.
+  void Promise.all([sandbox.exited, drained]).then(() => {
+    const breach = sandbox.breach();
+    if (stderr.writable) stderr.end(breach && `\n${breach.message} ${breach.fix}\n`);
+  });
+  return { stdin: child.stdin, stdout, stderr, ...sandbox };
 }
 
 async function firstPid(info: Readable): Promise<number | undefined> {

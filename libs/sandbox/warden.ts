@@ -19,7 +19,7 @@ export class Warden {
   readonly cgroup: Cgroup | undefined;
   private readonly disk: DiskGauge | undefined;
   private readonly scratchFolders: string[];
-  private end: ((reason: RoostError) => void) | undefined;
+  private end: (() => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
   private last = { at: performance.now(), cpuSeconds: 0, threads: 0 };
   private cpuDebt = 0;
@@ -37,7 +37,7 @@ export class Warden {
     this.scratchFolders = ['/tmp', '/dev/shm', SANDBOX_HOME].filter(
       (path) => !mounts.some(({ target }) => target === path),
     );
-    if (limits.cgroup) this.cgroup = new Cgroup(join(limits.cgroup, ownPrefix()), limits);
+    if (limits.cgroup) this.cgroup = Cgroup.create(join(limits.cgroup, ownPrefix()), limits);
   }
 
   /** Goes before the sandbox's command. No timer is quick enough for a fork bomb, so the kernel must stop that. */
@@ -45,7 +45,7 @@ export class Warden {
     return CAN_LIMIT_FORKS ? ['prlimit', `--nproc=${forkCeiling(this.policy.limits)}`, '--'] : [];
   }
 
-  watch(pid: number, end: (reason: RoostError) => void): void {
+  watch(pid: number, end: () => void): void {
     this.end = end;
     this.lookAgain(new SandboxGauge(pid, this.scratchFolders), BUSY_MS);
   }
@@ -104,7 +104,7 @@ export class Warden {
   private report(limit: Limit): void {
     if (!this.end || this.breach) return;
     this.breach = breachOf(limit, this.policy.limits);
-    this.end(this.breach);
+    this.end();
     this.policy.onBreach(limit);
   }
 

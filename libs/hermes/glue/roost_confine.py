@@ -3,6 +3,7 @@
 import ctypes
 import os
 import struct
+import time
 from pathlib import Path
 
 CLONE_NEWCGROUP = 0x02000000
@@ -56,6 +57,9 @@ def enter(sandbox_pid: int) -> None:
         os._exit(0)
     if os.fork():
         os._exit(0)
+    # Until then the worker would not find it among the sandbox's processes, and would leave it out of the cgroup.
+    while os.getppid() != 1:
+        time.sleep(0.0002)
     os.setsid()
 
 
