@@ -45,7 +45,9 @@ function startShell(): Socket {
   });
   const input = shell.stdin as Socket;
   // The next sandbox starts another.
-  const forget = (): void => void (orders === input && (orders = undefined));
+  const forget = (): void => {
+    if (orders === input) orders = undefined;
+  };
   shell.on('error', forget).once('exit', forget).unref();
   input.on('error', forget).unref();
   for (const target of targets) input.write(`add ${target}\n`);

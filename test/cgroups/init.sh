@@ -4,7 +4,8 @@ trap '/busybox poweroff -f' EXIT
 set -e
 
 if [ "$1" != moved ]; then
-  for module in /modules/*; do /busybox insmod "$module"; done
+  # Twice, because which needs which differs between kernels.
+  for module in /modules/* /modules/*; do /busybox insmod "$module" 2>/dev/null || true; done
   # Bubblewrap cannot pivot away from an initramfs.
   /busybox mkdir /new
   /busybox mount -t tmpfs -o mode=755 root /new

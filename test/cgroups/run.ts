@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { build } from 'rolldown';
 import { ensureAgentPrograms, ensureComponent, packagePath } from '#toolchain';
 
-/** In the order in which they load. Some kernels have one built in, or do without it. */
+/** Some kernels have one built in, or do without it. */
 const MODULES =
-  'virtio virtio_ring virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_blk netfs fscache 9pnet 9pnet_virtio 9p';
+  'virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_blk netfs fscache 9pnet 9pnet_virtio 9p';
 const UNPACK = `apt-get download busybox-static $(apt-cache depends linux-image-amd64 | awk '/Depends/ { print $2 }')
 dpkg-deb --extract busybox-static*.deb .
 dpkg-deb --fsys-tarfile linux-image*.deb | tar -x --wildcards '*/vmlinuz*' '*/virtio*.ko*' '*/9p*.ko*' '*/fs/*fs*.ko*'
