@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { conflict, tooLarge } from '#errors';
+import { conflict, tooLarge, unavailable } from '#errors';
 import { SANDBOX_WORK_DIR } from './layout.ts';
 import { HermesPeer } from './peer.ts';
 import { Turn, type TurnHandlers } from './turn.ts';
@@ -19,6 +19,12 @@ export interface PromptResult {
 /** Hermes drops the connection at a frame of 50 MiB. */
 const MAX_PROMPT_BYTES = 48 * 1024 ** 2;
 
+const PROTOCOL_VERSION = 1;
+
+const Greeting = z.object({
+  protocolVersion: z.number(),
+  agentCapabilities: z.object({ loadSession: z.boolean().nullish() }).nullish(),
+});
 const NewSession = z.object({ sessionId: z.string().regex(/^[\w.:-]{1,200}$/) });
 const PromptReply = z.object({
   stopReason: z.enum(['end_turn', 'cancelled', 'max_tokens', 'max_turn_requests', 'refusal']),
@@ -35,11 +41,21 @@ export class HermesAgent extends HermesPeer {
   #reviewing = false;
 
   async open(sessionId: string | undefined): Promise<void> {
-    await this.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
+    const greeting = await this.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+    const { protocolVersion, agentCapabilities } = Greeting.parse(greeting);
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      throw unavailable(
+        'hermes_incompatible',
+        `This Hermes speaks version ${protocolVersion} of the Agent Client Protocol, and Roost version ${PROTOCOL_VERSION}.`,
+        'Ask the operator to unset ROOST_HERMES_COMMAND.',
+      );
+    }
     const place = { cwd: SANDBOX_WORK_DIR, mcpServers: [] };
-    if (sessionId) {
-      // Hermes answers an unknown id with an empty result.
-      const loaded = await this.request('session/load', { ...place, sessionId });
+    if (sessionId && agentCapabilities?.loadSession) {
+      // The pinned Hermes answers an unknown id with an empty result, where ACP has an error.
+      const loaded = await this.request('session/load', { ...place, sessionId }).catch((error: unknown) => {
+        if (!this.alive) throw error;
+      });
       this.resumed = Object.keys(loaded ?? {}).length > 0;
     }
     this.sessionId =

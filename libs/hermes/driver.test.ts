@@ -14,7 +14,7 @@ async function benchWith(options: Partial<HostOptions>) {
 const impostor = (script: string) => [
   'sh',
   '-c',
-  `read a; echo '{"id":1,"result":{}}'; read a; echo '{"id":2,"result":{"sessionId":"s"}}'; read a; ${script}; sleep 600`,
+  `read a; echo '{"id":1,"result":{"protocolVersion":1}}'; read a; echo '{"id":2,"result":{"sessionId":"s"}}'; read a; ${script}; sleep 600`,
 ];
 
 test("an operator's own Hermes command runs without the glue", async () => {
@@ -41,6 +41,19 @@ test('a flood of questions ends the agent', async () => {
   const question = JSON.stringify({ id: 9, method: 'session/request_permission', params });
   const agent = await (await benchWith({ command: impostor(`yes '${question}'`) })).wake('bot');
   await expect(ask(agent, 'Hello', () => new Promise(() => {}))).rejects.toThrow('too many requests');
+});
+
+test('another version of the protocol is refused, and a session that cannot be loaded is replaced', async () => {
+  const answering = (...frames: object[]) => ['sh', '-c', `${frames.map((frame, at) => `read a; echo '${JSON.stringify({ id: at + 1, ...frame })}'`).join('; ')}; sleep 600`];
+  const newer = await benchWith({ command: answering({ result: { protocolVersion: 2 } }) });
+  await expect(newer.wake('bot')).rejects.toMatchObject({ code: 'hermes_incompatible' });
+
+  const command = answering(
+    { result: { protocolVersion: 1, agentCapabilities: { loadSession: true } } },
+    { error: { code: -32002, message: 'Resource not found' } },
+    { result: { sessionId: 'new' } },
+  );
+  expect(await (await benchWith({ command })).wake('bot', {}, 'old')).toMatchObject({ sessionId: 'new', resumed: false });
 });
 
 test('a wake that hangs or cannot work fails with a reason', async () => {

@@ -22,6 +22,10 @@ export interface TurnHandlers {
   onPermission(request: PermissionRequest): Promise<'allow' | 'deny'>;
 }
 
+type Verdict = 'allow' | 'deny' | 'stopped';
+
+/** In a turn that was cancelled, ACP wants no option chosen. Hermes takes that as a denial. */
+const OPTION_KINDS: Partial<Record<Verdict, string>> = { allow: 'allow_once', deny: 'reject_once' };
 const MAX_OPEN_TOOLS = 1000;
 const MAX_OUTPUT_CHARACTERS = 100_000;
 
@@ -56,7 +60,7 @@ const Permission = z.object({
 export class Turn {
   readonly #handlers: TurnHandlers;
   readonly #openTools = new Set<string>();
-  readonly #stopped = Promise.withResolvers<'deny'>();
+  readonly #stopped = Promise.withResolvers<'stopped'>();
   #finished = false;
 
   constructor(handlers: TurnHandlers) {
@@ -91,7 +95,7 @@ export class Turn {
     const { command = '', description = '' } = toolCall.rawInput ?? {};
     // The sandbox has nothing writable but the bot's own files, so edits need no question.
     const verdict = toolCall.kind === 'edit' ? 'allow' : await this.#ask({ command, description });
-    const option = options.find(({ kind }) => kind === (verdict === 'allow' ? 'allow_once' : 'reject_once'));
+    const option = options.find(({ kind }) => kind === OPTION_KINDS[verdict]);
     return {
       outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' },
     };
@@ -99,7 +103,7 @@ export class Turn {
 
   /** Denies whatever waits for permission, now and later. */
   stopAsking(): void {
-    this.#stopped.resolve('deny');
+    this.#stopped.resolve('stopped');
   }
 
   finish(): void {
@@ -109,8 +113,8 @@ export class Turn {
     this.#openTools.clear();
   }
 
-  async #ask(request: PermissionRequest): Promise<'allow' | 'deny'> {
-    if (this.#finished) return 'deny';
+  async #ask(request: PermissionRequest): Promise<Verdict> {
+    if (this.#finished) return 'stopped';
     return Promise.race([this.#stopped.promise, this.#handlers.onPermission(request)]).catch(() => 'deny');
   }
 

@@ -42,7 +42,7 @@ export interface HoldStep {
   cut(): void;
   arrive(): Promise<'release' | 'cut'>;
 }
-export type Step = CallStep | FailStep | HoldStep | { kind: 'say'; text: Scripted<string>; thought?: string };
+export type Step = CallStep | FailStep | HoldStep | { kind: 'say'; text: Scripted<string>; thought?: string; finish?: 'length' };
 
 export const DEFAULT_REPLY = 'This is the scripted model.';
 export const USAGE = { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 };
@@ -168,7 +168,7 @@ export class ScriptedModel {
       if ((await step.arrive()) === 'cut') return void response.destroy();
       reply.add({ content: step.rest });
     }
-    reply.end();
+    reply.end(step.kind === 'say' ? step.finish : undefined);
   }
 
   #stepFor(request: ModelRequest, position: number): Step {
@@ -226,8 +226,8 @@ class Reply {
     if (this.#body.stream) this.#chunk({ choices: [{ index: 0, delta, finish_reason: null }] });
   }
 
-  end() {
-    const choice = { index: 0, finish_reason: this.#message.tool_calls ? 'tool_calls' : 'stop' };
+  end(reason = this.#message.tool_calls ? 'tool_calls' : 'stop') {
+    const choice = { index: 0, finish_reason: reason };
     if (!this.#body.stream) {
       const choices = [{ ...choice, message: this.#message }];
       return sendJson(this.#response, 200, { ...this.#head('chat.completion'), choices, usage: USAGE });

@@ -42,6 +42,7 @@ def use_chosen_toolsets() -> None:
         if options.get("platform") == "acp" and not options.get("parent_session_id"):
             connections = [name for name in options["enabled_toolsets"] if name.startswith("mcp-")]
             options["enabled_toolsets"] = [*load_config()["platform_toolsets"]["acp"], *connections]
+            options["max_iterations"] = load_config()["agent"]["max_turns"]
         original(agent, *args, **options)
 
 

@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import acp
 import run_agent
@@ -28,6 +28,7 @@ class Turn:
     session_id: str
     loop: asyncio.AbstractEventLoop
     failure: str | None = None
+    cut_short: Literal["max_tokens", "max_turn_requests"] | None = None
     # Some providers number their calls from zero in every reply, so their ids cannot name a row.
     rows: dict[str, list[str]] = field(default_factory=dict)
 
@@ -90,13 +91,15 @@ def report_tools() -> None:
         agent.tool_start_callback = turn.tool_started
         agent.tool_complete_callback = turn.tool_finished
         reply = await original(adapter, session_id=session_id, **options)
+        if turn.cut_short and reply.stop_reason == "end_turn":
+            reply.stop_reason = turn.cut_short
         if turn.failure:
             reply.field_meta = {"failure": turn.failure}
         return reply
 
 
 def report_failures() -> None:
-    """An error would be sent as if it were the bot's answer."""
+    """An error would be sent as if it were the bot's answer, and a turn that met a limit as complete."""
 
     @around(run_agent.AIAgent, "run_conversation")
     def run(original: Original, agent: Any, *args: Any, **options: Any) -> Any:
@@ -109,7 +112,13 @@ def report_failures() -> None:
             result = {"error": f"{type(error).__name__}: {error}"}
         if result.get("interrupted"):
             return end_unanswered(agent, result, "[The user stopped this turn.]")
-        if result.get("failed") or result.get("error"):
+        if str(result.get("turn_exit_reason")).startswith("max_iterations_reached"):
+            turn.cut_short = "max_turn_requests"
+            # The summary was not streamed, and without this it is sent only if nothing else was.
+            result["response_transformed"] = True
+        if result.get("final_response") and str(result.get("error")).startswith("Response remained truncated"):
+            turn.cut_short = "max_tokens"
+        elif result.get("failed") or result.get("error"):
             turn.failure = str(result.get("error") or result.get("final_response") or "The turn failed.")
             return end_unanswered(agent, result, "[This turn ended without an answer.]")
         return {**result, "final_response": result.get("final_response") or ""}
