@@ -1,25 +1,37 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Person } from '#test/accounts';
+import { send, setUpOffice } from '#test/approvals';
 import { processesOf } from '#test/processes';
+import { startRelay } from '#test/relay';
 import { call, hold, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
 
 let world: World;
 let owner: Person;
+let postgres: Awaited<ReturnType<typeof startRelay>>;
 
 beforeAll(async () => {
   world = await startWorld({ env: { ROOST_IDLE_SECONDS: '2' } });
   owner = await world.signUp();
+  postgres = await startRelay(world.env.ROOST_DATABASE_URL!);
 });
-afterAll(() => world.close());
+afterAll(() => world.close().finally(() => postgres.close()));
 
 const historyAt = (marker) => JSON.stringify(world.model.requestsFor(marker).at(-1)!.body.messages);
 
+/** Empty for a process that has just ended. */
+function read(path: string) {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /** Its forks have the same command line, so it is found as the child of the worker's own bubblewrap. */
 function launcherOf(workerPid: number) {
-  const read = (path) => (existsSync(`/proc/${path}`) ? readFileSync(`/proc/${path}`, 'utf8') : '');
   const childrenOf = (pid) => read(`${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
   return childrenOf(workerPid)
     .flatMap(childrenOf)
@@ -46,9 +58,8 @@ test('if Hermes is killed, the run is interrupted and the next one knows what ha
     .when('carry on', [say('Resumed.')]);
   const run = await chat.send('long job');
   await expect.poll(async () => (await chat.read(run)).tools).toMatchObject([{ state: 'running' }]);
-  for (const pid of processesOf(bot.id)) {
-    if (readFileSync(`/proc/${pid}/comm`, 'utf8').startsWith('python')) process.kill(pid, 'SIGKILL');
-  }
+  const hermes = processesOf(bot.id).find((pid) => read(`${pid}/comm`).startsWith('python'))!;
+  process.kill(hermes, 'SIGKILL');
 
   expect(await chat.finished(run)).toMatchObject({
     status: 'interrupted',
@@ -100,7 +111,7 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
   const valkey = new Redis(world.env.ROOST_VALKEY_URL!);
   await valkey.flushall();
   valkey.disconnect();
-  await world.startWorker();
+  await world.startWorker(0, { ROOST_DATABASE_URL: postgres.url });
 
   await chat.finished(last);
   expect(await chat.runs()).toMatchObject([
@@ -113,4 +124,15 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
     .poll(() => tab.runs.map((run) => run.status))
     .toEqual(['interrupted', 'succeeded', 'succeeded']);
   tab.close();
+});
+
+test('an approval is carried out once, although the worker never hears that Postgres let it take it', async () => {
+  const { bot, inbox, script, sent } = await setUpOffice(world);
+  const asking = bot.ask(script(send('colleague@example.com')));
+  const approval = await inbox.next();
+  postgres.loseCommitOf('SET "taken_fence"');
+  await inbox.allow(approval);
+  expect(await asking).toMatchObject({ status: 'succeeded', reply: expect.stringContaining('Sent') });
+  expect([postgres.isArmed(), sent().length]).toEqual([false, 1]);
+  expect(await inbox.show(approval)).toMatchObject({ outcome: 'succeeded' });
 });

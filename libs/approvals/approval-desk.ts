@@ -62,7 +62,7 @@ export class ApprovalDesk {
       const signal = AbortSignal.any([answered.signal, ...gone]);
       await delay(options.holdMs ?? this.holdMs, undefined, { signal }).catch(() => {});
       if (gone.some(({ aborted }) => aborted)) return undefined;
-      return await bot.fenced((tx) => this.takeInTime(tx, bot, id));
+      return await this.takeInTime(bot, id);
     } finally {
       this.waiters.delete(id);
     }
@@ -75,13 +75,21 @@ export class ApprovalDesk {
     return waiter !== undefined;
   }
 
-  /** The one compare-and-set that picks who acts on a decision. */
-  async take(tx: Tx, bot: HeldBot, id: string): Promise<Approval | undefined> {
-    const [taken] = await tx.approval.updateManyAndReturn({
-      where: { id, status: { not: 'pending' }, takenFence: null, closedAt: null },
-      data: { takenFence: bot.fence },
+  /**
+   * The one compare-and-set that picks who acts on a decision. Nobody takes it again during this lease, so it outlasts
+   * a failure of Postgres, also one that leaves its own commit in doubt. `next` is part of the same transaction.
+   */
+  take(bot: HeldBot, id: string, next?: (tx: Tx, taken: Approval) => Promise<unknown>): Promise<Approval | undefined> {
+    let inDoubt: Approval | undefined;
+    return bot.fencedPatiently(async (tx) => {
+      if (inDoubt && (await tx.approval.count({ where: { id, takenFence: bot.fence } }))) return inDoubt;
+      [inDoubt] = await tx.approval.updateManyAndReturn({
+        where: { id, status: { not: 'pending' }, takenFence: null, closedAt: null },
+        data: { takenFence: bot.fence },
+      });
+      if (inDoubt) await next?.(tx, inDoubt);
+      return inDoubt;
     });
-    return taken;
   }
 
   /** False if it was closed already. A form's values are not kept. */
@@ -90,10 +98,10 @@ export class ApprovalDesk {
     return (await tx.approval.updateMany({ where: { id, closedAt: null }, data })).count > 0;
   }
 
-  private async takeInTime(tx: Tx, bot: HeldBot, id: string): Promise<Approval | undefined> {
-    const taken = await this.take(tx, bot, id);
-    if (taken && !(taken.kind === 'tool' && taken.status === 'allowed')) await this.close(tx, id, null);
-    return taken;
+  private takeInTime(bot: HeldBot, id: string): Promise<Approval | undefined> {
+    return this.take(bot, id, async (tx, { kind, status }) => {
+      if (!(kind === 'tool' && status === 'allowed')) await this.close(tx, id, null);
+    });
   }
 
   private async findOrCreate(

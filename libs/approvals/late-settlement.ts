@@ -65,13 +65,13 @@ export class LateSettlement {
   }
 
   private async settle(bot: HeldBot, id: string): Promise<void> {
-    const { taken, abandoned } = await bot.fenced(async (tx) => ({
+    const { isHeldUp, abandoned } = await bot.fenced(async (tx) => ({
       abandoned: await tx.approval.findFirst({
         where: { id, closedAt: null, takenFence: { lt: bot.fence } },
       }),
-      taken: bot.bar || (await isPaused(tx, bot.botId)) ? undefined : await this.desk.take(tx, bot, id),
+      isHeldUp: bot.bar ?? (await isPaused(tx, bot.botId)),
     }));
-    const approval = taken ?? abandoned;
+    const approval = abandoned ?? (isHeldUp ? undefined : await this.desk.take(bot, id));
     if (!approval) return;
     // Only a tool call has an effect that must not be repeated.
     const cutOff = abandoned?.kind === 'tool' && abandoned.status === 'allowed';
