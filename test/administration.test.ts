@@ -10,7 +10,7 @@ import { cliFor } from '#test/cli';
 import { startMcpServer, type TestServer } from '#test/mcp-servers';
 import { connected, startHeld } from '#test/operations';
 import { processesOf } from '#test/processes';
-import { call, hold, say } from '#test/scripted-model';
+import { call, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
 
 const telegram = await startChatEmulator('telegram');
@@ -19,14 +19,7 @@ let operator: Person;
 let server: TestServer;
 
 beforeAll(async () => {
-  const env = {
-    ROOST_TELEGRAM_API_URL: telegram.apiBase,
-    ROOST_MAX_AWAKE: '4',
-    ROOST_LEASE_SECONDS: '10',
-    ROOST_SANDBOX_MEMORY_MEGABYTES: '250',
-    ROOST_SANDBOX_PROCESSES: '80',
-    ROOST_SANDBOX_DISK_MEGABYTES: '40',
-  };
+  const env = { ROOST_TELEGRAM_API_URL: telegram.apiBase, ROOST_LEASE_SECONDS: '10' };
   [world, server] = await Promise.all([startWorld({ env }), startMcpServer()]);
   operator = await world.operator();
 });
@@ -50,65 +43,6 @@ async function scheduleFor({ api }: Person, { params }) {
     },
   };
 }
-
-// Each stops by itself: at 254 processes, 400 MB of memory and 120 MB of disk.
-const RUNAWAYS = {
-  processes_limit:
-    'split() { if [ $1 -gt 0 ]; then split $(($1 - 1)) & split $(($1 - 1)) & fi; read -t 30 <> <(:); }\nsplit 6',
-  memory_limit: `python -c 'import time; held = [b"x" * 20_000_000 for _ in range(20)]; time.sleep(30)'`,
-  disk_limit: 'for n in $(seq 24); do head -c 5M /dev/zero >filler-$n; sleep 0.05; done; sleep 30',
-};
-
-test('a fork bomb, a memory hog and a disk filler each end their own run, while a neighbour keeps chatting', async () => {
-  const owner = await world.signUp();
-  const neighbour = await (await createBot(await world.signUp('neighbour'))).startChat();
-  world.model.when('still there', [say('Yes.')]);
-  const ends = Object.entries(RUNAWAYS).map(async ([code, content]) => {
-    world.model.when(`reach ${code}`, [
-      call('write_file', { path: 'job.sh', content }),
-      call('terminal', { command: 'bash job.sh' }),
-      say('Unharmed.'),
-    ]);
-    const bot = await createBot(owner);
-    const run = await bot.ask(`reach ${code}`);
-    expect(run).toMatchObject({
-      status: 'failed',
-      reason: { code, message: expect.stringContaining('more than') },
-    });
-    await expect.poll(() => processesOf(bot.id)).toEqual([]);
-  });
-  expect(await neighbour.ask('still there?')).toMatchObject({ reply: 'Yes.' });
-  await Promise.all(ends);
-  expect(await neighbour.ask('and still there?')).toMatchObject({ reply: 'Yes.' });
-
-  world.model.when('your ceiling', [call('terminal', { command: 'ulimit -Hu' }), say('There.')]);
-  expect((await neighbour.ask('your ceiling')).tools).toMatchObject([
-    { output: expect.stringContaining('112') },
-  ]);
-  expect(world.log()).not.toContain('"startedBy":"cold"');
-});
-
-test('a full worker admits wakes as it gets room, and a quiet workspace passes a busy one', async () => {
-  const busy = await createBot(await world.signUp());
-  const [first, ...others] = await Promise.all([1, 2, 3, 4].map((n) => startHeld(world, busy, `busy ${n}`)));
-  const later = hold();
-  world.model.when('busy later', [later]);
-  const chats = [await busy.startChat(), await busy.startChat()];
-  const runs = await Promise.all(chats.map((chat) => chat.send('busy later')));
-  const waiting = async () => (await dataOf(operator.api.GET('/api/admin/queues'))).runs;
-  await expect.poll(waiting).toMatchObject({ running: 4, waiting: 2 });
-  world.model.when('quiet one', [say('Let in.')]);
-  const quiet = (await createBot(await world.signUp('neighbour'))).ask('quiet one');
-  await expect
-    .poll(() => world.sql('SELECT waiting_runs, is_full FROM workers'))
-    .toEqual([{ waiting_runs: 3, is_full: true }]);
-
-  first.release();
-  expect(await quiet).toMatchObject({ reply: 'Let in.' });
-  for (const held of [later, ...others]) held.release();
-  for (const [index, chat] of chats.entries())
-    expect(await chat.finished(runs[index])).toMatchObject({ status: 'succeeded' });
-});
 
 describe('quotas', () => {
   test('refuse with the limit, also when requests race, until the operator lifts them', async () => {

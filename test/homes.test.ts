@@ -164,6 +164,48 @@ test('links, pipes and a sparse file in a home reach nothing and exhaust nothing
   expect((await bot.ask('Hello')).status).toBe('succeeded');
 });
 
+test('a home that is over its quota is put right by undo or restore, with nothing deleted first', async () => {
+  const { bot, home } = await newBot();
+  for (const putRight of [home.undo, home.restoreBefore]) {
+    await home.shell('head -c 25M /dev/zero >large');
+    await expect.poll(async () => (await home.storage()).problem).toContain('may keep 20 MB');
+    expect((await bot.ask('Hello')).reason).toMatchObject({
+      code: 'home_full',
+      fix: expect.stringContaining('undo'),
+    });
+    const [filling] = await home.changes();
+    expect(filling.files).toMatchObject([{ path: 'work/large', change: 'added' }]);
+    await putRight(filling);
+    expect((await home.storage()).problem).toBeNull();
+  }
+  expect((await bot.ask('Hello')).status).toBe('succeeded');
+});
+
+test("a deleted conversation leaves Hermes's own history, and a restore does not bring it back", async () => {
+  const { bot, home, asleep, copy } = await newBot();
+  const [secret, kept] = [await bot.startChat(), await bot.startChat()];
+  await secret.ask('The marmot is called Quillon.');
+  await kept.ask('The marmot is fed on Sundays.');
+  await home.upload('work/later.txt', 'A change after both.');
+  await asleep();
+  const found = async () => (await home.use('session_search', { query: 'marmot' })).reply;
+  const history = () =>
+    ['state.db', 'state.db-wal']
+      .map((name) => join(copy(), '.hermes', name))
+      .filter(existsSync)
+      .map((file) => readFileSync(file, 'latin1'))
+      .join();
+  expect(history()).toContain('called Quillon');
+
+  await owner.api.DELETE('/api/workspaces/{workspaceId}/conversations/{conversationId}', {
+    params: secret.params,
+  });
+  expect(history()).not.toContain('called Quillon');
+  await home.restoreBefore((await home.changes())[0]);
+  expect(history()).not.toContain('called Quillon');
+  expect(await found()).toSatisfy((reply: string) => reply.includes('Sundays') && !reply.includes('Quillon'));
+});
+
 test('a bot whose store is out of reach does not start empty', async () => {
   const { home, asleep, copy, packFolder, bot } = await newBot();
   await home.remember('Worth keeping');

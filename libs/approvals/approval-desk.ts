@@ -79,7 +79,11 @@ export class ApprovalDesk {
    * The one compare-and-set that picks who acts on a decision. Nobody takes it again during this lease, so it outlasts
    * a failure of Postgres, also one that leaves its own commit in doubt. `next` is part of the same transaction.
    */
-  take(bot: HeldBot, id: string, next?: (tx: Tx, taken: Approval) => Promise<unknown>): Promise<Approval | undefined> {
+  take(
+    bot: HeldBot,
+    id: string,
+    next?: (tx: Tx, taken: Approval) => Promise<unknown>,
+  ): Promise<Approval | undefined> {
     let inDoubt: Approval | undefined;
     return bot.fencedPatiently(async (tx) => {
       if (inDoubt && (await tx.approval.count({ where: { id, takenFence: bot.fence } }))) return inDoubt;

@@ -52,7 +52,7 @@ export class PauseSwitch {
     dispatch();
     // The pause is stored, and a worker that cannot be reached finds it at its next heartbeat.
     await this.link
-      .callIfHeld(bot, sleepBot, {})
+      .callIfHeld(bot, sleepBot, null)
       .catch((error: unknown) => this.log.warn('a paused bot was not put to sleep', { botId, error }));
   }
 

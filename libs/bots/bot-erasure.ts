@@ -46,10 +46,19 @@ export class ErasureSweep implements Sweep {
         take: 100,
       }),
     );
-    for (const { id: botId, workspaceId } of bots) {
-      await this.link
-        .call({ workspaceId, botId }, eraseBot, null)
-        .catch((error: unknown) => this.log.warn('a deleted bot is not erased yet', { botId, error }));
-    }
+    await requestErasure(bots, this.link, this.log);
+  }
+}
+
+/** Never rejects: what fails is left to the sweep. */
+export async function requestErasure(
+  bots: { id: string; workspaceId: string }[],
+  link: BotLink,
+  log: Log,
+): Promise<void> {
+  for (const { id: botId, workspaceId } of bots) {
+    await link
+      .call({ workspaceId, botId }, eraseBot, null)
+      .catch((error: unknown) => log.warn('a deleted bot is not erased yet', { botId, error }));
   }
 }

@@ -6,8 +6,9 @@ import type { Member } from '#http';
 import { BotLink } from '#leases';
 import { extensionPoint, Extensions, Log } from '#platform';
 import { Quotas } from '#quotas';
-import { eraseBot, sleepBot } from './bot-calls.ts';
+import { sleepBot } from './bot-calls.ts';
 import { BotChanges } from './bot-changes.ts';
+import { requestErasure } from './bot-erasure.ts';
 
 /** Throws to refuse a new bot (`botId` is then absent) or a change to one. */
 export interface BotCheck {
@@ -63,7 +64,7 @@ export class BotService {
   }
 
   async sleep({ workspaceId }: Member, botId: string): Promise<void> {
-    await this.link.callIfHeld({ workspaceId, botId }, sleepBot, {});
+    await this.link.callIfHeld({ workspaceId, botId }, sleepBot, null);
   }
 
   async delete({ workspaceId }: Member, botId: string): Promise<void> {
@@ -78,13 +79,7 @@ export class BotService {
       data: { deletedAt: new Date(), revision: { increment: 1 } },
       select: { id: true, workspaceId: true },
     });
-    return async () => {
-      for (const { id: botId, workspaceId } of bots) {
-        await this.link
-          .call({ workspaceId, botId }, eraseBot, null)
-          .catch((error: unknown) => this.log.warn('a deleted bot is not erased yet', { botId, error }));
-      }
-    };
+    return () => requestErasure(bots, this.link, this.log);
   }
 }
 

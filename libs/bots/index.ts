@@ -1,5 +1,5 @@
 export { relationToBot } from './bot.access.ts';
-export { sleepBot } from './bot-calls.ts';
+export { forgetConversation, sleepBot } from './bot-calls.ts';
 export { BotChanges } from './bot-changes.ts';
 export { type BotEraser, botErasers } from './bot-erasure.ts';
 export { type BotCheck, botChecks, BotService } from './bot.service.ts';

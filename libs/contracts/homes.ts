@@ -43,7 +43,7 @@ export const Storage = z.object({
   quotaBytes: z.number(),
   unreadable: z.number().int().describe('Files and folders that snapshots had to leave out.'),
   savedAt: Timestamp.nullable(),
-  problem: z.string().nullable().describe('Why the latest changes are not saved.'),
+  problem: z.string().nullable().describe('Why the bot cannot run, or its latest changes are not saved.'),
 });
 export type Storage = z.infer<typeof Storage>;
 

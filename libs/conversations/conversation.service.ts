@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { v7 as newId } from 'uuid';
-import { sleepBot } from '#bots';
+import { forgetConversation } from '#bots';
 import type { Conversation, ConversationQuery } from '#contracts/conversations';
 import { type Conversation as ConversationRow, type Page, Prisma, TenantDb, type Tx } from '#db';
 import type { Member } from '#http';
@@ -77,11 +77,18 @@ export class ConversationService {
   }
 
   async delete({ workspaceId }: Member, id: string): Promise<void> {
-    const { botId } = await this.db.run(workspaceId, (tx) => tx.conversation.delete({ where: { id } }));
+    const { botId, lastSeq } = await this.db.run(workspaceId, async (tx) => {
+      const row = await tx.conversation.delete({ where: { id } });
+      if (row.lastSeq === 0) return row;
+      await tx.deletedConversation.create({ data: { id, workspaceId, botId: row.botId } });
+      await tx.bot.updateMany({ where: { id: row.botId }, data: { revision: { increment: 1 } } });
+      return row;
+    });
+    if (lastSeq === 0) return;
     await this.link
-      .callIfHeld({ workspaceId, botId }, sleepBot, { conversationId: id })
+      .call({ workspaceId, botId }, forgetConversation, { conversationId: id })
       .catch((error: unknown) =>
-        this.log.warn("a deleted conversation's sandbox was not ended", { botId, error }),
+        this.log.warn('a deleted conversation is not forgotten yet', { botId, error }),
       );
   }
 }

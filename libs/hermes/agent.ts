@@ -41,7 +41,10 @@ export class HermesAgent extends HermesPeer {
   #reviewing = false;
 
   async open(sessionId: string | undefined): Promise<void> {
-    const greeting = await this.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+    const greeting = await this.request('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      clientCapabilities: {},
+    });
     const { protocolVersion, agentCapabilities } = Greeting.parse(greeting);
     if (protocolVersion !== PROTOCOL_VERSION) {
       throw unavailable(

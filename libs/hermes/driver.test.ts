@@ -44,7 +44,11 @@ test('a flood of questions ends the agent', async () => {
 });
 
 test('another version of the protocol is refused, and a session that cannot be loaded is replaced', async () => {
-  const answering = (...frames: object[]) => ['sh', '-c', `${frames.map((frame, at) => `read a; echo '${JSON.stringify({ id: at + 1, ...frame })}'`).join('; ')}; sleep 600`];
+  const answering = (...frames: object[]) => [
+    'sh',
+    '-c',
+    `${frames.map((frame, at) => `read a; echo '${JSON.stringify({ id: at + 1, ...frame })}'`).join('; ')}; sleep 600`,
+  ];
   const newer = await benchWith({ command: answering({ result: { protocolVersion: 2 } }) });
   await expect(newer.wake('bot')).rejects.toMatchObject({ code: 'hermes_incompatible' });
 
@@ -53,7 +57,10 @@ test('another version of the protocol is refused, and a session that cannot be l
     { error: { code: -32002, message: 'Resource not found' } },
     { result: { sessionId: 'new' } },
   );
-  expect(await (await benchWith({ command })).wake('bot', {}, 'old')).toMatchObject({ sessionId: 'new', resumed: false });
+  expect(await (await benchWith({ command })).wake('bot', {}, 'old')).toMatchObject({
+    sessionId: 'new',
+    resumed: false,
+  });
 });
 
 test('a wake that hangs or cannot work fails with a reason', async () => {

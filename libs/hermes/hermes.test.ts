@@ -142,7 +142,10 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     const limited = await bench.wake('limited', { config: { agent: { max_turns: 6 } } });
     const steps = [1, 2, 3, 4, 5, 6].map((n) => call('mcp__notes__echo', { text: n }));
     bench.model.when('go on and on', steps).when('maximum number of', [say('So far.')]);
-    expect(await ask(limited, 'go on and on')).toMatchObject({ stopReason: 'max_turn_requests', text: expect.stringContaining('So far.') });
+    expect(await ask(limited, 'go on and on')).toMatchObject({
+      stopReason: 'max_turn_requests',
+      text: expect.stringContaining('So far.'),
+    });
 
     const endless = { kind: 'say', text: 'More. ', finish: 'length' } as const;
     bench.model.when('write a saga', [endless]).when('truncated', [endless]);

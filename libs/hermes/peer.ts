@@ -42,7 +42,7 @@ export abstract class HermesPeer {
   }
 
   get alive(): boolean {
-    return !this.#death;
+    return !this.#death && !this.#closing;
   }
 
   /** Whether a process that the bot started is still running. */

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { addAbortListener, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { TenantDb, Tx } from '#db';
@@ -116,11 +116,15 @@ export class HeldBot implements BotRef {
     if (this.bar) throw this.bar;
   }
 
-  /** Calls `stop` once the bot is barred, at once if it is. Returns the way to stop listening. */
-  whenBarred(stop: (reason: RoostError) => void): () => void {
+  /** Calls `stop` once the lease has ended or the bot is barred, also if that is so already. Returns the way to stop listening. */
+  whenInactive(stop: (bar?: RoostError) => void): () => void {
+    const ended = addAbortListener(this.signal, () => stop());
     this.barListeners.add(stop);
     if (this.bar) stop(this.bar);
-    return () => void this.barListeners.delete(stop);
+    return () => {
+      ended[Symbol.dispose]();
+      this.barListeners.delete(stop);
+    };
   }
 
   saw({ revision, bar }: Standing): void {

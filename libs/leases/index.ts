@@ -1,4 +1,4 @@
-export { type BotCall, type BotCallHandler, botCallHandlers, defineBotCall } from './bot-call.ts';
+export { type BotCallHandler, botCallHandlers, defineBotCall } from './bot-call.ts';
 export { BotLink } from './bot-link.ts';
 export { type BotRef, botRefSchema, HeldBot, leaseLost } from './held-bot.ts';
 export { type LeaseHook, leaseHooks, Leases } from './leases.ts';
@@ -12,6 +12,6 @@ export {
   WorkerPresence,
 } from './worker-presence.ts';
 export { WorkerIdentity } from './worker-identity.ts';
-export { type BotStream, type BotStreamHandler, botStreamHandlers, defineBotStream } from './bot-stream.ts';
+export { type BotStreamHandler, botStreamHandlers, defineBotStream } from './bot-stream.ts';
 export { refuseBarred } from './bar.ts';
 export { handleBotCall } from './handle-bot-call.ts';

@@ -99,13 +99,7 @@ export class InternalServer {
         accepted = true;
         socket.setKeepAlive(true, 30_000);
         socket.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: roost\r\n\r\n');
-        held.signal.addEventListener('abort', reset);
-        if (held.signal.aborted) reset();
-        const stopListening = held.whenBarred(reset);
-        await serve(socket).finally(() => {
-          held.signal.removeEventListener('abort', reset);
-          stopListening();
-        });
+        await serve(socket).finally(held.whenInactive(reset));
       });
       socket.end().resume();
     } catch (error) {

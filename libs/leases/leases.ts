@@ -66,6 +66,12 @@ export class Leases {
     return held?.signal.aborted ? undefined : held;
   }
 
+  /** How many things on this worker keep the bot here. */
+  usersOf(held: HeldBot): number {
+    const holding = this.holdings.get(held.botId);
+    return holding?.held === held ? holding.users : 0;
+  }
+
   get count(): number {
     return this.renewing.size;
   }
@@ -125,8 +131,9 @@ export class Leases {
   private async release({ held, ready }: Holding): Promise<void> {
     if (!held) return;
     try {
-      await ready;
-      if (!held.signal.aborted)
+      // A failure to get it ready has gone to its users.
+      const wasReady = await ready.then(Boolean, () => false);
+      if (wasReady && !held.signal.aborted)
         for (const hook of this.extensions.of(leaseHooks)) await hook.releasing?.(held);
     } finally {
       this.renewing.delete(held);

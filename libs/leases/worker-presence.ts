@@ -22,7 +22,7 @@ export const shutdownSteps = extensionPoint<ShutdownStep>();
 
 /** Tells placement how busy this worker is. */
 export interface WorkerLoad {
-  load(): { waitingRuns: number; isFull: boolean };
+  load(): { waitingRuns: number; isFull: boolean; freeMegabytes: number };
 }
 
 export const workerLoads = extensionPoint<WorkerLoad>();
@@ -89,8 +89,11 @@ export class WorkerPresence
   }
 
   private async record(aliveSeconds: number): Promise<void> {
-    const freeMegabytes = Math.round(process.availableMemory() / 2 ** 20);
-    const { waitingRuns = 0, isFull = false } = this.extensions.of(workerLoads)[0]?.load() ?? {};
+    const {
+      waitingRuns = 0,
+      isFull = false,
+      freeMegabytes = 0,
+    } = this.extensions.of(workerLoads)[0]?.load() ?? {};
     const [row] = await this.db.installation.$queryRaw<[{ drainRequested: boolean }]>`
       INSERT INTO workers (id, url, alive_until, draining, free_megabytes, held_bots, host, waiting_runs, is_full)
       VALUES (${this.worker.id}::uuid, ${this.url}, now() + make_interval(secs => ${aliveSeconds}),

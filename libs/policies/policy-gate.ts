@@ -149,16 +149,18 @@ export class PolicyGate implements ToolGate {
     if (!answer) return textResult(stillPending(caller));
     if (answer.status !== 'allowed') return this.refuse(toolCall, call, whyRefused(answer));
 
-    const opened = await call.bot.fenced(async (tx) => {
-      const { objection } = await standingOf(tx, answer);
-      if (!objection) return this.ledger.open(tx, call, { approved: true });
-      await this.desk.close(tx, answer.id, 'not_run');
-      return objection;
-    }).catch(async (error: unknown) => {
-      // It is taken, so nothing else would close it while this lease lasts.
-      await call.bot.fencedPatiently((tx) => this.desk.close(tx, answer.id, 'not_run'));
-      throw error;
-    });
+    const opened = await call.bot
+      .fenced(async (tx) => {
+        const { objection } = await standingOf(tx, answer);
+        if (!objection) return this.ledger.open(tx, call, { approved: true });
+        await this.desk.close(tx, answer.id, 'not_run');
+        return objection;
+      })
+      .catch(async (error: unknown) => {
+        // It is taken, so nothing else would close it while this lease lasts.
+        await call.bot.fencedPatiently((tx) => this.desk.close(tx, answer.id, 'not_run'));
+        throw error;
+      });
     if (typeof opened === 'string') return this.refuse(toolCall, call, `The call was not made. ${opened}`);
     return this.ledger.send(call, opened, next, answer.id);
   }

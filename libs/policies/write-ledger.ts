@@ -197,6 +197,8 @@ const loadUntold = (tx: Tx, { botId }: BotRef): Promise<OpenWrite[]> =>
 /** Hermes's own history may not even hold such a call. */
 @Extends(turnHooks)
 export class CutOffWriteNotes implements TurnHook {
+  readonly tellsOnce = true;
+
   async beforeTurn(bot: HeldBot, { info }: CurrentRun): Promise<string[]> {
     const ids = (await bot.cached(loadUntold))
       .filter(({ fence, conversationId }) => fence < bot.fence && conversationId === info.conversationId)

@@ -40,6 +40,10 @@ export class ActiveRun implements CurrentRun {
   modelFailure: RoostError | undefined;
   /** Set by whatever stopped it early. The first cause wins. */
   forcedOutcome: Outcome | undefined;
+  /** Nothing has been done for it that would be lost, or done twice, if it started afresh. */
+  isRepeatable = true;
+  /** It is to be queued again, in place of ending. */
+  isGivenBack = false;
   waiting = false;
   demo = false;
   private saveTimer: NodeJS.Timeout | undefined;
@@ -80,6 +84,7 @@ export class ActiveRun implements CurrentRun {
 
   show(part: Part): void {
     if (this.closed) return;
+    this.isRepeatable = false;
     this.transcript.show(part);
     this.saveSoon();
   }
@@ -95,6 +100,13 @@ export class ActiveRun implements CurrentRun {
   stop(outcome: Outcome): void {
     this.forcedOutcome ??= outcome;
     this.stopped.abort();
+  }
+
+  /** For a run that still waits for its sandbox. */
+  giveBack(): void {
+    if (this.wasStopped) return;
+    this.isGivenBack = true;
+    this.stop(WORKER_STOPPED);
   }
 
   /** Nothing is added after this. */

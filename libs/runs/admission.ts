@@ -17,6 +17,7 @@ export interface AdmissionLimits {
 
 interface Waiter {
   workspaceId: string;
+  signal: AbortSignal;
   admit(): void;
 }
 
@@ -35,10 +36,14 @@ export class Admission {
     return this.line.size;
   }
 
+  signals(): Set<AbortSignal> {
+    return new Set(this.line.values().map(({ signal }) => signal));
+  }
+
   async enter<T>(workspaceId: string, signal: AbortSignal, wake: () => Promise<T>): Promise<T> {
     signal.throwIfAborted();
     const turn = Promise.withResolvers<void>();
-    const waiter = { workspaceId, admit: turn.resolve };
+    const waiter = { workspaceId, signal, admit: turn.resolve };
     const giveUp = (): void => turn.reject(signal.aborted ? signal.reason : overloaded());
     const timer = setTimeout(giveUp, this.limits.maxWaitMs);
     signal.addEventListener('abort', giveUp);

@@ -1,15 +1,16 @@
 import { availableParallelism } from 'node:os';
 import { z } from 'zod';
-import { Helper } from '#helper';
 import { HermesHost } from '#hermes';
-import { type HeldBot, Leases, type WorkerLoad, workerLoads, WorkerPresence } from '#leases';
+import { type HeldBot, type WorkerLoad, workerLoads, WorkerPresence } from '#leases';
 import { type MetricCollector, metricCollectors, metrics } from '#metrics';
 import { Extends, Log, Settings } from '#platform';
 import { type Sweep, sweeps } from '#queue';
+import { availableMemory } from '#sandbox';
 import { Admission, type Room } from './admission.ts';
 import type { SettledPlan } from './agent-plan.ts';
 import { AwakeAgent } from './awake-agent.ts';
 import { readHistoryMark } from './history-mark.ts';
+import { LeasedSandboxes } from './leased-sandboxes.ts';
 
 const PoolSettings = z.object({
   ROOST_IDLE_SECONDS: z.coerce.number().min(0).default(300),
@@ -32,8 +33,7 @@ export class AgentPool implements Room, WorkerLoad {
 
   constructor(
     private readonly host: HermesHost,
-    private readonly helper: Helper,
-    private readonly leases: Leases,
+    private readonly sandboxes: LeasedSandboxes,
     private readonly presence: WorkerPresence,
     private readonly log: Log,
     settings: Settings,
@@ -54,7 +54,7 @@ export class AgentPool implements Room, WorkerLoad {
     signal: AbortSignal,
   ): Promise<AwakeAgent> {
     const awake = this.agents.get(conversationId);
-    if (awake?.caller.bot === bot && awake.suits(plan)) {
+    if (awake?.caller.bot === bot && awake.hermes.alive && awake.suits(plan)) {
       awake.idleSince = undefined;
       return awake;
     }
@@ -102,8 +102,23 @@ export class AgentPool implements Room, WorkerLoad {
     ).length;
   }
 
-  load(): { waitingRuns: number; isFull: boolean } {
-    return { waitingRuns: this.admission.waiting, isFull: this.isFull(this.admission.waiting) };
+  load(): ReturnType<WorkerLoad['load']> {
+    const { waiting } = this.admission;
+    return {
+      waitingRuns: waiting,
+      isFull: this.isFull(waiting),
+      freeMegabytes: Math.round(availableMemory() / 2 ** 20),
+    };
+  }
+
+  /** Runs wait for room, and not just for their turn to start. */
+  get isOverflowing(): boolean {
+    return this.admission.waiting > 0 && this.isFull(0);
+  }
+
+  /** The signals that were passed to `take`, of those that are still in line. */
+  inLine(): Set<AbortSignal> {
+    return this.admission.signals();
   }
 
   private forget(agent: AwakeAgent): void {
@@ -114,45 +129,20 @@ export class AgentPool implements Room, WorkerLoad {
   private isFull(starting: number): boolean {
     const { ROOST_MAX_AWAKE, ROOST_RESERVED_MEGABYTES } = this.limits;
     const needed = (ROOST_RESERVED_MEGABYTES + starting * WAKE_MEGABYTES) * 2 ** 20;
-    return this.agents.size + starting >= ROOST_MAX_AWAKE || process.availableMemory() < needed;
+    return this.agents.size + starting >= ROOST_MAX_AWAKE || availableMemory() < needed;
   }
 
   private async wake(bot: HeldBot, conversationId: string, plan: SettledPlan): Promise<AwakeAgent> {
-    const started = performance.now();
-    const release = this.leases.retain(bot);
-    const home = this.host.home(bot.botId);
-    const caller = { bot, home, conversationId, run: undefined, latestRun: undefined };
-    const socket = this.helper.socketFor(caller);
-    const cleanUp = (): void => {
-      socket.close();
-      release();
-    };
-    const mark = await readHistoryMark(home, conversationId);
-    const hermes = await this.host
-      .wake({
-        botId: bot.botId,
-        sessionId: mark?.sessionId,
-        settings: plan.settings,
-        serve: (path) => socket.listen(path),
-      })
-      .catch((error: unknown) => {
-        cleanUp();
-        throw error;
-      });
-
-    const agent = new AwakeAgent(hermes, caller, plan, hermes.resumed ? (mark?.seq ?? 0) : 0);
-    const leaseEnded = (): void => void this.close(agent);
-    this.agents.set(conversationId, agent);
-    bot.signal.addEventListener('abort', leaseEnded);
-    if (bot.signal.aborted) leaseEnded();
-    const stopListening = bot.whenBarred(leaseEnded);
-    void hermes.exited.then(() => {
-      bot.signal.removeEventListener('abort', leaseEnded);
-      stopListening();
-      this.forget(agent);
-      cleanUp();
+    const began = performance.now();
+    const mark = await readHistoryMark(this.host.home(bot.botId), conversationId);
+    const { started: hermes, caller } = await this.sandboxes.launch(bot, conversationId, {
+      start: (request) => this.host.wake({ ...request, sessionId: mark?.sessionId, settings: plan.settings }),
+      stop: (started) => void started.close(),
     });
-    const ms = Math.round(performance.now() - started);
+    const agent = new AwakeAgent(hermes, caller, plan, hermes.resumed ? (mark?.seq ?? 0) : 0);
+    this.agents.set(conversationId, agent);
+    void hermes.exited.then(() => this.forget(agent));
+    const ms = Math.round(performance.now() - began);
     metrics.wakes.observe({ started_by: hermes.startedBy }, ms / 1000);
     this.log.info('a bot woke', { botId: bot.botId, conversationId, startedBy: hermes.startedBy, ms });
     return agent;

@@ -43,15 +43,15 @@ export class BotControl {
 }
 
 @Extends(botCallHandlers)
-export class SleepHandler implements BotCallHandler<{ conversationId?: string }, null> {
+export class SleepHandler implements BotCallHandler<null, null> {
   readonly call = sleepBot;
   readonly answersOnceReleased = true;
   readonly evenIfBarred = true;
 
   constructor(private readonly control: BotControl) {}
 
-  async handle(bot: HeldBot, { conversationId }: { conversationId?: string }): Promise<null> {
-    await this.control.sleep(bot, conversationId);
+  async handle(bot: HeldBot): Promise<null> {
+    await this.control.sleep(bot);
     return null;
   }
 }
@@ -102,9 +102,13 @@ export class RunDrain implements ShutdownStep {
   async finishWork(): Promise<void> {
     const allDone = (): Promise<unknown> => Promise.all(this.dispatcher.active().map(({ done }) => done));
     // Sweeps have stopped, and bots that are done should not wait for the others before they can move.
-    const handOver = setInterval(() => void this.pool.closeIdle(), HAND_OVER_MS);
+    const handOver = setInterval(() => {
+      this.dispatcher.giveBackWaiting();
+      void this.pool.closeIdle();
+    }, HAND_OVER_MS);
     await Promise.race([allDone(), delay(this.drainMs, undefined, { ref: false })]);
     clearInterval(handOver);
+    this.dispatcher.giveBackWaiting();
     for (const { run } of this.dispatcher.active()) run.stop(WORKER_STOPPED);
     await allDone();
     await Promise.all(this.pool.list().map((agent) => this.pool.close(agent)));

@@ -16,7 +16,8 @@ export type HistoryMark = z.infer<typeof HistoryMark>;
 const MAX_MARK_BYTES = 1024;
 
 // In the home, beside Hermes's history, so that a snapshot or a restore moves the two together.
-const pathOf = (conversationId: string): string => `.roost/conversations/${conversationId}.json`;
+const FOLDER = '.roost/conversations';
+const pathOf = (conversationId: string): string => `${FOLDER}/${conversationId}.json`;
 
 /** The bot can spoil the file. That costs it a session, which the transcript then makes up for. */
 export function readHistoryMark(home: BotHome, conversationId: string): Promise<HistoryMark | undefined> {
@@ -28,4 +29,13 @@ export function readHistoryMark(home: BotHome, conversationId: string): Promise<
 
 export function writeHistoryMark(home: BotHome, conversationId: string, mark: HistoryMark): Promise<void> {
   return home.root.write(pathOf(conversationId), JSON.stringify(mark));
+}
+
+export function removeHistoryMark(home: BotHome, conversationId: string): Promise<void> {
+  return home.root.remove(pathOf(conversationId));
+}
+
+export async function markedConversations(home: BotHome): Promise<Set<string>> {
+  const entries = (await home.root.stat(FOLDER)) ? await home.root.list(FOLDER) : [];
+  return new Set(entries.map(({ name }) => name.replace(/\.json$/, '')));
 }

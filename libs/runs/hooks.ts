@@ -7,6 +7,8 @@ import { extensionPoint } from '#platform';
 
 /** Runs before each turn, ahead of the wake, so keep it quick. Throw a RoostError to fail the run. */
 export interface TurnHook {
+  /** It gives each note only once, so a run that got one cannot start afresh on another worker. */
+  readonly tellsOnce?: boolean;
   /** Returns notes to put before the message, for the bot to read. */
   beforeTurn(bot: HeldBot, run: CurrentRun): Promise<string[]>;
 }

@@ -16,3 +16,5 @@ export {
 export { RunsWorkerModule } from './runs.module.ts';
 export { BotControl } from './bot-control.ts';
 export { writeHistoryMark } from './history-mark.ts';
+export { DeletedConversations } from './deleted-conversations.ts';
+export { LeasedSandboxes } from './leased-sandboxes.ts';

@@ -8,6 +8,7 @@ import { metrics } from '#metrics';
 import { Log } from '#platform';
 import { Quotas } from '#quotas';
 import { ActiveRun, type Outcome, outcomeOf, STOPPED, WORKER_STOPPED } from './active-run.ts';
+import { AgentPool } from './agent-pool.ts';
 import { nextSteps, type OpenRun } from './next-steps.ts';
 import { RunEnding } from './run-ending.ts';
 import { TurnRunner } from './turn-runner.ts';
@@ -27,6 +28,7 @@ export class RunDispatcher {
     private readonly leases: Leases,
     private readonly presence: WorkerPresence,
     private readonly turns: TurnRunner,
+    private readonly pool: AgentPool,
     private readonly ending: RunEnding,
     private readonly feed: ConversationFeed,
     private readonly quotas: Quotas,
@@ -48,6 +50,18 @@ export class RunDispatcher {
 
   active(matches: (run: Run) => boolean = () => true): Execution[] {
     return [...this.executions.values()].filter(({ run }) => matches(run.info));
+  }
+
+  /** Runs that are in line for a sandbox, and could as well start on another worker. */
+  waiting(): ActiveRun[] {
+    const inLine = this.pool.inLine();
+    return this.active()
+      .map(({ run }) => run)
+      .filter((run) => run.isRepeatable && inLine.has(run.signal));
+  }
+
+  giveBackWaiting(): void {
+    for (const run of this.waiting()) run.giveBack();
   }
 
   private async step(bot: HeldBot): Promise<void> {
@@ -100,9 +114,9 @@ export class RunDispatcher {
   private execute(run: ActiveRun): void {
     const { bot, info } = run;
     const release = this.leases.retain(bot);
-    const leaseEnded = (): void => run.stop(WORKER_STOPPED);
-    bot.signal.addEventListener('abort', leaseEnded);
-    const stopListening = bot.whenBarred((reason) => run.stop(outcomeOf('cancelled', reason)));
+    const stopListening = bot.whenInactive((bar) =>
+      run.stop(bar ? outcomeOf('cancelled', bar) : WORKER_STOPPED),
+    );
     const waitedSeconds = Math.max(0, Date.now() - info.createdAt.getTime()) / 1000;
     metrics.runWait.observe(waitedSeconds);
     this.log.info('a run started', {
@@ -113,13 +127,12 @@ export class RunDispatcher {
     });
     const done = this.turns
       .run(run)
-      .then((outcome) => this.ending.end(run, outcome))
+      .then((outcome) => (run.isGivenBack ? this.ending.requeue(run) : this.ending.end(run, outcome)))
       .catch((error: unknown) => this.log.warn("a run's end was not stored", { runId: info.id, error }))
       .finally(() => {
-        bot.signal.removeEventListener('abort', leaseEnded);
         stopListening();
         this.executions.delete(info.id);
-        if (!bot.signal.aborted)
+        if (!bot.signal.aborted && !run.isGivenBack)
           this.log.background('starting the next run', this.attend(bot), { botId: bot.botId });
         release();
       });

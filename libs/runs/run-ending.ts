@@ -36,6 +36,16 @@ export class RunEnding {
     }
   }
 
+  /** The sweep of open runs places it again, once this worker has let the bot go. */
+  async requeue(run: ActiveRun): Promise<void> {
+    run.close();
+    const where = { id: run.info.id, finishedAt: null };
+    await run.bot.fencedPatiently((tx) =>
+      tx.run.updateMany({ where, data: { status: 'queued', startedAt: null } }),
+    );
+    this.log.info('a run was given back', { botId: run.bot.botId, runId: run.info.id });
+  }
+
   private async store(tx: Tx, run: ActiveRun, { status, reason }: Outcome): Promise<EndedRun | undefined> {
     const [row] = await tx.run.updateManyAndReturn({
       where: { id: run.info.id, finishedAt: null },

@@ -5,8 +5,11 @@ import { HermesHost } from '#hermes';
 import { AgentPlans } from './agent-plan.ts';
 import { AgentPool, IdleSweep } from './agent-pool.ts';
 import { BotControl, FlushHandler, HomeEraser, RunDrain, SleepHandler } from './bot-control.ts';
+import { DeletedConversations } from './deleted-conversations.ts';
 import { hermesHostProvider } from './hermes-host.provider.ts';
+import { LeasedSandboxes } from './leased-sandboxes.ts';
 import { OpenRunSweep } from './open-run-sweep.ts';
+import { OverflowSweep } from './overflow-sweep.ts';
 import { PromptBuilder } from './prompt-builder.ts';
 import { ReplyFiles } from './reply-files.ts';
 import { RunDispatcher } from './run-dispatcher.ts';
@@ -23,10 +26,13 @@ import { TurnRunner } from './turn-runner.ts';
     AgentPlans,
     AgentPool,
     BotControl,
+    DeletedConversations,
     FlushHandler,
     HomeEraser,
     IdleSweep,
+    LeasedSandboxes,
     OpenRunSweep,
+    OverflowSweep,
     PromptBuilder,
     ReplyFiles,
     RunBotHandler,
@@ -38,7 +44,7 @@ import { TurnRunner } from './turn-runner.ts';
     TurnRunner,
     UnreadyBots,
   ],
-  exports: [HermesHost, AgentPlans, AgentPool, BotControl],
+  exports: [HermesHost, AgentPlans, AgentPool, BotControl, DeletedConversations, LeasedSandboxes],
 })
 export class RunsWorkerModule implements OnApplicationShutdown {
   constructor(private readonly host: HermesHost) {}

@@ -48,7 +48,11 @@ export class TurnRunner {
     }
 
     const notes: string[] = [];
-    for (const hook of this.extensions.of(turnHooks)) notes.push(...(await hook.beforeTurn(bot, run)));
+    for (const hook of this.extensions.of(turnHooks)) {
+      const told = await hook.beforeTurn(bot, run);
+      if (hook.tellsOnce && told.length > 0) run.isRepeatable = false;
+      notes.push(...told);
+    }
     const plan = await this.plans.of(bot);
     run.demo = plan.demo;
     run.announce({ type: 'run.started', runId: info.id, demo: plan.demo });
@@ -78,19 +82,27 @@ export class TurnRunner {
       deadline = setTimeout(() => void this.pool.close(agent), STOP_GRACE_MS);
     };
     run.signal.addEventListener('abort', stop);
-    const result = await agent.hermes.prompt(prompt, this.handlersFor(agent, run)).finally(() => {
+    const replying = agent.hermes.prompt(prompt, this.handlersFor(agent, run));
+    // Without a mark, a session that dies in its first turn could never be found again, or deleted.
+    const marking = agent.knownSeq === 0 ? this.remember(agent, run, 0) : undefined;
+    const result = await replying.finally(() => {
       run.signal.removeEventListener('abort', stop);
       clearTimeout(deadline);
+      return marking;
     });
 
     await this.files.attachNamed(agent.caller, run);
     const outcome = run.forcedOutcome ?? judge(result, run);
-    await agent
-      .remember(outcome.reason ? agent.knownSeq : run.info.seq)
+    await this.remember(agent, run, outcome.reason ? agent.knownSeq : run.info.seq);
+    return outcome;
+  }
+
+  private remember(agent: AwakeAgent, run: ActiveRun, seq: number): Promise<void> {
+    return agent
+      .remember(seq)
       .catch((error: unknown) =>
         this.log.warn('a history mark was not written', { runId: run.info.id, error }),
       );
-    return outcome;
   }
 
   private handlersFor(agent: AwakeAgent, run: ActiveRun): TurnHandlers {

@@ -34,7 +34,12 @@ const OUTER_CAP = 'ulimit -d 524288 -f 65536 -t 20 || exit; ulimit -u 200 2>/dev
 async function run(env, script: string) {
   await govern(env);
   const mounts = [{ source: folder, target: '/home/server', writable: true }];
-  const sandbox = await spawnSandboxed({ agentPrefix, command: 'bash', args: ['-c', OUTER_CAP + script], mounts });
+  const sandbox = await spawnSandboxed({
+    agentPrefix,
+    command: 'bash',
+    args: ['-c', OUTER_CAP + script],
+    mounts,
+  });
   const [stdout, stderr] = await Promise.all([text(sandbox.stdout), text(sandbox.stderr), sandbox.exited]);
   expect(problems).toEqual([]);
   return { stdout, stderr, code: sandbox.breach()?.code };

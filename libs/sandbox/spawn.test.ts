@@ -111,7 +111,10 @@ test('leaves no process if its parent dies while it is being built', async () =>
   const parent = spawn(process.execPath, ['--input-type=module', '-e', program], { stdio: 'inherit' });
   expect(await once(parent, 'exit')).toEqual([null, 'SIGKILL']);
   const commandOf = (pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
-  const left = async () => (await Promise.all((await readdir('/proc')).map(commandOf))).filter((command) => command.includes(marker));
+  const left = async () =>
+    (await Promise.all((await readdir('/proc')).map(commandOf))).filter((command) =>
+      command.includes(marker),
+    );
   await expect.poll(left).toEqual([]);
 });
 

@@ -124,7 +124,8 @@ async function launch(
   }
   // If the machine runs out of memory, a sandbox should go rather than the worker. Not every kernel has this file.
   await writeFile(`/proc/${child.pid}/oom_score_adj`, '500').catch(() => {});
-  const send = (index: number): void => void (child.stdio[FIRST_INPUT_FD + index] as Writable).end(inputs[index]);
+  const send = (index: number): void =>
+    void (child.stdio[FIRST_INPUT_FD + index] as Writable).end(inputs[index]);
   send(inputs.length - 1);
   const pid = await firstPid(child.stdio[INFO_FD] as Readable);
   if (pid === undefined) {

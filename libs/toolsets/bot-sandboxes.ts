@@ -1,8 +1,8 @@
 import { requireUnpaused } from '#approvals';
-import { type Caller, Helper } from '#helper';
+import type { Caller } from '#helper';
 import { type AgentSettings, HermesHost, type HermesTools, type SandboxRequest } from '#hermes';
-import { type HeldBot, Leases } from '#leases';
-import { AgentPlans, type SleepHook, sleepHooks } from '#runs';
+import type { HeldBot } from '#leases';
+import { AgentPlans, LeasedSandboxes, type SleepHook, sleepHooks } from '#runs';
 import { Extends } from '#platform';
 import type { Sandbox } from '#sandbox';
 
@@ -23,9 +23,8 @@ export class BotSandboxes implements SleepHook {
 
   constructor(
     private readonly host: HermesHost,
-    private readonly helper: Helper,
     private readonly plans: AgentPlans,
-    private readonly leases: Leases,
+    private readonly sandboxes: LeasedSandboxes,
   ) {}
 
   /** The built-in tools that the bot has on. */
@@ -63,40 +62,15 @@ export class BotSandboxes implements SleepHook {
     launch: (request: SandboxRequest) => Promise<Started>,
     stop: (started: Started) => void,
   ): Promise<Omit<OpenTools, 'tools'> & { started: Started }> {
-    const { botId, signal } = bot;
     await requireUnpaused(bot);
     const { settings, digest } = await this.plans.of(bot);
-    const caller = {
-      bot,
-      home: this.host.home(botId),
-      conversationId: undefined,
-      run: undefined,
-      latestRun: undefined,
-    };
-    const socket = this.helper.socketFor(caller);
-    const release = this.leases.retain(bot);
-    const cleanUp = (): void => {
-      socket.close();
-      release();
-    };
-    const started = await launch({ botId, settings, serve: (path) => socket.listen(path) }).catch(
-      (error: unknown) => {
-        cleanUp();
-        throw error;
-      },
-    );
-    const leaseEnded = (): void => stop(started);
-    signal.addEventListener('abort', leaseEnded);
-    if (signal.aborted) leaseEnded();
-    const stopListening = bot.whenBarred(leaseEnded);
-    const entry = { botId, stop: leaseEnded, exited: started.exited };
-    this.running.add(entry);
-    void started.exited.then(() => {
-      this.running.delete(entry);
-      stopListening();
-      signal.removeEventListener('abort', leaseEnded);
-      cleanUp();
+    const { started, caller } = await this.sandboxes.launch(bot, undefined, {
+      start: (request) => launch({ ...request, settings }),
+      stop,
     });
+    const entry = { botId: bot.botId, stop: () => stop(started), exited: started.exited };
+    this.running.add(entry);
+    void started.exited.then(() => this.running.delete(entry));
     return { started, caller, planDigest: digest };
   }
 }

@@ -63,7 +63,9 @@ await test('files in /tmp count as memory', async () => {
 
 await test("the cgroup refuses a fork bomb's forks, and it is ended with the reason", async () => {
   await govern({ ROOST_SANDBOX_PROCESSES: 8 });
-  const sandbox = await start('echo; read go; (for n in $(seq 80); do sleep 200 & done) 2>/dev/null; read never');
+  const sandbox = await start(
+    'echo; read go; (for n in $(seq 80); do sleep 200 & done) 2>/dev/null; read never',
+  );
   await once(sandbox.stdout, 'data');
   sandbox.stdin.write('\n');
   // The worker stands still meanwhile, so that only the kernel can stop it.

@@ -63,7 +63,10 @@ const guest = spawn(
   [
     '-accel tcg -cpu Nehalem -m 1024 -nodefaults -nic none -display none -serial stdio -no-reboot'.split(' '),
     ['-kernel', find('boot/vmlinuz*'), '-initrd', join(folder, 'initramfs')],
-    ['-append', `console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests no_timer_check agent=${agent}`],
+    [
+      '-append',
+      `console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests no_timer_check agent=${agent}`,
+    ],
     ['-drive', `file=${join(folder, 'swap')},if=virtio,format=raw`],
     share('/usr', 'usr'),
     share(agent, 'agent'),

@@ -42,7 +42,11 @@ export interface HoldStep {
   cut(): void;
   arrive(): Promise<'release' | 'cut'>;
 }
-export type Step = CallStep | FailStep | HoldStep | { kind: 'say'; text: Scripted<string>; thought?: string; finish?: 'length' };
+export type Step =
+  | CallStep
+  | FailStep
+  | HoldStep
+  | { kind: 'say'; text: Scripted<string>; thought?: string; finish?: 'length' };
 
 export const DEFAULT_REPLY = 'This is the scripted model.';
 export const USAGE = { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 };

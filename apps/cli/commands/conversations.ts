@@ -135,7 +135,5 @@ async function remove(conversationId: string, options: { yes?: boolean }): Promi
   const { title } = await dataOf(session.api.GET(CONVERSATION, { params }));
   if (!(await confirmed(`Delete "${title}"?`, options))) return;
   await session.api.DELETE(CONVERSATION, { params });
-  print(
-    `Deleted "${title}". The bot's own history and memory, and their snapshots, still hold what was said, until the bot is deleted.`,
-  );
+  print(`Deleted "${title}". What the bot noted in its memory or files stays, as do its earlier snapshots.`);
 }

@@ -22,7 +22,7 @@ export interface CaptureRequest {
 
 export interface Captured {
   usage: Usage;
-  /** Absent if nothing changed, or the home is over its quota. */
+  /** Absent if nothing changed, or the home is over the `quota` given. */
   saved?: { snapshot: Snapshot; changes: AreaChange[]; uploadedBytes: number; databasesAsTheyLay: number };
 }
 

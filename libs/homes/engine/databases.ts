@@ -7,11 +7,13 @@ export const SQLITE_HEADER = Buffer.from('SQLite format 3\0');
 
 const TIMEOUT_MS = 10 * 60_000;
 const ROOM_TO_GROW = 64 * 2 ** 20;
+/** The worker's limits on sandboxes do not reach into the snapshot thread. */
+const MEMORY_KILOBYTES = 512 * 1024;
 
 // The read transaction keeps one view of the database, so that a busy writer cannot make the copy start over.
 const SCRIPT = `number=0
 while IFS= read -r -d '' kilobytes && IFS= read -r -d '' path; do
-  (ulimit -f "$kilobytes" && [ -f "$path" ] && exec sqlite3 -init /dev/null -bail -readonly -cmd '.timeout 2000' "$path" \\
+  (ulimit -f "$kilobytes" -d ${MEMORY_KILOBYTES} && [ -f "$path" ] && exec sqlite3 -init /dev/null -bail -readonly -cmd '.timeout 2000' "$path" \\
     'BEGIN; SELECT count(*) FROM sqlite_schema' ".backup --async /copies/draft-$number" </dev/null) &&
     mv "/copies/draft-$number" "/copies/$number"
   number=$((number + 1))

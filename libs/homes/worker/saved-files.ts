@@ -21,8 +21,7 @@ export class SavedFiles {
   async of(bot: HeldBot): Promise<ArchiveFile[]> {
     const home = this.homes.of(bot);
     await this.snapshots.save(home);
-    const refusal = this.limits.refusal(home.usage);
-    if (refusal) throw refusal;
+    this.limits.requireSaved(home.usage);
     const vault = new Vault(await this.engine.store(), bot.botId, home.key);
     const { entries } = await readManifest(vault, home.snapshot);
     vault.readWholePacks();

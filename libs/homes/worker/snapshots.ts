@@ -8,6 +8,7 @@ import { HermesHost } from '#hermes';
 import { Log } from '#platform';
 import type { Captured } from '../engine/capture.ts';
 import type { AreaChange } from '../engine/compare.ts';
+import { exceeds } from '../engine/scan.ts';
 import { HomeLimits } from '../home-limits.ts';
 import { Engine } from './engine.ts';
 import { Knowledge } from './knowledge.ts';
@@ -42,7 +43,7 @@ export class Snapshots {
     private readonly log: Log,
   ) {}
 
-  /** Resolves once everything from before the call is saved, unless the home is over its quota. */
+  /** Resolves once everything from before the call is saved, unless the home is far over its quota. */
   save(home: OpenHome): Promise<void> {
     return (home.nextSave ??= this.copies.inTurn(home.bot.botId, () => {
       home.nextSave = undefined;
@@ -99,7 +100,7 @@ export class Snapshots {
       this.engine.run(home, 'capture', {
         previous: home.snapshot,
         fence: bot.fence,
-        quota: this.limits.quota,
+        quota: this.limits.ceiling,
         agentPrefix: this.host.agentPrefix,
         scratchFolder: this.engine.scratchFolder,
         abandon: options.abandon,
@@ -117,7 +118,7 @@ export class Snapshots {
       });
     }
     Object.assign(home, { usage, problem }, saved && { snapshot: saved.snapshot, generation });
-    if (!problem) home.scannedAt = startedAt;
+    if (!exceeds(usage, this.limits.ceiling)) home.scannedAt = startedAt;
     if (saved?.databasesAsTheyLay)
       this.log.warn('SQLite could not back up a database, so its files were copied', { botId });
     if (saved)

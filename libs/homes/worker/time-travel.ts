@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Area, FileDiff } from '#contracts/homes';
 import { notFound } from '#errors';
 import type { HeldBot } from '#leases';
-import { BotControl } from '#runs';
+import { BotControl, DeletedConversations } from '#runs';
 import type { Snapshot } from '../engine/manifest.ts';
 import { HomeLimits } from '../home-limits.ts';
 import { Engine } from './engine.ts';
@@ -29,6 +29,7 @@ export class TimeTravel {
     private readonly engine: Engine,
     private readonly limits: HomeLimits,
     private readonly control: BotControl,
+    private readonly deleted: DeletedConversations,
   ) {}
 
   async diff(bot: HeldBot, changeId: string): Promise<FileDiff[]> {
@@ -45,7 +46,7 @@ export class TimeTravel {
     if (area === 'everything') await this.restoreBefore(bot, changeId, 'Undid a restore');
     else {
       await this.edits.apply(bot, `Undid a change to ${area}`, async () => {
-        this.requireSaved(home);
+        this.limits.requireSaved(home.usage);
         // Read again, now that the collector cannot remove it.
         await this.engine.run(home, 'undo', {
           ...(await changeOf(bot, changeId)),
@@ -69,8 +70,9 @@ export class TimeTravel {
       this.copies.inTurn(bot.botId, async () => {
         const { before } = await changeOf(bot, changeId);
         await this.snapshots.saveInTurn(home);
-        this.requireSaved(home);
+        this.limits.requireSaved(home.usage);
         await this.replace(home, before);
+        await this.deleted.forgetAgain(bot);
         await this.snapshots.saveInTurn(home, { summary, asRestore: true });
       }),
     );
@@ -87,12 +89,6 @@ export class TimeTravel {
       throw error;
     });
     await this.copies.label(bot.botId, home);
-  }
-
-  /** What is not in a snapshot could be overwritten, with no way back. */
-  private requireSaved(home: OpenHome): void {
-    const refusal = this.limits.refusal(home.usage);
-    if (refusal) throw refusal;
   }
 }
 

@@ -113,7 +113,7 @@ function Row({ conversation }: { conversation: Conversation }): ReactNode {
       {asking === 'delete' && (
         <Confirm
           title={`Delete “${title}”?`}
-          description="Its messages and attachments are erased here. The bot’s own history and memory still hold what was said, until the bot is deleted."
+          description="Its messages and attachments are erased, and the bot can no longer look it up. What the bot noted in its memory or files stays, as do its earlier snapshots."
           action="Delete"
           onClose={close}
           onConfirm={remove}

@@ -58,7 +58,7 @@ export function FilesTab(): ReactNode {
         }}
       />
       {storage?.problem && (
-        <Notice tone="warn" title="Its latest changes are not saved">
+        <Notice tone="warn" title="Its files need attention">
           {storage.problem}
         </Notice>
       )}
