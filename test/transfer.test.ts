@@ -201,12 +201,14 @@ test('a folder imports without its links, and without the history of a newer Her
   symlinkSync(join(folder, '.env'), join(folder, 'memories/USER.md'));
   using database = new DatabaseSync(join(folder, 'state.db'));
   database.exec('UPDATE schema_version SET version = 99');
+  writeFileSync(join(folder, 'config.yaml'), 'timezone: Paris\rmodel: any\r');
   const newer = await cli.json(['import', folder, '--bot', 'Newer']);
   expect(newer.imported).toMatchObject({ memories: 1, skills: 2 });
   expect(itemsOf('left_out', newer)).toEqual(
     expect.arrayContaining(['The history', 'mcp-tokens', 'memories/USER.md']),
   );
   expect(JSON.stringify(newer.checklist)).toContain('newer Hermes');
+  expect(newer.checklist.map(({ message }) => message).join()).toContain('"Paris" is not a time zone');
 });
 
 test('a profile export imports, and anything else leaves no bot behind', async () => {

@@ -102,9 +102,17 @@ export class Importer {
   }
 
   private async takeTimeZone(incoming: Incoming): Promise<void> {
-    const config = await incoming.readConfig();
-    const { data: timeZone } = TimeZone.safeParse(config.get('timezone'));
+    const written = (await incoming.readConfig()).get('timezone');
+    const { data: timeZone } = TimeZone.safeParse(written);
     if (timeZone) await this.change(incoming, { timeZone });
+    else if (written) {
+      const shown = JSON.stringify(written).slice(0, 80);
+      incoming.note(
+        'left_out',
+        'The time zone',
+        `${shown} is not a time zone. Choose one in the bot's settings.`,
+      );
+    }
   }
 
   private async change(incoming: Incoming, data: Partial<Bot>): Promise<void> {

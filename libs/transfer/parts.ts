@@ -32,7 +32,9 @@ export class Incoming {
   }
 
   async readConfig(): Promise<Document> {
-    return parseDocument((await this.readText(STOCK_FILES.config)) ?? '', { uniqueKeys: false });
+    const text = (await this.readText(STOCK_FILES.config)) ?? '';
+    // Hermes's parser ends a line at a lone CR, and this one does not.
+    return parseDocument(text.replace(/\r\n?/g, '\n'), { uniqueKeys: false });
   }
 
   /** `things` is a plural, such as `schedules`. */
