@@ -12,7 +12,7 @@ import { readConfiguration, referencesOf, variablesIn, type WrittenEntry } from 
 import { Extends } from '#platform';
 import { type Incoming, type Outgoing, type TransferPart, transferParts } from './parts.ts';
 
-const ADD_AGAIN = 'Then add the server under Connections, by pasting its block from config.yaml.';
+const ADD_AGAIN = 'Then add the server under Apps, by pasting its block from config.yaml.';
 const IN_HERMES_FOLDER = /^(?:.*\/\.hermes(?:\/profiles\/[^/]+)?|\$\{HERMES_HOME\}|\.)\//;
 const FLAG = /^--?[a-z][a-z-]{0,30}$/;
 
@@ -96,7 +96,7 @@ export class McpServersPart implements TransferPart {
     );
     for (const variable of variablesIn(entry)) incoming.usedVariables.add(variable);
     incoming.count('connections');
-    if (auth === 'oauth') incoming.note('sign_in', name, 'Sign in to it under Connections.');
+    if (auth === 'oauth') incoming.note('sign_in', name, 'Sign in to it under Apps.');
     if (entry.args?.some((word) => /^[/~]/.test(word))) {
       incoming.note(
         'review',
