@@ -1,3 +1,3 @@
 export { ChannelsApiModule, ChannelsModule, ChannelsWorkerModule } from './channels.module.ts';
-export { chatsOfConversations, type ConversationChat, listChats, resolveTarget } from './chat-directory.ts';
-export { type ChatFile, ChatOutbox, type ChatPost, type Delivery, type Posted } from './outbox.ts';
+export { chatsOfConversations, listChats, resolveTarget } from './chat-directory.ts';
+export { type ChatFile, ChatOutbox, type ChatPost, type Delivery } from './outbox.ts';

@@ -33,7 +33,9 @@ export async function redeemCode(
 ): Promise<string | undefined> {
   const code = codeIn(message.text);
   if (!code) return undefined;
-  const open = await tx.chatPairingCode.findFirst({ where: { accountId, expiresAt: { gt: new Date() } } });
+  // By the platform's clock, so that a code which was sent in time still counts after downtime.
+  const expiresAt = { gt: new Date(message.sentAt) };
+  const open = await tx.chatPairingCode.findFirst({ where: { accountId, expiresAt } });
   if (!open || open.guessers.length >= GUESSES_IN_ALL) return undefined;
   const guesser = digest(accountId, message.sender.id);
   if (open.guessers.filter((other) => other === guesser).length >= GUESSES_EACH) return undefined;

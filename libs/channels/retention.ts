@@ -15,7 +15,7 @@ export class ChatRetention implements Sweep {
       // History is read back for seven days, so an older event cannot come again.
       await tx.chatEventRow.deleteMany({ where: { receivedAt: { lt: daysAgo(8) }, sealedEvent: null } });
       await tx.outboxRow.deleteMany({ where: { finishedAt: { lt: daysAgo(30) } } });
-      await tx.chatPairingCode.deleteMany({ where: { expiresAt: { lt: new Date() } } });
+      await tx.chatPairingCode.deleteMany({ where: { expiresAt: { lt: daysAgo(8) } } });
     });
   }
 }

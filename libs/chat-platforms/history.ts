@@ -1,9 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
-import { ChatError, ignoreRefusal } from './chat-error.ts';
+import { ChatError, isRefusal } from './chat-error.ts';
 import type { ChatMessage, Place } from './types.ts';
 
 /** The most messages read back from one place, newest first. */
 export const MAX_HISTORY = 1000;
+/** The most chats read beside the known ones, for a pairing code or a group's first mention. */
+export const MAX_OTHER_CHATS = 50;
 
 /** Waits out rate limits, so that reading many places does not start over at each one. */
 export async function patiently<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -18,7 +20,15 @@ export async function patiently<T>(request: () => Promise<T>, signal?: AbortSign
   }
 }
 
-/** Reads each place once. One that the bot has left, or that has no history, does not cost the others. */
+/** What the bot may not read must not cost it the rest, nor hold up the live messages behind it. */
+export function unlessRefused<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  return patiently(request, signal).catch((error: unknown) => {
+    if (!isRefusal(error)) throw error;
+    return undefined;
+  });
+}
+
+/** Reads each place once, and the chat of each thread too. */
 export async function readPlaces(
   places: Place[],
   read: (place: Place) => Promise<ChatMessage[]>,
@@ -26,8 +36,7 @@ export async function readPlaces(
   const all = places.flatMap((place): Place[] => [{ chat: place.chat }, place]);
   const found = new Map<string, ChatMessage>();
   for (const place of new Map(all.map((one) => [`${one.chat}/${one.thread ?? ''}`, one])).values()) {
-    const messages = await read(place).catch(ignoreRefusal('chat_no_access', 'chat_rejected'));
-    for (const message of messages ?? []) found.set(message.id, message);
+    for (const message of await read(place)) found.set(message.id, message);
   }
   return [...found.values()].sort(
     (a, b) => a.sentAt.localeCompare(b.sentAt) || a.messageId.localeCompare(b.messageId),

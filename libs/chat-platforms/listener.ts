@@ -9,6 +9,8 @@ const MAX_WAITING = 5000;
 const STABLE_AFTER_MS = 30_000;
 /** Covers clocks that differ and events that overtake each other. */
 const OVERLAP_MS = 10_000;
+/** How far this machine's clock may be ahead of the platform's. */
+const CLOCK_MARGIN_MS = 5 * 60_000;
 const MAX_GAP_MS = 7 * 24 * 3600_000;
 
 function asChatError(error: unknown): ChatError {
@@ -113,14 +115,15 @@ export class Listener {
   }
 
   async fillGap(catchUp: ChatPlatform['catchUp']): Promise<void> {
-    const since = new Date(Math.max(this.position.at - OVERLAP_MS, Date.now() - MAX_GAP_MS));
+    const now = Date.now();
+    const since = new Date(Math.max(this.position.at - OVERLAP_MS, now - MAX_GAP_MS));
     const missed = await catchUp((await this.options.chats?.()) ?? [], since, this.signal);
     for (const message of missed) {
       this.signal.throwIfAborted();
       await this.store(message);
     }
-    const last = missed.at(-1);
-    if (last) await this.advance({ at: Date.parse(last.sentAt) });
+    // Not as far as the last message found: a chat that was read early may have had an earlier one since.
+    await this.advance({ at: now - CLOCK_MARGIN_MS });
   }
 
   private async persist(task: () => Promise<void>): Promise<void> {
@@ -138,7 +141,9 @@ export class Listener {
   private async backOff(error: ChatError, failures: number): Promise<void> {
     if (this.signal.aborted) return;
     this.report({ state: error.outcome === 'refused' ? 'blocked' : 'retrying', error });
-    const delay = this.retryDelayMs * Math.min(2 ** failures, 60) * (0.5 + Math.random() / 2);
+    // Discord bans an address that sends many bad tokens. A new token starts a new listener, so it need not wait.
+    const longest = error.code === 'chat_bad_token' ? 900 : 60;
+    const delay = this.retryDelayMs * Math.min(2 ** failures, longest) * (0.5 + Math.random() / 2);
     const wait = Math.max(delay, (error.retryAfterSeconds ?? 0) * 1000);
     await setTimeout(wait, undefined, { signal: this.signal }).catch(() => {});
   }

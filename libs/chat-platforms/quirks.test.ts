@@ -4,7 +4,10 @@ import { DiscordEmulator } from '#test/discord-emulator';
 import { SlackEmulator } from '#test/slack-emulator';
 import { TelegramEmulator } from '#test/telegram-emulator';
 import { commandOf, setupGuide } from './index.ts';
+import { toEvent } from './telegram/events.ts';
 import { openAccount } from './testing/account.ts';
+
+const aMinuteAgo = () => new Date(Date.now() - 60_000);
 
 test.each([
   ['/new', { name: 'new', argument: '' }],
@@ -33,6 +36,22 @@ describe('Telegram', () => {
     emulator.write({ in: emulator.group, text: '/new@other_bot' });
     await heard('/new now', '/new@other_bot');
     expect(events()).toMatchObject([{ addressed: true }, { addressed: false }]);
+  });
+
+  test('a message with lists and tables is read as text', () => {
+    const bot = { id: 1, is_bot: true, first_name: 'Roost', username: 'roost_bot' };
+    const paragraph = (...text: unknown[]) => ({ type: 'paragraph', text });
+    const blocks = [
+      paragraph({ type: 'mention', text: '@Roost_bot' }, ' see ', { type: 'url', text: 'this', url: 'https://example.com' }),
+      { type: 'list', items: [{ label: '1.', blocks: [paragraph({ type: 'bold', text: 'milk' })] }] },
+      { type: 'table', cells: [[{ text: 'a' }, { text: 'b' }]] },
+      { type: 'photo', photo: [] },
+    ];
+    const message = { message_id: 1, date: 1, chat: { id: -1, type: 'group' }, from: { id: 2 }, rich_message: { blocks } };
+    expect(toEvent({ message } as any, bot)).toMatchObject({
+      addressed: true,
+      text: 'see this (https://example.com)\n\n1. milk\n\na | b\n\n[photo, not included]',
+    });
   });
 
   test.each([
@@ -83,6 +102,50 @@ describe('Slack', () => {
     await heard('one', 'two', 'three', 'four');
   });
 
+  test('catching up finds a pairing code in a new private chat, and a reply in a thread from last year', async () => {
+    const { emulator, platform } = await open();
+    emulator.write({ in: emulator.startThread(365), text: 'still there?' });
+    emulator.write({ from: 'colleague', text: 'ABCDE-23456' });
+    expect(await platform.catchUp([emulator.group], aMinuteAgo())).toMatchObject([
+      { text: 'still there?' },
+      { text: 'ABCDE-23456', private: true },
+    ]);
+  });
+
+  test('in a channel with more history than is read, the newest messages are the ones found', async () => {
+    const { emulator, platform } = await open();
+    for (let count = 0; count < 1100; count++) emulator.startThread(1);
+    emulator.write({ in: emulator.group, text: 'missed' });
+    expect(await platform.catchUp([emulator.group], aMinuteAgo())).toMatchObject([{ text: 'missed' }]);
+  });
+
+  test('a thread that may not be read costs neither its channel nor the live messages', async () => {
+    const { emulator, listen, heard } = await open();
+    emulator.refusals.set('conversations.replies', 'missing_scope');
+    emulator.write({ in: emulator.write({ in: emulator.group, text: 'one' }), text: 'unread' });
+    await listen();
+    emulator.write({ text: 'two' });
+    await heard('one', 'two');
+  });
+
+  test('a file in a channel that is shared with another organisation is looked up', async () => {
+    const { emulator, platform, listen, heard, events } = await open();
+    emulator.eventsHideFiles = true;
+    await listen();
+    emulator.write({ text: 'ready' });
+    await heard('ready');
+    const file = { name: 'a.txt', mimeType: 'text/plain', data: Buffer.from('a') };
+    emulator.write({ text: 'read this', file });
+    await heard('ready', 'read this');
+    expect(await platform.download(events()[1].files[0], 10)).toEqual(file.data);
+  });
+
+  test('a workspace that is being moved is waited for', async () => {
+    const { emulator, platform, chunk } = await open();
+    emulator.refusals.set('chat.postMessage', 'team_added_to_org');
+    await expect(platform.send(chunk('hi'), emulator.group)).rejects.toMatchObject({ outcome: 'not_sent' });
+  });
+
   test('the token is not sent to a file store other than its own', async () => {
     const { platform } = await open();
     const { emulator: elsewhere } = await open();
@@ -107,6 +170,24 @@ describe('Discord', () => {
     await expect
       .poll(() => state.status)
       .toMatchObject({ state: 'blocked', error: { code: 'chat_missing_intent' } });
+    expect(emulator.gateway.counts.identifies).toBe(0);
+  });
+
+  test("a mention of the bot's own role addresses it, and one of another role does not", async () => {
+    const { emulator, listen, heard, events } = await open();
+    await listen();
+    emulator.write({ in: emulator.group, text: `<@&${emulator.botRole}> hello` });
+    emulator.write({ in: emulator.group, text: '<@&42> hello' });
+    await heard('hello', '<@&42> hello');
+    expect(events()).toMatchObject([{ addressed: true }, { addressed: false }]);
+  });
+
+  test('catching up finds a reply in a thread that has been archived again', async () => {
+    const { emulator, platform } = await open();
+    const thread = emulator.startThread();
+    emulator.write({ text: 'missed', in: thread });
+    emulator.archivedThreads.add(thread.thread);
+    expect(await platform.catchUp([emulator.group], aMinuteAgo())).toMatchObject([{ text: 'missed', ...thread }]);
   });
 
   test('a session is resumed while it lasts, and history fills the gap after that', async () => {
@@ -174,3 +255,13 @@ test.each(['slack', 'discord'] as const)(
     expect(await platform.catchUp([emulator.group], since)).toMatchObject([{ text: 'missed', ...thread }]);
   },
 );
+
+test.each(['slack', 'discord'] as const)("catching up on %s finds a group's first mention", async (name) => {
+  const { emulator, platform } = await openAccount(startChatEmulator(name));
+  emulator.write({ text: 'hello', in: emulator.group, mention: true });
+  emulator.write({ text: 'again', in: emulator.startThread(), mention: true });
+  expect(await platform.catchUp([], aMinuteAgo())).toMatchObject([
+    { text: 'hello', addressed: true },
+    { text: 'again', addressed: true },
+  ]);
+});

@@ -13,7 +13,7 @@ export interface PlatformOptions {
   network?: Network;
   /** Replaces the platform's API address. The operator's or a test's choice, never a customer's. */
   apiBase?: string;
-  /** The first wait after a failure while listening. Later waits grow to 60 times this. */
+  /** The first wait after a failure while listening. Later waits grow from it. */
   retryDelayMs?: number;
 }
 
@@ -127,7 +127,7 @@ export interface Button {
 
 export interface SendOptions extends Place {
   buttons?: Button[];
-  /** Names this message, such as by its outbox row: see `safeResendMs`. */
+  /** Names this message, such as by its outbox row. Discord drops a repeat that comes within a few minutes. */
   key?: string;
 }
 
@@ -148,8 +148,6 @@ export interface PlatformLimits {
   editIntervalMs: number;
   /** How often to repeat `typing` to keep it showing. */
   typingIntervalMs: number;
-  /** For this long after the first try, a send with an unknown outcome may be repeated with the same `key`. */
-  safeResendMs: number;
   maxUploadBytes: number;
 }
 
@@ -161,7 +159,7 @@ export interface ChatPlatform {
   check(): Promise<BotIdentity>;
   /** Resolves once `signal` has aborted and no callback is running. */
   listen(options: ListenOptions): Promise<void>;
-  /** What people wrote after `since`, oldest first. Empty on Telegram, whose listener misses nothing. */
+  /** What people wrote after `since`, there and in the other chats that the bot can list, oldest first. Empty on Telegram. */
   catchUp(chats: Place[], since: Date, signal?: AbortSignal): Promise<ChatMessage[]>;
   download(file: IncomingFile, maxBytes: number): Promise<Buffer>;
   /** No chunks for blank text. */

@@ -66,6 +66,9 @@ export class DiscordEmulator extends ChatEmulator {
     botToken: `${Buffer.from(this.bot.id).toString('base64url')}.test.${randomUUID()}`,
   };
   readonly group = { chat: '700000000000000099' };
+  /** The role that the server made for the bot. */
+  readonly botRole = '500000000000000001';
+  readonly archivedThreads = new Set<string>();
   messageContentIntent = true;
   readonly gateway = new DiscordGateway({
     accepts: (token) => token === this.credentials.botToken && !this.revoked,
@@ -115,6 +118,7 @@ export class DiscordEmulator extends ChatEmulator {
       author: this.user(from),
       content: mention ? `<@${this.bot.id}> ${text}` : text,
       mentions: mention ? [this.bot] : [],
+      mention_roles: [...text.matchAll(/<@&(\d+)>/g)].map(([, role]) => role),
       attachments,
       flags: file?.voice ? VOICE_MESSAGE : 0,
       ...(replyTo && {
@@ -184,15 +188,16 @@ export class DiscordEmulator extends ChatEmulator {
         };
         return { body: { url: this.socketBase, shards: 1, session_start_limit: limit } };
       }
-      case 'GET /v10/guilds/ID/threads/active': {
-        const latest = (thread: string) =>
-          this.history.findLast((message) => message.channel_id === thread)?.id;
-        const threads = [...this.threads].map((thread) => ({
-          ...this.channel(thread),
-          last_message_id: latest(thread),
-        }));
-        return { body: { threads, members: [] } };
-      }
+      case 'GET /v10/users/@me/guilds':
+        return { body: [{ id: GUILD }] };
+      case 'GET /v10/guilds/ID/roles':
+        return { body: [{ id: GUILD }, { id: this.botRole, tags: { bot_id: this.bot.id } }] };
+      case 'GET /v10/guilds/ID/channels':
+        return { body: this.listed([this.group.chat]) };
+      case 'GET /v10/guilds/ID/threads/active':
+        return { body: { threads: this.listed(this.threads.difference(this.archivedThreads)), members: [] } };
+      case 'GET /v10/channels/ID/threads/archived/public':
+        return { body: { threads: this.listed(this.archivedThreads), members: [], has_more: false } };
       case 'GET /v10/channels/ID':
         return { body: this.channel(id) };
       case 'GET /v10/channels/ID/messages':
@@ -228,7 +233,7 @@ export class DiscordEmulator extends ChatEmulator {
     const content = { ...readDiscordMessage(body), file };
     if (!body.content?.trim() && !file) throw failure(400, 50006, 'Cannot send an empty message');
     if (body.nonce?.length > 25) throw invalidForm();
-    if (file && file.data.length > 10 * 2 ** 20) throw failure(413, 40005, 'Request entity too large');
+    if (file && file.data.length > 20 * 2 ** 20) throw failure(413, 40005, 'Request entity too large');
     return this.posting(() => {
       const earlier = body.enforce_nonce && this.history.find((message) => message.nonce === body.nonce);
       if (earlier) return { body: earlier };
@@ -240,6 +245,13 @@ export class DiscordEmulator extends ChatEmulator {
       this.record({ ...place, messageId: message.id }, content);
       return { body: message };
     });
+  }
+
+  private listed(channels: Iterable<string>) {
+    return [...channels].map((id) => ({
+      ...this.channel(id),
+      last_message_id: this.history.findLast((message) => message.channel_id === id)?.id,
+    }));
   }
 
   private readHistory(channel: string, query: URLSearchParams) {
@@ -261,6 +273,7 @@ export class DiscordEmulator extends ChatEmulator {
       type: 0,
       timestamp,
       mentions: [],
+      mention_roles: [],
       attachments: [],
       ...fields,
     };

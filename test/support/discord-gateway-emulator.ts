@@ -69,11 +69,11 @@ export class DiscordGateway {
   }
 
   private identify(socket: WebSocket, intents: number) {
+    this.counts.identifies++;
     if (intents & MESSAGE_CONTENT && !this.application.mayReadContent()) {
       socket.close(4014);
       return '';
     }
-    this.counts.identifies++;
     const id = randomUUID();
     const session = { intents, events: [], socket };
     this.sessions.set(id, session);

@@ -30,6 +30,8 @@ const SCOPE_OF: Record<string, string> = {
   'files.completeUploadExternal': 'files:write',
   'users.info': 'users:read',
   'bots.info': 'users:read',
+  'files.info': 'files:read',
+  'users.conversations': 'im:read',
 };
 
 /** Reads a message's blocks, and the mentions and addresses that Slack finds in its notification text. */
@@ -76,7 +78,15 @@ export class SlackEmulator extends ChatEmulator {
     'mpim:history',
     'channels:history',
     'groups:history',
+    'im:read',
+    'mpim:read',
+    'channels:read',
+    'groups:read',
   ];
+  /** As in a channel that is shared with another organisation. */
+  eventsHideFiles = false;
+  /** Methods that answer with an error, by name. */
+  readonly refusals = new Map<string, string>();
 
   private readonly history: any[] = [];
   private readonly tickets = new Set<string>();
@@ -93,8 +103,8 @@ export class SlackEmulator extends ChatEmulator {
     return { chat: `D0PERSON${PEOPLE.indexOf(person)}` };
   }
 
-  startThread() {
-    const ts = this.nextTs();
+  startThread(daysAgo = 0) {
+    const ts = this.nextTs().replace(/^\d+/, (seconds) => String(Number(seconds) - daysAgo * 86_400));
     this.history.push({
       type: 'message',
       subtype: 'channel_topic',
@@ -201,6 +211,7 @@ export class SlackEmulator extends ChatEmulator {
       throw failure('not_allowed_token_type');
     const needed = SCOPE_OF[method];
     if (needed && !this.scopes.includes(needed)) throw failure('missing_scope', { needed });
+    if (this.refusals.has(method)) throw failure(this.refusals.get(method)!);
     const reply = this.callMethod(method, Object.fromEntries(new URLSearchParams(body.toString())));
     return { ...reply, headers: { ...reply.headers, 'x-oauth-scopes': this.scopes.join(',') } };
   }
@@ -247,6 +258,13 @@ export class SlackEmulator extends ChatEmulator {
         if (!name || !data) throw failure('file_not_found');
         return this.post(args.channel_id, args.thread_ts, { ...NO_CONTENT, file: { name, data } });
       }
+      case 'files.info':
+        return ok({ file: this.history.flatMap(({ files = [] }) => files).find(({ id }) => id === args.file) });
+      case 'users.conversations': {
+        const ids = new Set([this.group.chat, ...this.history.map(({ channel }) => channel)]);
+        const channels = [...ids].map((id, created) => ({ id, created, is_im: id.startsWith('D') }));
+        return ok({ channels: channels.filter(({ is_im }) => !is_im || args.types?.split(',').includes('im')) });
+      }
       case 'conversations.history':
       case 'conversations.replies':
         return this.readHistory(args);
@@ -255,11 +273,13 @@ export class SlackEmulator extends ChatEmulator {
     }
   }
 
-  private readHistory({ channel, ts, oldest = '0', limit = '100', cursor = '0' }: any) {
+  private readHistory({ channel, ts, latest, oldest = '0', limit = '100', cursor = '0' }: any) {
     this.checkChannel(channel);
     const all = this.history.filter((message) => message.channel === channel);
     const recent = all.filter((message) => message.thread_ts === ts && Number(message.ts) > Number(oldest));
-    const found = ts ? [...all.filter((message) => message.ts === ts), ...recent] : recent.toReversed();
+    // Given only `oldest`, Slack pages forward from there.
+    const top = oldest !== '0' && !latest ? recent : recent.toReversed();
+    const found = ts ? [...all.filter((message) => message.ts === ts), ...recent] : top;
     const end = Number(cursor) + Number(limit);
     const messages = found.slice(Number(cursor), end).map((stored) => {
       const message = { ...stored, channel: undefined };
@@ -295,7 +315,9 @@ export class SlackEmulator extends ChatEmulator {
       parent_user_id: parent?.user,
     };
     this.history.push(event);
-    this.emit('events_api', { type: 'event_callback', event_id: `Ev${event.ts}`, event });
+    const stubs = event.files?.map(({ id }: any) => ({ id, file_access: 'check_file_info' }));
+    const told = this.eventsHideFiles ? { ...event, files: stubs } : event;
+    this.emit('events_api', { type: 'event_callback', event_id: `Ev${event.ts}`, event: told });
     return event.ts;
   }
 

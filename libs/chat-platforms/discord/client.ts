@@ -8,6 +8,7 @@ import {
   type RESTOptions,
   type RouteLike,
 } from '@discordjs/rest';
+import { type APIApplication, ApplicationFlags, Routes } from 'discord-api-types/v10';
 import {
   type ChatError,
   createCaller,
@@ -21,7 +22,8 @@ import {
 import { fileTooLarge, MEGABYTE } from '../files.ts';
 import type { Transport } from '../transport.ts';
 
-export const MAX_UPLOAD_BYTES = 10 * MEGABYTE;
+export const MAX_UPLOAD_BYTES = 20 * MEGABYTE;
+const READS_CONTENT = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
 export function badToken(): ChatError {
   return refused(
@@ -78,4 +80,11 @@ export function createRequest(token: string, transport: Transport, api = 'https:
   // The token is set each time because the library forgets it after a 401.
   return <T>(...[method, fullRoute, data]: Parameters<Request>) =>
     rest.setToken(token).request({ ...data, method: RequestMethod[method], fullRoute }) as Promise<T>;
+}
+
+/** Throws unless the bot may read the text of messages. */
+export async function checkedApplication(request: Request): Promise<APIApplication> {
+  const application = await request<APIApplication>('Get', Routes.currentApplication());
+  if ((application.flags & READS_CONTENT) === 0) throw missingIntent();
+  return application;
 }

@@ -2,7 +2,7 @@ import {
   type APIChannel,
   type APIInteraction,
   type APIMessage,
-  type APIThreadChannel,
+  type APIRole,
   type APIUser,
   ChannelType,
   InteractionType,
@@ -11,16 +11,13 @@ import {
   Routes,
 } from 'discord-api-types/v10';
 import { LRUCache } from 'lru-cache';
-import { ignoreRefusal } from '../chat-error.ts';
 import { incomingFile } from '../files.ts';
-import { MAX_HISTORY, patiently, readPlaces } from '../history.ts';
+import { patiently, unlessRefused } from '../history.ts';
 import type { ButtonPress, ChatMessage, Place, Sender } from '../types.ts';
 import { call, type Request } from './client.ts';
 
 type Location = Place & { private: boolean; chatName?: string };
 
-const DISCORD_EPOCH_MS = 1_420_070_400_000;
-const PAGE_SIZE = 100;
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
 
 /** To Discord, a thread is a channel of its own. */
@@ -59,9 +56,19 @@ export function toPress(interaction: APIInteraction): ButtonPress | undefined {
 
 /** Reads messages, live or from history, into the same events. */
 export class DiscordReader {
-  private readonly channels = new LRUCache<string, Location>({
+  private readonly channels = new LRUCache<string, { location: Location; guild: string | undefined }>({
     max: 1000,
-    fetchMethod: async (id) => locate(await this.request<APIChannel>('Get', Routes.channel(id))),
+    fetchMethod: async (id) => {
+      const channel = await this.request<APIChannel>('Get', Routes.channel(id));
+      return { location: locate(channel), guild: 'guild_id' in channel ? channel.guild_id : undefined };
+    },
+  });
+  /** By server. */
+  private readonly botRoles = new LRUCache<string, Pick<APIRole, 'id' | 'tags'>[]>({
+    max: 100,
+    ttl: 3600_000,
+    fetchMethod: async (guild) =>
+      (await this.request<APIRole[]>('Get', Routes.guildRoles(guild))).filter(({ tags }) => tags?.bot_id),
   });
 
   constructor(private readonly request: Request) {}
@@ -80,10 +87,10 @@ export class DiscordReader {
     const attachments = parts.flatMap((part) => part.attachments);
     if (!content.trim() && attachments.length === 0) return undefined;
 
-    const lookUp = (): Promise<Location | undefined> =>
-      call.repeatable(() => this.channels.fetch(raw.channel_id));
-    const location = await patiently(lookUp, signal).catch(ignoreRefusal('chat_no_access', 'chat_rejected'));
-    if (!location) return undefined;
+    const channel = await unlessRefused(() => call.repeatable(() => this.channels.fetch(raw.channel_id)), signal);
+    if (!channel) return undefined;
+    const { location, guild } = channel;
+    const role = guild && raw.mention_roles.length > 0 ? await this.roleOf(bot, guild, signal) : undefined;
     const voice = ((raw.flags ?? 0) & MessageFlags.IsVoiceMessage) !== 0;
     return {
       type: 'message',
@@ -93,8 +100,9 @@ export class DiscordReader {
       sender: senderOf(raw.author),
       addressed:
         location.private ||
+        raw.mention_roles.some((id) => id === role) ||
         [...raw.mentions, raw.referenced_message?.author].some((user) => user?.id === bot),
-      text: content.replace(new RegExp(`<@!?${bot}> ?`, 'g'), '').trim(),
+      text: content.replace(new RegExp(`<@(!?${bot}|&${role ?? bot})> ?`, 'g'), '').trim(),
       files: attachments.map(({ url: ref, filename: name, content_type: mimeType, size }) =>
         incomingFile({ ref, name, mimeType, size }, voice),
       ),
@@ -102,52 +110,9 @@ export class DiscordReader {
     };
   }
 
-  async catchUp(chats: Place[], since: Date, signal?: AbortSignal): Promise<ChatMessage[]> {
-    if (chats.length === 0) return [];
-    const bot = await this.botId(signal);
-    // An id begins with the time of its creation.
-    const oldest = BigInt(since.getTime() - DISCORD_EPOCH_MS) << 22n;
-    const threads = await this.busyThreads(chats, oldest, signal);
-    return readPlaces([...chats, ...threads], async (place) => {
-      const found = await this.history(channelOf(place), oldest, signal);
-      const messages = await Promise.all(found.map((raw) => this.toMessage(raw, bot, signal)));
-      return messages.filter((message) => message !== undefined);
-    });
-  }
-
-  /** The threads in these chats that have had a message since `oldest`. Writing in an archived one makes it active. */
-  private async busyThreads(chats: Place[], oldest: bigint, signal?: AbortSignal): Promise<Place[]> {
-    const read = <T>(route: `/${string}`): Promise<T | undefined> =>
-      patiently(() => call.repeatable(() => this.request<T>('Get', route)), signal).catch(
-        ignoreRefusal('chat_no_access', 'chat_rejected'),
-      );
-    const ids = new Set(chats.map(({ chat }) => chat));
-    const guilds = new Set<string>();
-    for (const id of ids) {
-      const channel = await read<{ guild_id?: string }>(Routes.channel(id));
-      if (channel?.guild_id) guilds.add(channel.guild_id);
-    }
-    const places: Place[] = [];
-    for (const guild of guilds) {
-      const active = await read<{ threads: APIThreadChannel[] }>(Routes.guildActiveThreads(guild));
-      for (const { id, parent_id: chat, last_message_id: last } of active?.threads ?? [])
-        if (chat && ids.has(chat) && BigInt(last ?? 0) >= oldest) places.push({ chat, thread: id });
-    }
-    return places;
-  }
-
-  private async history(channel: string, oldest: bigint, signal?: AbortSignal): Promise<APIMessage[]> {
-    const found: APIMessage[] = [];
-    for (let more = true; more && found.length < MAX_HISTORY;) {
-      const before = found.at(-1)?.id;
-      const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(before && { before }) });
-      const read = (): Promise<APIMessage[]> =>
-        this.request('Get', Routes.channelMessages(channel), { query });
-      const page = await patiently(() => call.repeatable(read), signal);
-      const recent = page.filter((raw) => BigInt(raw.id) >= oldest);
-      found.push(...recent);
-      more = recent.length === PAGE_SIZE;
-    }
-    return found;
+  /** Joining a server gives a bot a role of its name, which Discord offers beside the bot itself after an @. */
+  private async roleOf(bot: string, guild: string, signal?: AbortSignal): Promise<string | undefined> {
+    const roles = await unlessRefused(() => call.repeatable(() => this.botRoles.fetch(guild)), signal);
+    return roles?.find(({ tags }) => tags?.bot_id === bot)?.id;
   }
 }

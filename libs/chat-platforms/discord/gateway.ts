@@ -15,8 +15,9 @@ import {
 import { type ChatError, rateLimited, refused } from '../chat-error.ts';
 import type { Listener } from '../listener.ts';
 import type { Transport } from '../transport.ts';
-import { badToken, call, missingIntent, type Request } from './client.ts';
+import { badToken, call, checkedApplication, missingIntent, type Request } from './client.ts';
 import { type DiscordReader, toPress } from './events.ts';
+import type { DiscordHistory } from './history.ts';
 import { acknowledge } from './presses.ts';
 import { relayTo } from './relay.ts';
 
@@ -135,10 +136,13 @@ export async function connect(
   transport: Transport,
   request: Request,
   reader: DiscordReader,
+  history: DiscordHistory,
   listener: Listener,
 ): Promise<void> {
   const bot = await reader.botId(listener.signal);
   await listener.identify(bot);
+  // Asked first, because trying the gateway every minute without the intent could use up the day's sessions.
+  if (!listener.cursor.session) await call.repeatable(() => checkedApplication(request));
   const gateway = await call.repeatable(() => request<APIGatewayBotInfo>('Get', Routes.gatewayBot()));
   const { remaining, reset_after: resetAfterMs } = gateway.session_start_limit;
   if (!listener.cursor.session && remaining <= SPARE_SESSIONS)
@@ -162,7 +166,7 @@ export async function connect(
     }
   }
 
-  const fillGap = (): Promise<void> => listener.fillGap((...query) => reader.catchUp(...query));
+  const fillGap = (): Promise<void> => listener.fillGap((...query) => history.catchUp(...query));
   const { session } = listener.cursor;
   const relay = await call
     .repeatable(() => relayTo(session?.resumeURL ?? gateway.url, transport))

@@ -1,10 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { RawFile } from '@discordjs/rest';
 import {
-  type APIApplication,
   type APIMessage,
   type APIUser,
-  ApplicationFlags,
   ButtonStyle,
   ComponentType,
   MessageFlags,
@@ -26,20 +24,18 @@ import type {
   SendOptions,
   SentMessage,
 } from '../types.ts';
-import { call, createRequest, MAX_UPLOAD_BYTES, missingIntent, type Request } from './client.ts';
+import { call, checkedApplication, createRequest, MAX_UPLOAD_BYTES, type Request } from './client.ts';
 import { channelOf, DiscordReader } from './events.ts';
 import { capacity, toMarkdown } from './format.ts';
+import { DiscordHistory } from './history.ts';
 import { answerPress } from './presses.ts';
 
-// Discord remembers a nonce for "a few minutes"; two is on the safe side of that.
 const limits = {
   editIntervalMs: 1200,
   typingIntervalMs: 8000,
-  safeResendMs: 120_000,
   maxUploadBytes: MAX_UPLOAD_BYTES,
 };
 const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger };
-const READS_CONTENT = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
 function toContent(chunk: Chunk, buttons?: Button[]): object {
   const keys = checkedButtons(buttons).map(({ label, value, style }) => ({
@@ -59,8 +55,7 @@ function toContent(chunk: Chunk, buttons?: Button[]): object {
 
 async function check(request: Request): Promise<BotIdentity> {
   const bot = await request<APIUser>('Get', Routes.user());
-  const application = await request<APIApplication>('Get', Routes.currentApplication());
-  if ((application.flags & READS_CONTENT) === 0) throw missingIntent();
+  const application = await checkedApplication(request);
   if (application.interactions_endpoint_url) {
     throw refused(
       'chat_webhook_set',
@@ -91,6 +86,7 @@ export function openDiscord(token: string, options: PlatformOptions): ChatPlatfo
   const transport = transportOf(options.network);
   const request = createRequest(token, transport, options.apiBase);
   const reader = new DiscordReader(request);
+  const history = new DiscordHistory(request, reader);
   const origin = options.apiBase ?? 'https://cdn.discordapp.com';
   const routeOf = (message: SentMessage): `/${string}` =>
     Routes.channelMessage(channelOf(message), message.messageId);
@@ -102,9 +98,9 @@ export function openDiscord(token: string, options: PlatformOptions): ChatPlatfo
     async listen(listenOptions) {
       const { connect } = await import('./gateway.ts');
       const listener = new Listener('Discord', listenOptions, options.retryDelayMs);
-      await listener.run(() => connect(token, transport, request, reader, listener));
+      await listener.run(() => connect(token, transport, request, reader, history, listener));
     },
-    catchUp: (chats, since, signal) => reader.catchUp(chats, since, signal),
+    catchUp: (chats, since, signal) => history.catchUp(chats, since, signal),
     download: (file, maxBytes) =>
       call.repeatable(() =>
         downloadFile({ platform: 'Discord', url: file.ref, origin, maxBytes, transport }),

@@ -1,9 +1,20 @@
 import type { WebClient } from '@slack/web-api';
 import { LRUCache } from 'lru-cache';
+import { ignoreRefusal } from '../chat-error.ts';
 import { incomingFile } from '../files.ts';
-import { MAX_HISTORY, patiently, readPlaces } from '../history.ts';
-import type { ButtonPress, ChatMessage, Place } from '../types.ts';
+import { patiently } from '../history.ts';
+import type { ButtonPress, ChatMessage, IncomingFile } from '../types.ts';
 import { call } from './client.ts';
+
+interface SlackFile {
+  id?: string;
+  name?: string;
+  mimetype?: string;
+  size?: number;
+  subtype?: string;
+  url_private?: string;
+  file_access?: string;
+}
 
 export interface SlackMessage {
   ts?: string;
@@ -14,7 +25,7 @@ export interface SlackMessage {
   parent_user_id?: string;
   latest_reply?: string;
   text?: string;
-  files?: { name?: string; mimetype?: string; size?: number; subtype?: string; url_private?: string }[];
+  files?: SlackFile[];
 }
 
 export interface BlockActions {
@@ -26,9 +37,6 @@ export interface BlockActions {
 }
 
 const WRITTEN_BY_PEOPLE = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message']);
-
-/** A thread that began this long before a gap is found without being known. */
-const THREAD_AGE_SECONDS = 7 * 24 * 3600;
 
 const isPrivate = (chat: string): boolean => chat.startsWith('D');
 
@@ -98,48 +106,21 @@ export class SlackReader {
       private: isPrivate(chat),
       addressed: isPrivate(chat) || rest !== text || raw.parent_user_id === bot,
       text: asTyped(rest).trim(),
-      files: (raw.files ?? []).map(
-        ({ url_private: ref = '', name = 'file', mimetype: mimeType, size, subtype }) =>
-          incomingFile({ ref, name, mimeType, size }, subtype === 'slack_audio'),
-      ),
+      files: await Promise.all((raw.files ?? []).map((file) => this.toFile(file))),
       sentAt: new Date(Number(ts) * 1000).toISOString(),
     };
   }
 
-  async catchUp(chats: Place[], since: Date, signal?: AbortSignal): Promise<ChatMessage[]> {
-    if (chats.length === 0) return [];
-    const bot = await this.botId(signal);
-    const oldest = (since.getTime() / 1000).toFixed(6);
-    const threadsSince = (Number(oldest) - THREAD_AGE_SECONDS).toFixed(6);
-    return readPlaces(chats, async ({ chat, thread }) => {
-      const found = await this.history({ chat, thread }, thread ? oldest : threadsSince, signal);
-      // A channel's history leaves out replies, but says which of its messages have new ones.
-      for (const parent of thread ? [] : found.filter((raw) => Number(raw.latest_reply) > Number(oldest))) {
-        found.push(...(await this.history({ chat, thread: parent.ts }, oldest, signal)));
-      }
-      const missed = found.filter((raw) => Number(raw.ts) > Number(oldest));
-      const messages = await Promise.all(missed.map((raw) => this.toMessage(raw, chat, bot)));
-      return messages.filter((message) => message !== undefined);
-    });
-  }
-
-  private async history(
-    { chat, thread }: Place,
-    oldest: string,
-    signal?: AbortSignal,
-  ): Promise<SlackMessage[]> {
-    const { conversations } = this.web;
-    const found: SlackMessage[] = [];
-    let cursor: string | undefined;
-    do {
-      const query = { channel: chat, oldest, cursor, limit: 200 };
-      const read = (): Promise<{ messages?: SlackMessage[]; response_metadata?: { next_cursor?: string } }> =>
-        thread ? conversations.replies({ ...query, ts: thread }) : conversations.history(query);
-      const page = await patiently(() => call.repeatable(read), signal);
-      found.push(...(page.messages ?? []));
-      cursor = page.response_metadata?.next_cursor;
-    } while (cursor && found.length < MAX_HISTORY);
-    // A thread's first message is returned however old it is.
-    return found.filter((raw) => Number(raw.ts) > Number(oldest));
+  /** In a channel that is shared with another organisation, an event gives only a file's id. */
+  private async toFile(given: SlackFile): Promise<IncomingFile> {
+    const found =
+      given.file_access === 'check_file_info'
+        ? await call
+            .repeatable(() => this.web.files.info({ file: given.id ?? '' }))
+            .catch(ignoreRefusal('chat_no_access', 'chat_rejected', 'chat_missing_scope'))
+        : undefined;
+    const file: SlackFile = found?.file ?? given;
+    const { url_private: ref = '', name = 'file', mimetype: mimeType, size, subtype } = file;
+    return incomingFile({ ref, name, mimeType, size }, subtype === 'slack_audio');
   }
 }

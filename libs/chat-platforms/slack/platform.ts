@@ -10,13 +10,13 @@ import type { BotIdentity, ChatPlatform, OutgoingFile, PlatformOptions } from '.
 import { call, clientOptions, missingScope } from './client.ts';
 import { SlackReader } from './events.ts';
 import { capacity, toContent, withoutLinks } from './format.ts';
+import { SlackHistory } from './history.ts';
 import { connect } from './socket.ts';
 
 // chat.update allows about 50 calls a minute in a workspace.
 const limits = {
   editIntervalMs: 1500,
   typingIntervalMs: 60_000,
-  safeResendMs: 0,
   maxUploadBytes: 100 * MEGABYTE,
 };
 
@@ -56,6 +56,7 @@ async function upload(web: WebClient, transport: Transport, { name, data }: Outg
 export function openSlack(botToken: string, appToken: string, options: PlatformOptions): ChatPlatform {
   const web = new WebClient(botToken, clientOptions(options));
   const reader = new SlackReader(web);
+  const history = new SlackHistory(web, reader);
   const transport = transportOf(options.network);
   const fileStore = {
     transport,
@@ -69,9 +70,9 @@ export function openSlack(botToken: string, appToken: string, options: PlatformO
     check: () => call.repeatable(() => check(web, appToken, options)),
     listen(listenOptions) {
       const listener = new Listener('Slack', listenOptions, options.retryDelayMs);
-      return listener.run(() => connect(appToken, options, reader, listener));
+      return listener.run(() => connect(appToken, options, reader, history, listener));
     },
-    catchUp: (chats, since, signal) => reader.catchUp(chats, since, signal),
+    catchUp: (chats, since, signal) => history.catchUp(chats, since, signal),
     download: (file, maxBytes) =>
       call.repeatable(() => downloadFile({ platform: 'Slack', url: file.ref, ...fileStore, maxBytes })),
     render: (markdown) =>

@@ -5,6 +5,7 @@ import { transportOf } from '../transport.ts';
 import type { PlatformOptions } from '../types.ts';
 import { call, clientOptions } from './client.ts';
 import { type BlockActions, type SlackMessage, type SlackReader, toPress } from './events.ts';
+import type { SlackHistory } from './history.ts';
 
 const HELLO_TIMEOUT_MS = 45_000;
 const CLOSE_TIMEOUT_MS = 5000;
@@ -20,6 +21,7 @@ export async function connect(
   appToken: string,
   options: PlatformOptions,
   reader: SlackReader,
+  history: SlackHistory,
   listener: Listener,
 ): Promise<void> {
   const bot = await reader.botId(listener.signal);
@@ -51,7 +53,7 @@ export async function connect(
   socket.once('connected', () => {
     clearTimeout(helloTimer);
     listener.connected();
-    void listener.inOrder(() => listener.fillGap((...query) => reader.catchUp(...query)));
+    void listener.inOrder(() => listener.fillGap((...query) => history.catchUp(...query)));
   });
   socket.on('slack_event', (envelope: Envelope) => {
     if (listener.overloaded) {

@@ -1,6 +1,7 @@
 import type { Message, Update, User } from 'grammy/types';
 import { incomingFile } from '../files.ts';
 import type { ChatEvent, IncomingFile, Sender, SentMessage } from '../types.ts';
+import { richText } from './rich-text.ts';
 
 const senderOf = (user: User): Sender => ({
   id: String(user.id),
@@ -42,6 +43,11 @@ function filesOf(message: Message): IncomingFile[] {
 /** Removes mentions of the bot, and spells out the address behind a linked word. */
 function readText(message: Message, bot: User): { text: string; mentioned: boolean } {
   const handle = `@${bot.username}`.toLowerCase();
+  if (message.rich_message) {
+    const whole = richText(message.rich_message.blocks);
+    const rest = whole.replace(new RegExp(`\\B${handle}\\b ?`, 'gi'), '');
+    return { text: rest.trim(), mentioned: rest !== whole };
+  }
   let text = message.text ?? message.caption ?? '';
   let mentioned = false;
   const entities = message.entities ?? message.caption_entities ?? [];

@@ -17,7 +17,6 @@ import { poll } from './polling.ts';
 const limits = {
   editIntervalMs: 3000,
   typingIntervalMs: 4000,
-  safeResendMs: 0,
   maxUploadBytes: 50 * MEGABYTE,
 };
 const TEXT_OPTIONS = { parse_mode: 'HTML', link_preview_options: { is_disabled: true } } as const;
