@@ -1,4 +1,4 @@
-export type { App, Effect, ToolFacts } from './app.ts';
+export type { App, ToolFacts } from './app.ts';
 export { calendarApp } from './google/calendar.ts';
 export { driveApp } from './google/drive.ts';
 export { gmailApp } from './google/gmail.ts';
@@ -6,7 +6,6 @@ export {
   GOOGLE_SCOPES,
   googleAddress,
   type GoogleAppId,
-  type GoogleOAuth,
   googleOAuth,
 } from './google/oauth.ts';
 export type { GoogleAccount } from './google/transport.ts';
@@ -14,15 +13,12 @@ export { type ImapApp, imapApp } from './imap/imap.ts';
 export {
   MAIL_PRESETS,
   type MailAccount,
-  type MailPreset,
-  MailServer,
   MailSettings,
   presetFor,
 } from './imap/settings.ts';
-export type { MailApp, MailSummary, NewMail } from './mail/mailbox.ts';
+export type { MailApp, NewMail } from './mail/mailbox.ts';
 export { ERROR_CODE_KEY } from './results.ts';
 export type { ServiceCredential } from './service/redaction.ts';
-export type { Service } from './service/request.ts';
 export { serviceApp } from './service/service.ts';
 export { type AppId, TOOL_FACTS } from './tool-facts.ts';
 export { htmlText, pdfText } from './extract-text.ts';

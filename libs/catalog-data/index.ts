@@ -8,8 +8,6 @@ import tools from './tools.json' with { type: 'json' };
 export {
   CatalogEntry,
   CatalogVariable,
-  CATEGORIES,
-  Needs,
   ServiceEntry,
   withKeyAlternative,
 } from './catalog-entry.ts';

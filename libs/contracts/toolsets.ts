@@ -94,7 +94,7 @@ export const PURPOSES: Record<
     voice: 'alloy',
   },
   images: { title: 'Images', unit: 'image', apis: ['openai'], model: 'gpt-image-2' },
-  transcription: { title: 'Transcription', unit: 'voice note', apis: ['openai'], model: 'whisper-1' },
+  transcription: { title: 'Transcription', unit: 'voice note', apis: ['openai'], model: 'gpt-transcribe' },
 };
 
 export const ProviderSettings = z.strictObject({

@@ -1,4 +1,3 @@
 export { BotSandboxes, type OpenTools, type Program } from './bot-sandboxes.ts';
 export { SpeechToText } from './speech-to-text.ts';
-export { ToolsetsApiModule, ToolsetsModule, ToolsetsWorkerModule } from './toolsets.module.ts';
-export { VariableService } from './variable.service.ts';
+export { ToolsetsApiModule, ToolsetsWorkerModule } from './toolsets.module.ts';

@@ -71,7 +71,7 @@ export class ImageRoute implements HelperRoute {
     // GPT image models always answer in base64 and refuse to be asked for it; the others default to a link.
     const fixed = {
       model,
-      ...(model.startsWith('gpt-image') ? { quality: 'medium' } : { response_format: 'b64_json' }),
+      ...(model.includes('gpt-image') ? { quality: 'medium' } : { response_format: 'b64_json' }),
     };
     const call = request.url?.endsWith('/edits')
       ? { path: '/images/edits', body: await readEdit(request, fixed) }

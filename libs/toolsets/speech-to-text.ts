@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { lookup } from 'mime-types';
 import { z } from 'zod';
 import { tooLarge } from '#errors';
 import type { CurrentRun } from '#helper';
@@ -37,7 +38,8 @@ export class SpeechToText {
     const body = new FormData();
     body.set('model', provider.model ?? '');
     // Providers tell the format by the name, and not all know these names for Ogg.
-    body.set('file', new Blob([new Uint8Array(audio.content)]), audio.name.replace(/\.(oga|opus)$/i, '.ogg'));
+    const name = audio.name.replace(/\.(oga|opus)$/i, '.ogg');
+    body.set('file', new Blob([new Uint8Array(audio.content)], { type: lookup(name) || '' }), name);
     const caller = {
       bot,
       home: this.host.home(bot.botId),

@@ -13,6 +13,7 @@ export interface Fault {
   /** `drop` closes the connection without an answer. */
   status: number | 'drop';
   reason?: string;
+  message?: string;
   headers?: Record<string, string>;
   times?: number;
   /** The request takes effect, and only the answer fails. */
@@ -165,7 +166,7 @@ export async function startGoogleEmulator({
       if (fault?.afterRunning) await answer(call, line, grant?.scopes);
       if (fault?.status === 'drop') return void res.destroy();
       const response = fault
-        ? googleError(fault.status, fault.reason ?? 'backendError', fault.headers)
+        ? googleError(fault.status, fault.reason ?? 'backendError', fault.headers, fault.message)
         : await answer(call, line, grant?.scopes);
       const kept = [...response.headers].filter(([name]) =>
         ['content-type', 'location', 'retry-after'].includes(name),

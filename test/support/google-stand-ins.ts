@@ -12,8 +12,8 @@ export interface GoogleCall {
   ask(path?: string, init?: { method: string; json?: unknown }): Promise<Response>;
 }
 
-export function googleError(code: number, reason: string, headers = {}) {
-  return Response.json({ error: { code, message: reason, errors: [{ reason }] } }, { status: code, headers });
+export function googleError(code: number, reason: string, headers = {}, message = reason) {
+  return Response.json({ error: { code, message, errors: [{ reason }] } }, { status: code, headers });
 }
 
 const json = async (response: Promise<Response>): Promise<any> => (await response).json();
@@ -98,6 +98,11 @@ export function createStandIns(timeZone: string) {
     const path = call.url.pathname;
     const [, collection, eventId] =
       /^(\/calendar\/v3\/calendars\/[^/]+\/events)(?:\/([^/]+))?$/.exec(path) ?? [];
+    const [, seriesId] = /\/events\/([^/]+)\/instances$/.exec(path) ?? [];
+    if (seriesId) {
+      const items = [...events.values()].map(({ event }) => event);
+      return Response.json({ items: items.filter(({ recurringEventId }) => recurringEventId === seriesId) });
+    }
     if (collection) return calendar(call, collection, eventId);
     if (path === '/gmail/v1/users/me/profile') {
       const { historyId } = await json(call.ask('/gmail/v1/users/me/history?startHistoryId=1'));

@@ -33,7 +33,9 @@ export async function startMailServer(authority?: TestCa) {
       onAuth: (auth, _, done) =>
         auth.password === password ? done(null, { user: auth.username }) : done(new Error('Wrong password')),
       onRcptTo: ({ address }, _, done) =>
-        done(address.startsWith('unknown') ? new Error('No such user') : null),
+        address.startsWith('busy')
+          ? done(Object.assign(new Error('Try later'), { responseCode: 451 }))
+          : done(address.startsWith('unknown') ? new Error('No such user') : null),
       onData(stream, session, done) {
         void (async () => {
           const to = session.envelope.rcptTo.map(({ address }) => address);

@@ -52,6 +52,59 @@ describe('calendar', () => {
     });
   });
 
+  describe('this and following', () => {
+    const stored = (id: string) => google.api(OWNER, `${EVENTS}/${id}`);
+    /** A series on three Mondays, across a change of the clocks. Its occurrences are made as Google documents them. */
+    async function mondays(rule: string, allDay = false) {
+      const days = ['2027-03-22T09:00:00+01:00', '2027-03-29T09:00:00+02:00', '2027-04-05T09:00:00+02:00'];
+      const start = days[0].slice(0, allDay ? 10 : 16);
+      const { id } = await create({ start, recurrence: [rule], location: 'Room 1', guests: ['colleague@example.com'] });
+      const occurrences: string[] = [];
+      for (const dateTime of days) {
+        const at = allDay ? { date: dateTime.slice(0, 10) } : { dateTime };
+        const event = { recurringEventId: id, originalStartTime: at, start: at, end: at };
+        occurrences.push((await google.api(OWNER, EVENTS, event)).id);
+      }
+      const from = (index: number) => ({ event_id: occurrences[index], and_following: true });
+      return { id, from };
+    }
+
+    test('ends the series and carries the rest, its guests and its count into a new one', async () => {
+      const { id, from } = await mondays('RRULE:FREQ=WEEKLY;COUNT=3;BYDAY=MO');
+      expect(await app.recipientsOf('update_event', from(1))).toEqual(['colleague@example.com']);
+      await expect(call('update_event', { ...from(1), start: '2027-03-30T09:00' })).rejects.toMatchObject({
+        code: 'recurrence_needed',
+      });
+      const rest = await call('update_event', { ...from(1), start: '2027-03-29T14:00' });
+      expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY;BYDAY=MO;UNTIL=20270329T065959Z']);
+      expect(await stored(rest.id)).toMatchObject({
+        summary: 'Meeting',
+        location: 'Room 1',
+        attendees: [{ email: 'colleague@example.com' }],
+        recurrence: ['RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=2'],
+        start: { dateTime: '2027-03-29T14:00:00+02:00', timeZone: 'Europe/Berlin' },
+        end: { dateTime: '2027-03-29T15:00:00+02:00' },
+      });
+    });
+
+    test('from the first occurrence it is the whole series, and deleting only ends it', async () => {
+      const { id, from } = await mondays('RRULE:FREQ=WEEKLY', true);
+      expect(await call('update_event', { ...from(0), title: 'Review' })).toMatchObject({ id, title: 'Review' });
+      await call('delete_event', from(2));
+      expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY;UNTIL=20270404']);
+      await expect(call('delete_event', { event_id: id, and_following: true })).rejects.toMatchObject({
+        code: 'not_an_occurrence',
+      });
+    });
+
+    test('a failure between the two steps loses no occurrence, and says what was done', async () => {
+      const { id, from } = await mondays('RRULE:FREQ=WEEKLY');
+      google.fail({ on: /^PATCH/, status: 412 });
+      await expect(call('update_event', { ...from(1), title: 'Review' })).rejects.toThrow(/new series \S+ was made/);
+      expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY']);
+    });
+  });
+
   test('one occurrence moves alone, and takes no recurrence', async () => {
     const recurrence = ['RRULE:FREQ=WEEKLY'];
     const series = await create({ start: '2027-03-22T09:00', end: '2027-03-22T09:30', recurrence });

@@ -42,6 +42,20 @@ export async function getEvent({ api }: Calendars, ref: z.output<typeof EventRef
   return (await api.events.get({ calendarId: ref.calendar_id, eventId: ref.event_id })).data;
 }
 
+/** Fails, rather than overwrite what someone changed since `before` was read. */
+export async function patchEvent(
+  { api }: Calendars,
+  calendarId: string,
+  before: CalendarEvent,
+  requestBody: CalendarEvent,
+): Promise<CalendarEvent> {
+  const { data } = await api.events.patch(
+    { calendarId, eventId: before.id ?? '', sendUpdates: 'all', requestBody },
+    { headers: { 'if-match': before.etag ?? '*' } },
+  );
+  return data;
+}
+
 export function showEvent(
   { times }: Calendars,
   event: CalendarEvent,

@@ -9,11 +9,13 @@ import {
   type Calendars,
   EventRef,
   getEvent,
+  patchEvent,
   showEvent,
   Time,
   TimeZone,
   zoneOf,
 } from './calendar-context.ts';
+import { type Cut, endBefore, findCut, replaceFrom, startOf } from './calendar-series.ts';
 
 const tool = toolsOn<Calendars>();
 
@@ -52,18 +54,18 @@ function othersOn({
   ];
 }
 
-/** Fails, rather than overwrite what someone changed since `before` was read. */
-async function patch(
-  { api }: Calendars,
-  ref: z.output<typeof EventRef>,
-  before: CalendarEvent,
-  requestBody: CalendarEvent,
-): Promise<CalendarEvent> {
-  const { data } = await api.events.patch(
-    { calendarId: ref.calendar_id, eventId: ref.event_id, sendUpdates: 'all', requestBody },
-    { headers: { 'if-match': before.etag ?? '*' } },
-  );
-  return data;
+const AndFollowing = z
+  .boolean()
+  .default(false)
+  .describe("With an occurrence's id: it and all later ones. Their own changes and cancellations are reset");
+
+/** The event that a change begins with: the one that is named or, for "this and following", its series. */
+async function targetOf(
+  calendars: Calendars,
+  args: z.output<typeof EventRef> & { and_following: boolean },
+): Promise<Cut> {
+  if (args.and_following) return findCut(calendars, args);
+  return { calendarId: args.calendar_id, event: await getEvent(calendars, args) };
 }
 
 export const calendarWriteTools = [
@@ -97,24 +99,26 @@ export const calendarWriteTools = [
   tool({
     name: 'update_event',
     description:
-      "Change the given fields and tell the guests. A new start alone keeps the length. A series' start is that of its first occurrence. To change this and all later occurrences, end the series with UNTIL and create another.",
+      "Change the given fields and tell the guests. A new start alone keeps the length. A series' start is that of its first occurrence.",
     effect: 'destructive',
     input: Details.partial().extend({
       ...EventRef.shape,
+      and_following: AndFollowing,
       add_guests: Addresses.default([]),
       remove_guests: Addresses.default([]),
     }),
     recipients: {
       who: "The event's present guests and organiser, the addresses in `add_guests`, and `calendar_id` unless it is `primary`.",
       list: async (args, calendars) => [
-        ...othersOn(await getEvent(calendars, args)),
+        ...othersOn((await targetOf(calendars, args)).event),
         ...args.add_guests,
         ...sharedWith(args.calendar_id),
       ],
     },
     async run(args, calendars) {
       const { title, description, location, recurrence, start, end, time_zone } = args;
-      const before = await getEvent(calendars, args);
+      const target = await targetOf(calendars, args);
+      const { event: before, at } = target;
       if (recurrence && before.recurringEventId) {
         throw invalid(
           'not_a_series',
@@ -131,14 +135,17 @@ export const calendarWriteTools = [
         attendees: changedGuests(before, args.add_guests, args.remove_guests),
       };
       // Google needs a zone on the times of anything that repeats.
-      if (start ?? end ?? time_zone ?? recurrence) {
-        const from = start ?? before.start?.dateTime ?? before.start?.date ?? '';
+      if (start ?? end ?? time_zone ?? recurrence ?? at) {
+        const from = start ?? at ?? startOf(before.start);
         Object.assign(
           change,
           calendars.times.eventTimes(from, end, zone, time_zone ?? before.start?.timeZone ?? zone, before),
         );
       }
-      return jsonResult(showEvent(calendars, await patch(calendars, args, before, change), zone, 'full'));
+      const after = await (at
+        ? replaceFrom(calendars, target, at, change)
+        : patchEvent(calendars, args.calendar_id, before, change));
+      return jsonResult(showEvent(calendars, after, zone, 'full'));
     },
   }),
   tool({
@@ -160,7 +167,7 @@ export const calendarWriteTools = [
           'Check the event and the calendar.',
         );
       // With attendeesOmitted, Google changes this one answer and keeps the other guests.
-      await patch(calendars, args, before, {
+      await patchEvent(calendars, args.calendar_id, before, {
         attendeesOmitted: true,
         attendees: [{ ...me, responseStatus: args.response }],
       });
@@ -171,10 +178,13 @@ export const calendarWriteTools = [
     name: 'delete_event',
     description: 'Delete an event, one occurrence or a whole series, and tell the guests.',
     effect: 'destructive',
-    input: EventRef,
-    async run({ calendar_id, event_id }, { api }) {
-      await api.events.delete({ calendarId: calendar_id, eventId: event_id, sendUpdates: 'all' });
-      return jsonResult({ deleted: event_id });
+    input: EventRef.extend({ and_following: AndFollowing }),
+    async run(args, calendars) {
+      const cut = args.and_following ? await findCut(calendars, args) : undefined;
+      const eventId = cut?.event.id ?? args.event_id;
+      if (cut?.at) await endBefore(calendars, cut, cut.at);
+      else await calendars.api.events.delete({ calendarId: args.calendar_id, eventId, sendUpdates: 'all' });
+      return jsonResult({ deleted: eventId, from: cut?.at });
     },
   }),
 ];

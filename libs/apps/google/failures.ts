@@ -1,8 +1,14 @@
 import { z } from 'zod';
-import { conflict, forbidden, invalid, RoostError, unavailable } from '#errors';
+import { conflict, forbidden, invalid, RoostError, tooLarge, unavailable } from '#errors';
 
 const Reasons = z.array(z.object({ reason: z.string().optional() })).default([]);
 const ErrorBody = z.object({ error: z.object({ message: z.string(), errors: Reasons, details: Reasons }) });
+
+/** Gmail gives the end of a limit, which for sending can be hours away, in the message and not in a header. */
+function waitNamedIn(message: string): number | undefined {
+  const until = Date.parse(/Retry after (\S+Z)/.exec(message)?.[1] ?? '');
+  return until > Date.now() ? Math.ceil((until - Date.now()) / 1000) : undefined;
+}
 
 /** Google reports rate limits as 403 or 429, so the reason decides, not the status. */
 export async function googleFailure(response: Response): Promise<RoostError> {
@@ -28,7 +34,7 @@ export async function googleFailure(response: Response): Promise<RoostError> {
     });
   }
   if (status === 429 || /rate_?limit_?exceeded/i.test(reasons)) {
-    const retryAfterSeconds = Number(headers.get('retry-after')) || undefined;
+    const retryAfterSeconds = Number(headers.get('retry-after')) || waitNamedIn(message);
     const fix = `Nothing was changed. Try again ${retryAfterSeconds ? `in ${retryAfterSeconds} seconds` : 'later'}.`;
     return new RoostError({ kind: 'rate_limited', code: 'rate_limited', message, fix, retryAfterSeconds });
   }
@@ -42,6 +48,10 @@ export async function googleFailure(response: Response): Promise<RoostError> {
       'The operator must enable this API in their Google Cloud project.',
     );
   }
+  if (reasons.includes('exportSizeLimitExceeded'))
+    return tooLarge('file_too_large', 'Google exports at most 10 MB of a document.', 'Give the owner its link.');
+  if (reasons.includes('domainPolicy'))
+    return forbidden('google_refused', message, "The account's Google Workspace administrator must allow this app.");
   if (status === 403) return forbidden('google_refused', message, 'Check that this account may do that.');
   if (status === 404 || status === 410) {
     return new RoostError({

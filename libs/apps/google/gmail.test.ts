@@ -161,7 +161,10 @@ test('a rate limit is waited out, a long one and a used-up quota are reported', 
   await expect(call('send_mail', letter)).rejects.toThrow('in 3600 seconds');
   google.fail({ on: SEND, status: 403, reason: 'dailyLimitExceeded' });
   await expect(call('send_mail', letter)).rejects.toMatchObject({ code: 'quota_exceeded' });
-  expect(sent(SEND)).toHaveLength(5);
+  const message = `User-rate limit exceeded.  Retry after ${new Date(Date.now() + 7200_000).toISOString()} (Mail sending)`;
+  google.fail({ on: SEND, status: 429, reason: 'rateLimitExceeded', message });
+  await expect(call('send_mail', letter)).rejects.toThrow(/in 7\d{3} seconds/);
+  expect(sent(SEND)).toHaveLength(6);
 });
 
 test('a refused token is replaced once', async () => {

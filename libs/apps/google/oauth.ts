@@ -11,7 +11,8 @@ const scopes = (...names: string[]): string[] => ['openid', 'email', ...names.ma
 /** What to ask for: the least that the tools need, and the account's address. */
 export const GOOGLE_SCOPES: Record<GoogleAppId, string[]> = {
   gmail: scopes('gmail.modify'),
-  'google-calendar': scopes('calendar.events', 'calendar.calendarlist.readonly', 'calendar.freebusy'),
+  // The plain `calendar.freebusy` covers only the account's own calendars.
+  'google-calendar': scopes('calendar.events', 'calendar.calendarlist.readonly', 'calendar.events.freebusy'),
   'google-drive': scopes('drive.readonly', 'drive.file'),
 };
 

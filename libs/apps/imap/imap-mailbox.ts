@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { forbidden, invalid, tooLarge, unavailable } from '#errors';
+import { forbidden, invalid, RoostError, tooLarge, unavailable } from '#errors';
 import type { Guard } from '#net';
 import { type Mailbox, MAX_MESSAGE_BYTES, type OutgoingMail } from '../mail/mailbox.ts';
 import { composeMail } from '../mail/mime.ts';
+import { outcomeUnknown } from '../results.ts';
 import { accepted, ImapConnection, messageId } from './connection.ts';
 import { threadOf } from './lookups.ts';
 import type { MailAccount } from './settings.ts';
@@ -17,6 +18,7 @@ export class ImapMailbox implements Mailbox {
   readonly #guard: Guard;
   readonly #signal: AbortSignal;
   #imap: Promise<ImapConnection> | undefined;
+  #changing = false;
 
   constructor(account: MailAccount, guard: Guard, signal: AbortSignal) {
     this.#account = account;
@@ -28,8 +30,15 @@ export class ImapMailbox implements Mailbox {
     return (this.#imap ??= ImapConnection.open(this.#account, this.#guard, this.#signal));
   }
 
-  async close(): Promise<void> {
-    (await this.#imap?.catch(() => undefined))?.client.close();
+  /** Does one piece of work, and closes the connection. */
+  async use<T>(work: (mailbox: this) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } catch (error) {
+      throw this.#explain(error, await this.#opened());
+    } finally {
+      (await this.#opened())?.client.close();
+    }
   }
 
   async source(id: string): Promise<{ raw: Buffer }> {
@@ -61,6 +70,7 @@ export class ImapMailbox implements Mailbox {
   async saveDraft(mail: OutgoingMail): Promise<object> {
     const imap = await this.imap();
     const raw = await composeMail(this.#signed(mail), 'keep');
+    this.#changing = true;
     const saved = accepted(
       await imap.client.append(await imap.ensure('Drafts'), raw, ['\\Draft', '\\Seen']),
       'save the draft',
@@ -88,6 +98,7 @@ export class ImapMailbox implements Mailbox {
     const imap = await this.imap();
     for (const id of ids) {
       const { uid } = await imap.locate(id, 'write');
+      this.#changing = true;
       for (const { flag, set } of changes) {
         const done = await imap.client[set ? 'messageFlagsAdd' : 'messageFlagsRemove']([uid], [flag], BY_UID);
         if (!done)
@@ -122,6 +133,7 @@ export class ImapMailbox implements Mailbox {
     }
     // A wrong id must fail the call before anything has moved and changed its id.
     for (const id of ids) await imap.locate(id);
+    this.#changing = true;
     const moved = [];
     for (const id of new Set(ids)) {
       const { uid } = await imap.locate(id, 'write');
@@ -136,6 +148,23 @@ export class ImapMailbox implements Mailbox {
       });
     }
     return { folder: path, moved };
+  }
+
+  async #opened(): Promise<ImapConnection | undefined> {
+    return this.#imap?.catch(() => undefined);
+  }
+
+  /** imapflow answers `false` for some commands and throws for others, whether they were refused or cut off. */
+  #explain(error: unknown, imap: ImapConnection | undefined): unknown {
+    if (!imap || (error instanceof RoostError && error.code !== 'imap_refused')) return error;
+    if (!imap.client.usable) {
+      const lost = `The connection to ${this.#account.imap.host} was lost.`;
+      return this.#changing ? outcomeUnknown(lost) : unavailable('connection_lost', lost, 'Try again.');
+    }
+    const { responseStatus, responseText = '' } = error as { responseStatus?: string; responseText?: string };
+    if (!responseStatus) return error;
+    const message = `The mail server refused: ${responseText.slice(0, 300)}`;
+    return unavailable('imap_refused', message, 'Check that the mailbox is not full, and try again.');
   }
 
   async #fetch(uid: number, part: 'source' | 'headers'): Promise<Buffer> {

@@ -5,6 +5,7 @@ import { type Dial, Guard, systemDial } from '#net';
 import { startMailServer } from '#test/mail-server';
 import { imapApp, MAIL_PRESETS, type MailAccount, MailSettings, presetFor } from '../index.ts';
 import { connect } from '../testing/client.ts';
+import { ImapMailbox } from './imap-mailbox.ts';
 
 const server = await startMailServer();
 afterAll(() => server.close());
@@ -137,8 +138,23 @@ test('says who was refused, and does not repeat a mail that was not confirmed', 
     refused_recipients: ['unknown@example.com'],
   });
   await expect(send('unknown@example.com')).rejects.toMatchObject({ code: 'mail_refused' });
+  await expect(send('busy@example.com')).rejects.toMatchObject({ code: 'mail_unavailable' });
   await expect(send('hangup@example.com')).rejects.toMatchObject({ code: 'outcome_unknown' });
   expect(server.sent.map(({ to }) => to)).toEqual([['colleague@example.com'], ['hangup@example.com']]);
+});
+
+test('a connection that is lost is no refusal, and during a change leaves its outcome unknown', async () => {
+  const { address } = await newMailbox();
+  const cutOff = (work: (mailbox: ImapMailbox) => Promise<unknown>) =>
+    new ImapMailbox(account(address), guard, new AbortController().signal).use(async (mailbox) => {
+      const imap = await mailbox.imap();
+      await imap.folders();
+      imap.client.close();
+      return work(mailbox);
+    });
+  await expect(cutOff((mailbox) => mailbox.source('1.1.INBOX'))).rejects.toMatchObject({ code: 'connection_lost' });
+  const draft = { ...letter, cc: [], bcc: [], attachments: [] };
+  await expect(cutOff((mailbox) => mailbox.saveDraft(draft))).rejects.toMatchObject({ code: 'outcome_unknown' });
 });
 
 test('labels, archives and moves back, but neither deletes nor forges sent mail', async () => {

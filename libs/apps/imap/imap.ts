@@ -81,14 +81,8 @@ export const imapTools: AppTool<ImapMailbox>[] = [
 ];
 
 export function imapApp(account: MailAccount, guard: Guard): ImapApp {
-  const session: Session<ImapMailbox> = async (work, cancel) => {
-    const mailbox = new ImapMailbox(account, guard, callDeadline(cancel));
-    try {
-      return await work(mailbox);
-    } finally {
-      await mailbox.close();
-    }
-  };
+  const session: Session<ImapMailbox> = (work, cancel) =>
+    new ImapMailbox(account, guard, callDeadline(cancel)).use(work);
   return {
     ...createApp('mail', imapTools, session),
     async check() {

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import type SMTPConnection from 'nodemailer/lib/smtp-connection';
-import { invalid } from '#errors';
+import { invalid, unavailable } from '#errors';
 import type { Guard } from '#net';
 import { outcomeUnknown } from '../results.ts';
 import type { MailAccount } from './settings.ts';
@@ -43,14 +43,15 @@ export async function submit(
     return info?.rejected ?? [];
   } catch (error) {
     if (!sending) throw connectionFailure(error, 'SMTP', account.smtp);
-    const { code, message: reason } = error as NodeJS.ErrnoException;
+    const { code, message: reason, responseCode = 0 } = error as NodeJS.ErrnoException & { responseCode?: number };
     if (code !== 'EENVELOPE' && code !== 'EMESSAGE')
       throw outcomeUnknown(`${host} did not confirm the mail.`, error);
-    throw invalid(
-      'mail_refused',
-      `${host} refused the mail (${reason.slice(0, 300)}).`,
-      'Nothing was sent. Check the recipients.',
-    );
+    const refusal = `${host} refused the mail (${reason.slice(0, 300)}).`;
+    // A code in the 400s means "not now", as for a sending limit or a busy server.
+    if (responseCode >= 400 && responseCode < 500)
+      throw unavailable('mail_unavailable', refusal, 'Nothing was sent. Try again later.');
+    const suspects = code === 'EENVELOPE' ? 'addresses' : "mail's size and content";
+    throw invalid('mail_refused', refusal, `Nothing was sent. Check the ${suspects}.`);
   } finally {
     connection?.close();
   }

@@ -8,6 +8,7 @@ const Input = z.object({
   isRequired: z.boolean().nullish(),
   isSecret: z.boolean().nullish(),
   value: z.string().max(2000).nullish(),
+  choices: z.array(z.string()).nullish(),
 });
 const Inputs = z.record(z.string(), Input).nullish();
 const Header = Input.extend({ name: z.string().regex(/^[\w!#%&'*+.^`|~-]{1,200}$/), variables: Inputs });
@@ -111,7 +112,8 @@ function connectionOf(
         .replace(/\W/g, '_')
         .replace(/^(?=\d|$)/, '_')
         .slice(0, 100);
-      const prompt = shown(input.description, 300) || name;
+      const choices = shown(input.choices?.join(', '), 180);
+      const prompt = (shown(input.description, 300) || name) + (choices && ` (one of: ${choices})`);
       const secret = Boolean(input.isSecret) || /auth|key|token|secret|password/i.test(name);
       asked.set(name, { name, prompt, secret, required: required || Boolean(asked.get(name)?.required) });
       return `\${${name}}`;

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import { PURPOSES } from '#contracts/toolsets';
@@ -15,9 +16,12 @@ export interface ProviderRequest {
 }
 
 const MAX_ANSWER_BYTES = 32 * 2 ** 20;
+/** Brave's smaller plans take one search a second, and a model often asks for several at once. */
+const SEARCH_RETRIES = 3;
+const LONGEST_WAIT_SECONDS = 5;
 const CALL_MS = { search: 30_000, speech: 120_000, images: 300_000, transcription: 120_000 };
 
-/** One request to one of the operator's providers. It follows no redirect, so a key goes only to its own address. */
+/** Calls one of the operator's providers. It follows no redirect, so a key goes only to its own address. */
 @Injectable()
 export class ToolProviderClient {
   private readonly guard: Guard;
@@ -30,24 +34,23 @@ export class ToolProviderClient {
     const url = this.guard.checkUrl(provider.url + path);
     url.search = new URLSearchParams(query).toString();
     const isJson = body && !(body instanceof FormData);
+    const init = {
+      method: body ? 'POST' : 'GET',
+      headers: { ...(isJson && { 'content-type': 'application/json' }), ...keyHeader(provider), ...headers },
+      body: isJson ? JSON.stringify(body) : body,
+      redirect: 'manual',
+      signal: AbortSignal.any([AbortSignal.timeout(CALL_MS[provider.purpose]), ...(signal ? [signal] : [])]),
+    } as const;
     try {
-      const response = await this.guard.fetch(url, {
-        method: body ? 'POST' : 'GET',
-        headers: {
-          ...(isJson && { 'content-type': 'application/json' }),
-          ...keyHeader(provider),
-          ...headers,
-        },
-        body: isJson ? JSON.stringify(body) : body,
-        redirect: 'manual',
-        signal: AbortSignal.any([
-          AbortSignal.timeout(CALL_MS[provider.purpose]),
-          ...(signal ? [signal] : []),
-        ]),
-      });
-      const answer = await readLimited(response.body, MAX_ANSWER_BYTES);
-      if (!response.ok) throw refusal(provider, response.status, answer);
-      return answer;
+      for (let retries = provider.purpose === 'search' ? SEARCH_RETRIES : 0; ; retries--) {
+        const response = await this.guard.fetch(url, init);
+        const answer = await readLimited(response.body, MAX_ANSWER_BYTES);
+        if (response.ok) return answer;
+        const seconds = Number(response.headers.get('retry-after') ?? 1);
+        if (response.status !== 429 || retries === 0 || !(seconds <= LONGEST_WAIT_SECONDS))
+          throw refusal(provider, response.status, answer);
+        await delay(seconds * (1000 + Math.random() * 500), undefined, { signal: init.signal });
+      }
     } catch (error) {
       throw describeNetworkError(error, url);
     }
@@ -85,10 +88,11 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
     const said = provider.key ? answer.toString().replaceAll(provider.key, '[key]') : answer.toString();
     return invalid('provider_refused', `${answered} ${said.slice(0, 500)}`, 'Change the request.');
   }
-  const passing = status === 429 || status >= 500;
+  // OpenAI and Brave answer 429 for a spent allowance too, which waiting does not mend.
+  const passing = (status === 429 && !/insufficient_quota|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
   return unavailable(
     'provider_refused',
     answered,
-    passing ? 'Try again later.' : 'The operator must check its key, address and quota.',
+    passing ? 'Try again later.' : 'The operator must check its key, address, model and quota.',
   );
 }

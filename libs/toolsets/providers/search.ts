@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { invalid } from '#errors';
 import type { ToolProviderClient } from './provider-client.ts';
 import type { Provider } from './provider-store.ts';
 
@@ -10,6 +11,7 @@ export interface SearchResult {
 
 /** Brave and Tavily give no more. */
 const MAX_RESULTS = 20;
+const BRAVE_MAX_WORDS = 50;
 
 const Text = z
   .string()
@@ -28,6 +30,9 @@ export async function search(
   const count = Math.min(limit, MAX_RESULTS);
   const ask = async (): Promise<z.infer<typeof Flat> | null | undefined> => {
     if (provider.api === 'brave') {
+      // Brave would answer 422, as it does for a wrong key.
+      if (query.split(/\s+/).length > BRAVE_MAX_WORDS)
+        throw invalid('invalid_arguments', `A search can have at most ${BRAVE_MAX_WORDS} words.`, 'Shorten it.');
       const params = { q: query, count: String(count), text_decorations: 'false' };
       return (await client.json(provider, { path: '/res/v1/web/search', query: params, signal }, Brave)).web;
     }
