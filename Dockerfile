@@ -29,7 +29,7 @@ FROM ${NODE_IMAGE}
 # Bots can run whatever is in /usr: add what yours need to this list.
 RUN apt-get update -qq \
   && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    ca-certificates chromium-headless-shell curl fonts-liberation procps tini unzip \
+    ca-certificates chromium-headless-shell curl fonts-liberation libnss3-tools procps tini unzip \
   && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
   && install -d -o 1000 -g 1000 /data /secrets/roost /secrets/postgres /secrets/valkey /secrets/s3 \
   && ln -s /opt/roost/deploy/container/roost /usr/local/bin/roost

@@ -15,3 +15,4 @@ export {
 } from './chromium.ts';
 export { packageSources } from './package-sources.ts';
 export { ensureOpenSsh, ensureSkillLibrary } from './extras.ts';
+export { ensureCertutil, type TrustingChromium, trustingChromium } from './browser-trust.ts';

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
 import { conflict } from '#errors';
-import type { BrowserPrograms } from '#hermes';
+import { type AgentSettings, useBrowser } from '#hermes';
 import { Log, Settings } from '#platform';
 import {
   BrowserSettings,
@@ -10,22 +11,32 @@ import {
   ensureAgentPrograms,
   ensureChromium,
   folderToMount,
+  type TrustingChromium,
+  trustingChromium,
 } from '#toolchain';
 
 /** Plans are made in transactions, which must not wait long. */
 const DRIVER_WAIT_MS = 30_000;
 
+interface Prepared {
+  agentBrowser: string;
+  trusting: TrustingChromium | undefined;
+}
+
 /** This machine's browser for bots. */
 @Injectable()
 export class BrowserSetup {
   private readonly chosen: string | undefined;
-  private driver: Promise<string | undefined> | undefined;
+  private readonly caFile: string | undefined;
+  private prepared: Promise<Prepared | undefined> | undefined;
 
   constructor(
     settings: Settings,
     private readonly log: Log,
   ) {
-    this.chosen = settings.read(BrowserSettings).ROOST_CHROMIUM;
+    const read = settings.read(BrowserSettings.extend({ ROOST_CA_FILE: z.string().optional() }));
+    this.chosen = read.ROOST_CHROMIUM;
+    this.caFile = read.ROOST_CA_FILE;
   }
 
   chromium(): string | undefined {
@@ -39,23 +50,32 @@ export class BrowserSetup {
   }
 
   /** Installs the driver on first use. Without it bots still run, only without a browser. */
-  async programs(): Promise<BrowserPrograms | undefined> {
+  prepare(): Promise<Prepared | undefined> {
     const chromium = this.chromium();
-    if (!chromium) return undefined;
-    this.driver ??= this.installDriver();
-    const agentBrowser = await Promise.race([this.driver, delay(DRIVER_WAIT_MS, undefined, { ref: false })]);
-    return agentBrowser ? { agentBrowser, chromium, folder: folderToMount(chromium) } : undefined;
+    return chromium ? (this.prepared ??= this.installFor(chromium)) : Promise.resolve(undefined);
   }
 
-  private async installDriver(): Promise<string | undefined> {
-    try {
-      return await ensureAgentBrowser(await ensureAgentPrograms(this.progress), this.progress);
-    } catch (error) {
-      this.log.warn('bots have no browser until this worker restarts: its driver could not be installed', {
-        error,
-      });
-      return undefined;
-    }
+  async addTo(settings: AgentSettings): Promise<void> {
+    const chromium = this.chromium();
+    const prepared = await Promise.race([this.prepare(), delay(DRIVER_WAIT_MS, undefined, { ref: false })]);
+    if (!chromium || !prepared) return;
+    const { agentBrowser, trusting } = prepared;
+    useBrowser(settings, { agentBrowser, chromium: trusting?.program ?? chromium, folder: folderToMount(chromium) });
+    settings.mounts = [...(settings.mounts ?? []), ...(trusting?.mounts ?? [])];
+    settings.files = { ...settings.files, ...trusting?.files };
+  }
+
+  private async installFor(chromium: string): Promise<Prepared | undefined> {
+    const without = (what: string) => (error: unknown): undefined =>
+      void this.log.warn(`${what} until this worker restarts: a program could not be installed`, { error });
+    const agentBrowser = await ensureAgentPrograms(this.progress)
+      .then((prefix) => ensureAgentBrowser(prefix, this.progress))
+      .catch(without('bots have no browser'));
+    if (!agentBrowser) return undefined;
+    const trusting = await trustingChromium(chromium, this.caFile, this.progress).catch(
+      without("bots' browsers do not trust the operator's authorities"),
+    );
+    return { agentBrowser, trusting };
   }
 
   private readonly progress = (line: string): void => this.log.info(line);

@@ -42,7 +42,7 @@ export class ToolsetPlanner implements AgentPlanner, OnModuleInit {
 
   /** Started now, so that the first message does not wait for them. A plan reports any failure. */
   onModuleInit(): void {
-    void Promise.allSettled([this.browser.programs(), packageSources()]);
+    void Promise.allSettled([this.browser.prepare(), packageSources()]);
   }
 
   async plan(tx: Tx, bot: Bot, { settings }: AgentPlan): Promise<void> {
@@ -61,8 +61,7 @@ export class ToolsetPlanner implements AgentPlanner, OnModuleInit {
     if (has('extraction')) hermes.useExtraction(settings);
     if (has('speech')) hermes.useSpeech(settings);
     if (has('images')) hermes.useImages(settings);
-    const browser = has('browser') && (await this.browser.programs());
-    if (browser) hermes.useBrowser(settings, browser);
+    if (has('browser')) await this.browser.addTo(settings);
     const homeAssistant = has('home-assistant') && (await homeAssistantOf(tx, bot.id));
     if (homeAssistant) hermes.useHomeAssistant(settings, homeAssistant);
     if (this.extensions.of(roostTools).some(({ name }) => name === 'cronjob'))

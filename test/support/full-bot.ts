@@ -1,6 +1,9 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { dataOf } from '#api-client';
 import type { ProviderSettings, Purpose } from '#contracts/toolsets';
-import { ensureAgentBrowser, ensureAgentPrograms, ensureChromium } from '#toolchain';
+import { ensureAgentBrowser, ensureAgentPrograms, ensureCertutil, ensureChromium } from '#toolchain';
 import type { Person } from './accounts.ts';
 import type { ClusterOptions } from './cluster.ts';
 import { allowHosts, openConnection } from './connections.ts';
@@ -13,9 +16,13 @@ import { createBot, startWorld } from './world.ts';
 export async function startFullWorld(options: ClusterOptions = {}) {
   // The world's own downloads would go to the stand-in proxy.
   await ensureAgentBrowser(await ensureAgentPrograms(console.error), console.error);
+  await ensureCertutil(console.error);
   const standIns = await startToolStandIns();
+  const folder = await mkdtemp(join(tmpdir(), 'roost-authority-'));
+  await writeFile(join(folder, 'ca.pem'), standIns.authority);
   const env = {
     ...standIns.env,
+    ROOST_CA_FILE: join(folder, 'ca.pem'),
     ROOST_CHROMIUM: process.env.ROOST_CHROMIUM ?? (await ensureChromium(console.error)),
     ...options.env,
   };
@@ -40,6 +47,7 @@ export async function startFullWorld(options: ClusterOptions = {}) {
     async close() {
       await closeWorld();
       await standIns.close();
+      await rm(folder, { recursive: true });
     },
   });
 }

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer, type Server } from 'node:https';
 import { type AddressInfo, connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { createTestCa } from './certificates.ts';
 import { listen } from './mcp-servers.ts';
 
 /** A public address, so that the guard lets it through. Every tunnel of the company proxy ends on loopback. */
@@ -44,11 +46,20 @@ export async function startToolStandIns() {
     reply(response, PROVIDERS[`${service} ${route}`] ?? 404);
   });
 
+  // The proxy opens TLS, with the company's authority on port 443 and with another on 8443.
+  const [company, other] = await Promise.all([createTestCa(), createTestCa('Another CA')]);
+  const secure = new Map<string, Server>();
+  for (const [port, authority] of Object.entries({ 443: company, 8443: other })) {
+    const keys = await authority.issue({ hosts: [new URL(SITE).hostname] });
+    secure.set(port, createTlsServer(keys, (request, response) => site(new URL(request.url!, SITE), response)));
+  }
   const tunnels: string[] = [];
   const proxy = createServer().on('connect', (request, socket) => {
     tunnels.push(request.url!);
-    const target = connect(Number(new URL(server.origin).port), '127.0.0.1');
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const opener = secure.get(request.url!.split(':').at(-1)!);
+    if (opener) return void opener.emit('connection', socket);
+    const target = connect(Number(new URL(server.origin).port), '127.0.0.1');
     socket.on('error', () => target.destroy()).pipe(target);
     target.on('error', () => socket.destroy()).pipe(socket);
   });
@@ -60,6 +71,7 @@ export async function startToolStandIns() {
       new URL(`/${service}`, server.origin).href,
     /** For the world. */
     env: { HTTP_PROXY: proxyUrl, HTTPS_PROXY: proxyUrl },
+    authority: company.cert,
     lamp,
     tunnels,
     requestsTo: (path: string) => seen.filter(({ url }) => url.pathname === path),
