@@ -248,8 +248,16 @@ test('the allow-list binds the catalog, custom addresses and what a running bot 
   expect(textOf(await custom.call(bot, 'echo', { message: 'before' }))).toContain('before');
 
   await expect(allow(['mial'])).rejects.toMatchObject({ code: 'no_such_entry' });
-  await allow(['mail']);
+  await allow(['mail', 'web-api', 'host:*.example.com']);
   onTestFinished(() => allow(null));
+  await expect(mail.call(bot, 'list_folders')).rejects.toThrow(/only at listed hosts/);
+  await expect(install(owner, { entryId: 'web-api', values: { API_URL: server.url } })).rejects.toMatchObject({
+    code: 'not_allowed',
+    message: expect.stringContaining(new URL(server.url).hostname),
+  });
+  await expect(allow(['mail', 'host:not a host'])).rejects.toMatchObject({ code: 'invalid_host' });
+
+  await allow(['mail', `host:${apps.mail.settings('owner@example.com').imap.host.toUpperCase()}`]);
   await expect(custom.call(bot, 'echo', { message: 'after' })).rejects.toThrow(/only listed apps/);
   expect(server.calls).toHaveLength(1);
   expect((await mail.call(bot, 'list_folders')).isError).toBeFalsy();

@@ -12,8 +12,9 @@ export class MailKind extends AppKind<MailLogin> {
   readonly name = 'mail';
   readonly settings = MailLogin;
 
-  describe({ imap, password }: MailLogin): { address: string; secrets: string[] } {
-    return { address: `${imap.host}:${imap.port}`, secrets: [password] };
+  describe({ imap, smtp, password }: MailLogin): { address: string; secrets: string[] } {
+    // Both, because the operator's allow-list reads them here.
+    return { address: `${imap.host}:${imap.port}, ${smtp.host}:${smtp.port}`, secrets: [password] };
   }
 
   open({ settings, guard }: KindContext<MailLogin>): ImapApp {

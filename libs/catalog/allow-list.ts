@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { BotChanges } from '#bots';
-import { type ConnectionCheck, connectionChecks, type ConnectionInfo, ConnectionService } from '#connections';
+import { type ConnectionCheck, connectionChecks, type ConnectionInfo, ConnectionService, infoOf } from '#connections';
+import { ALLOWED_HOST } from '#contracts/catalog';
 import { SystemDb, type Tx } from '#db';
 import { forbidden, RoostError } from '#errors';
+import { isListed } from '#network-rules';
 import { Extends } from '#platform';
+import { chosenHosts, type FixedAddresses, fixedAddresses } from './chosen-hosts.ts';
 
 const WORKSPACES_AT_ONCE = 4;
 
@@ -26,10 +29,28 @@ export function notAllowed(name: string): RoostError {
   );
 }
 
+async function refusalOf(
+  allowed: string[] | null,
+  connection: ConnectionInfo,
+  isFixed: FixedAddresses,
+): Promise<RoostError | undefined> {
+  if (!allowed) return undefined;
+  if (!allows(allowed, connection.catalogEntry)) return notAllowed(connection.name);
+  const hosts = allowed.filter((item) => item.startsWith(ALLOWED_HOST)).map((item) => item.slice(ALLOWED_HOST.length));
+  if (hosts.includes('*')) return undefined;
+  const stray = (await chosenHosts(connection, isFixed)).find((host) => !isListed(hosts, host));
+  if (stray === undefined) return undefined;
+  return forbidden(
+    'not_allowed',
+    `The operator allows ${connection.name} only at listed hosts, and ${stray} is not one of them.`,
+    'Ask the operator to allow that host.',
+  );
+}
+
 @Extends(connectionChecks)
 export class AllowListCheck implements ConnectionCheck {
-  async refusal(tx: Tx, { catalogEntry, name }: ConnectionInfo): Promise<RoostError | undefined> {
-    return allows(await allowedEntries(tx), catalogEntry) ? undefined : notAllowed(name);
+  async refusal(tx: Tx, connection: ConnectionInfo): Promise<RoostError | undefined> {
+    return refusalOf(await allowedEntries(tx), connection, fixedAddresses(tx));
   }
 }
 
@@ -48,13 +69,12 @@ export class AllowListChanges {
       const before = await allowedEntries(tx);
       await tx.catalogAllowList.deleteMany();
       if (entryIds) await tx.catalogAllowList.create({ data: { entryIds: [...new Set(entryIds)] } });
-      const all = await tx.connection.findMany({
-        where: { enabled: true },
-        select: { id: true, workspaceId: true, catalogEntry: true },
-      });
-      const changed = all.filter(
-        ({ catalogEntry }) => allows(before, catalogEntry) !== allows(entryIds, catalogEntry),
-      );
+      const isFixed = fixedAddresses(tx);
+      const changed: ConnectionInfo[] = [];
+      for (const connection of (await tx.connection.findMany({ where: { enabled: true } })).map(infoOf)) {
+        const was = await refusalOf(before, connection, isFixed);
+        if (!was !== !(await refusalOf(entryIds, connection, isFixed))) changed.push(connection);
+      }
       // One statement, since this can be every bot there is.
       const held = await tx.$queryRaw<{ workspaceId: string; botId: string }[]>`
         WITH raised AS (

@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { GOOGLE, OperatorClients } from '#app-connections';
 import { GOOGLE_SCOPES } from '#apps';
 import { SignInTargets } from '#connections';
-import type { CatalogAdmin, NewClient } from '#contracts/catalog';
+import { ALLOWED_HOST, type CatalogAdmin, type NewClient } from '#contracts/catalog';
 import { SystemDb } from '#db';
 import { invalid } from '#errors';
+import { readListEntry } from '#network-rules';
 import { allowedEntries, AllowListChanges } from './allow-list.ts';
 import { CatalogService, noSuchEntry } from './catalog.service.ts';
 import { Directory } from './directory/directory.ts';
@@ -63,14 +64,20 @@ export class CatalogAdminService {
       ...((await allowedEntries(this.db.installation)) ?? []),
     ]);
     for (const id of entryIds ?? []) {
-      if (!known.has(id) && !(await this.directory.find(id))) throw noSuchEntry(id);
+      if (!id.startsWith(ALLOWED_HOST) && !known.has(id) && !(await this.directory.find(id))) throw noSuchEntry(id);
     }
-    await this.allowList.set(entryIds);
+    await this.allowList.set(entryIds?.map(tidied) ?? null);
   }
 
   private async entries(): Promise<Entry[]> {
     return [...(await this.own.ofOperator()), ...SHIPPED_ENTRIES];
   }
+}
+
+function tidied(item: string): string {
+  if (!item.startsWith(ALLOWED_HOST)) return item;
+  const typed = item.slice(ALLOWED_HOST.length).trim();
+  return ALLOWED_HOST + (typed === '*' ? typed : readListEntry(typed));
 }
 
 /** Titles by vendor. */

@@ -24,6 +24,17 @@ export interface Entry {
   definition: Definition;
 }
 
+export const DIRECTORY_PREFIX = 'directory:';
+
+export function storedDefinition({ entry }: { entry: unknown }): CatalogEntry | ServiceEntry {
+  return (entry as { definition: CatalogEntry | ServiceEntry }).definition;
+}
+
+/** Undefined for a built-in app or a program. */
+export function urlOf(definition: Definition): string | undefined {
+  return 'server' in definition ? definition.server.url : 'service' in definition ? definition.service.url : undefined;
+}
+
 function builtIn(
   app: BuiltInEntry['app'],
   title: string,

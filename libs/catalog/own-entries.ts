@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { OperatorClients } from '#app-connections';
-import type { CatalogEntry, ServiceEntry } from '#catalog-data';
 import { MAX_OWN_ENTRIES } from '#contracts/catalog';
 import { storableJson, SystemDb, TenantDb } from '#db';
 import { conflict, notFound } from '#errors';
-import { type Entry, vendorOf } from './entry.ts';
+import { type Entry, storedDefinition, vendorOf } from './entry.ts';
 import { readOwnEntry } from './read-own-entry.ts';
 
 interface Row {
@@ -71,8 +70,8 @@ export class OwnEntries {
   }
 }
 
-function entryOf(origin: Entry['origin'], { id, entry }: Row): Entry {
-  return { id, origin, definition: (entry as { definition: CatalogEntry | ServiceEntry }).definition };
+function entryOf(origin: Entry['origin'], row: Row): Entry {
+  return { id: row.id, origin, definition: storedDefinition(row) };
 }
 
 function rowOf(origin: Entry['origin'], manifest: string, present: Entry[]): { id: string; entry: object } {

@@ -151,12 +151,15 @@ export const NewEntry = z.strictObject({
 });
 export type NewEntry = z.infer<typeof NewEntry>;
 
+/** Begins an item of the allow-list that names a host, for the entries that ask for an address. */
+export const ALLOWED_HOST = 'host:';
+
 export const AllowList = z.strictObject({
   entryIds: z
     .array(EntryId)
     .max(2000)
     .nullable()
-    .describe('Null allows everything, custom addresses included.'),
+    .describe('Entries, and hosts such as `host:*.example.com` for those that ask for an address. Null allows everything.'),
 });
 export type AllowList = z.infer<typeof AllowList>;
 

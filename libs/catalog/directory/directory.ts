@@ -1,18 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { CatalogEntry } from '#catalog-data';
 import type { CatalogAdmin, DirectoryQuery, DirectoryStatus, SkippedServers } from '#contracts/catalog';
 import type { ErrorBody } from '#contracts/common';
 import { type DirectoryMirror, type Page, Prisma, SystemDb } from '#db';
 import { conflict } from '#errors';
 import { defineJob, JobQueue } from '#queue';
-import type { Entry } from '../entry.ts';
+import { DIRECTORY_PREFIX as PREFIX, type Entry, storedDefinition } from '../entry.ts';
 import { Registry } from './registry.ts';
 import { wordsOf } from './words.ts';
 
 export const mirrorJob = defineJob('catalog.mirror', z.object({}));
 
-const PREFIX = 'directory:';
 const MAX_QUERY_WORDS = 8;
 
 interface Row {
@@ -98,12 +96,8 @@ export class Directory {
   }
 }
 
-function entryOf({ name, entry }: Row): Entry {
-  return {
-    id: PREFIX + name,
-    origin: 'directory',
-    definition: (entry as { definition: CatalogEntry }).definition,
-  };
+function entryOf(row: Row): Entry {
+  return { id: PREFIX + row.name, origin: 'directory', definition: storedDefinition(row) };
 }
 
 function stateOf(mirror: DirectoryMirror | null): DirectoryStatus['state'] {

@@ -28,6 +28,13 @@ test('text becomes one visible line, and a name stands in for a title', () => {
   });
 });
 
+test("a variable's choices are shown with its question", () => {
+  const variables = { region: { description: 'Region', choices: ['eu', 'us'] } };
+  expect(withRemote({ url: 'https://example.com/{region}', variables }).variables).toMatchObject([
+    { prompt: 'Region (one of: eu, us)' },
+  ]);
+});
+
 test('a publisher cannot show one host and lead to another', () => {
   const entry = withRemote({
     url: 'https://bank.example.com{rest}/mcp',

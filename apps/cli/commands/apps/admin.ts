@@ -19,7 +19,7 @@ export function registerAppsAdmin(admin: Command): void {
   apps.command('remove-client <vendor>').description('Remove a client').action(removeClient);
   apps
     .command('allow [entries...]')
-    .description('Confine customers to these entries, in place of the earlier list')
+    .description('Confine customers to these entries and hosts (host:NAME), in place of the earlier list')
     .option('--all', 'confine nobody')
     .action(allow);
   apps.command('sync').description('Update the directory now').action(sync);

@@ -1,11 +1,13 @@
 import { type ReactNode, useState } from 'react';
-import { type CatalogAdmin, matchesSearch } from '#contracts/catalog';
+import { ALLOWED_HOST, type CatalogAdmin, matchesSearch } from '#contracts/catalog';
 import {
   Button,
   Card,
   Checkbox,
   ChoiceCards,
+  Field,
   Form,
+  Input,
   SearchInput,
   Section,
   Submit,
@@ -22,19 +24,31 @@ const MODES = [
   },
 ] as const;
 
+const isHost = (item: string): boolean => item.startsWith(ALLOWED_HOST);
+
 export function AllowList({ admin }: { admin: CatalogAdmin }): ReactNode {
   const [mode, setMode] = useState<'anything' | 'listed'>(admin.allowed ? 'listed' : 'anything');
-  const [chosen, setChosen] = useState(admin.allowed ?? []);
-  async function save(): Promise<void> {
-    await api.PUT(`${ADMIN}/allow-list`, { body: { entryIds: mode === 'listed' ? chosen : null } });
+  const [chosen, setChosen] = useState((admin.allowed ?? []).filter((item) => !isHost(item)));
+  const hosts = (admin.allowed ?? []).filter(isHost).map((item) => item.slice(ALLOWED_HOST.length));
+  async function save(typed: string): Promise<void> {
+    const entryIds = [...chosen, ...(typed.match(/[^\s,]+/g) ?? []).map((host) => ALLOWED_HOST + host)];
+    await api.PUT(`${ADMIN}/allow-list`, { body: { entryIds: mode === 'listed' ? entryIds : null } });
     toast.success('Saved');
   }
   return (
     <Section title="What customers may connect">
       <Card>
-        <Form onSubmit={save}>
+        <Form onSubmit={(form) => save(form.text('hosts'))}>
           <ChoiceCards label="What customers may connect" value={mode} onChange={setMode} options={MODES} />
           {mode === 'listed' && <Entries admin={admin} chosen={chosen} onChange={setChosen} />}
+          {mode === 'listed' && (
+            <Field
+              label="Hosts"
+              hint="Entries that ask for an address, such as n8n, work only at these. For example n8n.example.com, *.example.com, or * for any."
+            >
+              <Input name="hosts" defaultValue={hosts.join(', ')} />
+            </Field>
+          )}
           <Submit>Save</Submit>
         </Form>
       </Card>
@@ -56,7 +70,7 @@ function Entries({
   const known = new Set(admin.items.map(({ id }) => id));
   const labels = new Map([
     ...[...(admin.allowed ?? []), ...chosen]
-      .filter((id) => !known.has(id) && !query)
+      .filter((id) => !known.has(id) && !isHost(id) && !query)
       .map((id) => [id, id] as const),
     ...admin.items
       .filter((listing) => matchesSearch(listing, query))
@@ -92,7 +106,7 @@ function Entries({
       </div>
       <div className="flex flex-wrap items-center gap-2 text-muted">
         <span className="mr-auto">
-          {chosen.length} chosen. An entry that asks for an address, such as n8n, can lead anywhere.
+          {chosen.length} chosen
         </span>
         <Button size="sm" onClick={() => onChange([...new Set([...chosen, ...labels.keys()])])}>
           Choose all shown
