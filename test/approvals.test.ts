@@ -206,6 +206,28 @@ test('a pause stops a run and its call at once, and refuses messages until it is
   expect(await chat.ask(script())).toMatchObject({ status: 'succeeded' });
 });
 
+test("an invitation can go through to people whom the same account's mail has written to", async () => {
+  const { owner, bot, inbox, script } = await setUpOffice(world);
+  const account = 'work@example.com';
+  const gmail = await connectGoogle(world, apps.google, owner, { account, botIds: [bot.id] });
+  const calendar = await connectGoogle(world, apps.google, owner, { app: 'google-calendar', account, botIds: [bot.id] });
+  await gmail.call(bot, 'send_mail', { to: ['known@example.com'], subject: 'Hello', text: 'Hello' });
+  await owner.api.PATCH('/api/workspaces/{workspaceId}/connections/{connectionId}/policies', {
+    params: calendar.params,
+    body: { tools: ['create_event'], knownRecipients: true },
+  });
+  const invite = (...guests: string[]) =>
+    call('mcp__Google_Calendar__create_event', { title: 'Lunch', start: '2030-06-01T12:00', guests });
+  const chat = await bot.startChat();
+  const run = await chat.send(
+    script(invite(), invite('Known@example.com'), invite('known@example.com', 'stranger@example.com')),
+  );
+  expect((await inbox.deny(await inbox.next())).subject).toMatchObject({
+    reason: 'This account has not written to stranger@example.com before.',
+  });
+  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'denied']);
+});
+
 test('a draft needs no approval, and mail can go through to people written to before', async () => {
   const { owner, bot, inbox, script } = await setUpOffice(world);
   const gmail = await connectGoogle(world, apps.google, owner, { botIds: [bot.id] });

@@ -34,8 +34,10 @@ export class KnownRecipients extends AppToolFacts {
 
   async strangersIn(connection: ConnectionInfo, tool: string, input: unknown): Promise<string[] | undefined> {
     const recipients = await this.apps.recipientsOf(connection, tool, input);
+    // Such as an event without guests.
+    if (recipients?.length === 0) return [];
     const mailbox = await this.mailboxOf(connection);
-    if (!mailbox || !recipients?.length || recipients.length > MAX_RECIPIENTS_CHECKED) return undefined;
+    if (!mailbox || !recipients || recipients.length > MAX_RECIPIENTS_CHECKED) return undefined;
     const strangers: string[] = [];
     for (const address of new Set(recipients)) {
       if (!(await this.apps.hasWrittenTo(mailbox, address))) strangers.push(address);

@@ -38,7 +38,8 @@ export class ImapConnection {
   static async open(account: MailAccount, guard: Guard, signal: AbortSignal): Promise<ImapConnection> {
     const { ImapFlow } = await import('imapflow');
     const { host, port, security } = account.imap;
-    const auth = { user: account.username || account.address, pass: await account.password() };
+    const name = account.username || account.address;
+    const auth = { user: account.shortImapName ? name.replace(/@.*/, '') : name, pass: await account.password() };
     let client: ImapFlow | undefined;
     try {
       const socket = await openSocket(guard, account.imap, signal);

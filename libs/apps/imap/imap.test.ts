@@ -143,6 +143,12 @@ test('says who was refused, and does not repeat a mail that was not confirmed', 
   expect(server.sent.map(({ to }) => to)).toEqual([['colleague@example.com'], ['hangup@example.com']]);
 });
 
+test("a provider can want the address's first part as the IMAP user name", async () => {
+  await server.deliver('short', { subject: 'Found', text: 'x' });
+  const { call } = await connect(imapApp({ ...account('short@example.com'), shortImapName: true }, guard));
+  expect((await call('search_mail')).messages).toMatchObject([{ subject: 'Found' }]);
+});
+
 test('a connection that is lost is no refusal, and during a change leaves its outcome unknown', async () => {
   const { address } = await newMailbox();
   const cutOff = (work: (mailbox: ImapMailbox) => Promise<unknown>) =>

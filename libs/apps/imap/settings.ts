@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Address, OneLine } from '../inputs.ts';
 
 export const MailServer = z.strictObject({
-  host: z.string().trim().min(1).max(253),
+  host: z.string().trim().min(1).max(253).regex(/^[^\s/\\@?#,]+$/, 'must be a host name alone'),
   port: z.int().min(1).max(65_535),
   /** There is no choice without encryption. */
   security: z.enum(['tls', 'starttls']),
@@ -19,6 +19,8 @@ export const MailSettings = z.strictObject({
   smtp: MailServer,
   /** The provider files what is sent by SMTP, so Roost must not add a second copy. */
   filesSentMail: z.boolean().optional(),
+  /** Its IMAP server, unlike its SMTP server, wants the user name without the domain. */
+  shortImapName: z.boolean().optional(),
 });
 export type MailSettings = z.infer<typeof MailSettings>;
 
@@ -32,7 +34,7 @@ export interface MailPreset {
   domains: string[];
   /** Where the customer gets the password. */
   help: string;
-  settings: Pick<MailSettings, 'imap' | 'smtp' | 'filesSentMail'>;
+  settings: Pick<MailSettings, 'imap' | 'smtp' | 'filesSentMail' | 'shortImapName'>;
 }
 
 function servers(imap: string, smtp: string, smtpPort: 465 | 587 = 465): MailPreset['settings'] {
@@ -55,21 +57,21 @@ export const MAIL_PRESETS: MailPreset[] = [
     title: 'iCloud Mail',
     domains: ['icloud.com', 'me.com', 'mac.com'],
     help: 'Create an app-specific password at account.apple.com, under Sign-In and Security.',
-    settings: servers('imap.mail.me.com', 'smtp.mail.me.com', 587),
+    settings: { ...servers('imap.mail.me.com', 'smtp.mail.me.com', 587), shortImapName: true },
   },
   {
     id: 'yahoo',
     title: 'Yahoo Mail',
-    domains: ['yahoo.com', 'ymail.com'],
+    domains: ['yahoo.com', 'yahoo.co.uk', 'yahoo.de', 'yahoo.fr', 'ymail.com', 'rocketmail.com'],
     help: "Create an app password on your account's security page.",
     settings: servers('imap.mail.yahoo.com', 'smtp.mail.yahoo.com'),
   },
   {
     id: 'aol',
     title: 'AOL Mail',
-    domains: ['aol.com'],
+    domains: ['aol.com', 'aim.com'],
     help: "Create an app password on your account's security page.",
-    settings: servers('imap.aol.com', 'smtp.aol.com', 587),
+    settings: servers('imap.aol.com', 'smtp.aol.com'),
   },
   {
     id: 'fastmail',
@@ -80,7 +82,7 @@ export const MAIL_PRESETS: MailPreset[] = [
   },
   {
     id: 'zoho',
-    title: 'Zoho Mail',
+    title: 'Zoho Mail (US)',
     domains: ['zoho.com', 'zohomail.com'],
     help: 'Turn on IMAP access in Settings, then create an application-specific password.',
     settings: { ...servers('imap.zoho.com', 'smtp.zoho.com'), filesSentMail: true },
