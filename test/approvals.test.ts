@@ -210,7 +210,11 @@ test("an invitation can go through to people whom the same account's mail has wr
   const { owner, bot, inbox, script } = await setUpOffice(world);
   const account = 'work@example.com';
   const gmail = await connectGoogle(world, apps.google, owner, { account, botIds: [bot.id] });
-  const calendar = await connectGoogle(world, apps.google, owner, { app: 'google-calendar', account, botIds: [bot.id] });
+  const calendar = await connectGoogle(world, apps.google, owner, {
+    app: 'google-calendar',
+    account,
+    botIds: [bot.id],
+  });
   await gmail.call(bot, 'send_mail', { to: ['known@example.com'], subject: 'Hello', text: 'Hello' });
   await owner.api.PATCH('/api/workspaces/{workspaceId}/connections/{connectionId}/policies', {
     params: calendar.params,
@@ -225,7 +229,11 @@ test("an invitation can go through to people whom the same account's mail has wr
   expect((await inbox.deny(await inbox.next())).subject).toMatchObject({
     reason: 'This account has not written to stranger@example.com before.',
   });
-  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'denied']);
+  expect((await chat.finished(run)).tools.map(({ state }) => state)).toEqual([
+    'succeeded',
+    'succeeded',
+    'denied',
+  ]);
 });
 
 test('a draft needs no approval, and mail can go through to people written to before', async () => {

@@ -251,10 +251,12 @@ test('the allow-list binds the catalog, custom addresses and what a running bot 
   await allow(['mail', 'web-api', 'host:*.example.com']);
   onTestFinished(() => allow(null));
   await expect(mail.call(bot, 'list_folders')).rejects.toThrow(/only at listed hosts/);
-  await expect(install(owner, { entryId: 'web-api', values: { API_URL: server.url } })).rejects.toMatchObject({
-    code: 'not_allowed',
-    message: expect.stringContaining(new URL(server.url).hostname),
-  });
+  await expect(install(owner, { entryId: 'web-api', values: { API_URL: server.url } })).rejects.toMatchObject(
+    {
+      code: 'not_allowed',
+      message: expect.stringContaining(new URL(server.url).hostname),
+    },
+  );
   await expect(allow(['mail', 'host:not a host'])).rejects.toMatchObject({ code: 'invalid_host' });
 
   await allow(['mail', `host:${apps.mail.settings('owner@example.com').imap.host.toUpperCase()}`]);

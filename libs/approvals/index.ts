@@ -12,3 +12,4 @@ export {
   subjectOf,
 } from './hooks.ts';
 export { isPaused, requireUnpaused } from './pause.ts';
+export type { ApprovalRequest } from './request-store.ts';

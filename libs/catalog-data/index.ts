@@ -5,12 +5,7 @@ import { CatalogEntry, ServiceEntry } from './catalog-entry.ts';
 import services from './services.json' with { type: 'json' };
 import tools from './tools.json' with { type: 'json' };
 
-export {
-  CatalogEntry,
-  CatalogVariable,
-  ServiceEntry,
-  withKeyAlternative,
-} from './catalog-entry.ts';
+export { CatalogEntry, CatalogVariable, ServiceEntry, withKeyAlternative } from './catalog-entry.ts';
 export { cleanToken, tidyValue } from './values.ts';
 
 /** Servers that a vendor runs at a fixed address. */

@@ -1,7 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { BotChanges } from '#bots';
-import { type ConnectionCheck, connectionChecks, type ConnectionInfo, ConnectionService, infoOf } from '#connections';
+import {
+  type ConnectionCheck,
+  connectionChecks,
+  type ConnectionInfo,
+  ConnectionService,
+  infoOf,
+} from '#connections';
 import { ALLOWED_HOST } from '#contracts/catalog';
 import { SystemDb, type Tx } from '#db';
 import { forbidden, RoostError } from '#errors';
@@ -36,7 +42,9 @@ async function refusalOf(
 ): Promise<RoostError | undefined> {
   if (!allowed) return undefined;
   if (!allows(allowed, connection.catalogEntry)) return notAllowed(connection.name);
-  const hosts = allowed.filter((item) => item.startsWith(ALLOWED_HOST)).map((item) => item.slice(ALLOWED_HOST.length));
+  const hosts = allowed
+    .filter((item) => item.startsWith(ALLOWED_HOST))
+    .map((item) => item.slice(ALLOWED_HOST.length));
   if (hosts.includes('*')) return undefined;
   const stray = (await chosenHosts(connection, isFixed)).find((host) => !isListed(hosts, host));
   if (stray === undefined) return undefined;

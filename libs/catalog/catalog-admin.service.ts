@@ -64,7 +64,8 @@ export class CatalogAdminService {
       ...((await allowedEntries(this.db.installation)) ?? []),
     ]);
     for (const id of entryIds ?? []) {
-      if (!id.startsWith(ALLOWED_HOST) && !known.has(id) && !(await this.directory.find(id))) throw noSuchEntry(id);
+      if (!id.startsWith(ALLOWED_HOST) && !known.has(id) && !(await this.directory.find(id)))
+        throw noSuchEntry(id);
     }
     await this.allowList.set(entryIds?.map(tidied) ?? null);
   }

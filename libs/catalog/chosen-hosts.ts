@@ -2,12 +2,21 @@ import { MAIL_PRESETS } from '#apps';
 import type { ConnectionInfo } from '#connections';
 import type { Tx } from '#db';
 import { canonicalHost } from '#net';
-import { type Definition, DIRECTORY_PREFIX, hostOf, SHIPPED_ENTRIES, storedDefinition, urlOf } from './entry.ts';
+import {
+  type Definition,
+  DIRECTORY_PREFIX,
+  hostOf,
+  SHIPPED_ENTRIES,
+  storedDefinition,
+  urlOf,
+} from './entry.ts';
 
 /** Whether an entry itself says where it leads. One that has gone does not. */
 export type FixedAddresses = (entryId: string) => Promise<boolean>;
 
-const PRESET_HOSTS = new Set(MAIL_PRESETS.flatMap(({ settings }) => [settings.imap.host, settings.smtp.host]));
+const PRESET_HOSTS = new Set(
+  MAIL_PRESETS.flatMap(({ settings }) => [settings.imap.host, settings.smtp.host]),
+);
 
 /** It reads each entry once. */
 export function fixedAddresses(tx: Tx): FixedAddresses {
@@ -36,7 +45,11 @@ export async function chosenHosts(
   { kind, transport, address, forwards, catalogEntry }: ConnectionInfo,
   isFixed: FixedAddresses,
 ): Promise<string[]> {
-  if (kind === 'mail') return address.split(', ').map(hostIn).filter((host) => !PRESET_HOSTS.has(host));
+  if (kind === 'mail')
+    return address
+      .split(', ')
+      .map(hostIn)
+      .filter((host) => !PRESET_HOSTS.has(host));
   if (transport === 'stdio') return forwards.map(hostIn);
   return catalogEntry && (await isFixed(catalogEntry)) ? [] : [hostIn(address)];
 }

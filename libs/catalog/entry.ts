@@ -32,7 +32,11 @@ export function storedDefinition({ entry }: { entry: unknown }): CatalogEntry | 
 
 /** Undefined for a built-in app or a program. */
 export function urlOf(definition: Definition): string | undefined {
-  return 'server' in definition ? definition.server.url : 'service' in definition ? definition.service.url : undefined;
+  return 'server' in definition
+    ? definition.server.url
+    : 'service' in definition
+      ? definition.service.url
+      : undefined;
 }
 
 function builtIn(

@@ -52,6 +52,7 @@ export function cardFor(approval: Asked, setting: Setting): Card {
   const offered: Record<ApprovalSubject['kind'], Button[]> = {
     tool: [button('Allow once', 'allow', 'primary'), button('Always allow', 'always')],
     command: [button('Allow once', 'allow', 'primary')],
+    schedule: [button('Allow', 'allow', 'primary')],
     hosts: [button('Allow', 'allow', 'primary')],
     question: choicesOf(approval).map((choice, index) =>
       button(shorten(`${index + 1}. ${choice.replace(/\s+/g, ' ')}`, MAX_LABEL_LENGTH), String(index)),
@@ -73,6 +74,8 @@ function detailsOf(id: string, subject: ApprovalSubject, { botName, platform }: 
     }
     case 'command':
       return [literally(subject.reason), exactly(subject.command)];
+    case 'schedule':
+      return [literally(subject.reason), exactly(subject.summary)];
     case 'hosts':
       return [exactly(subject.hosts.join('\n')), 'Allowed hosts are remembered for this bot.'];
     case 'question': {

@@ -13,6 +13,8 @@ import { SpeechToText } from '#toolsets';
 /** What a voice note is called among a run's files, before its extension. */
 export const VOICE_NOTE = 'voice-note';
 
+export const isVoiceNote = ({ name }: Attachment): boolean => name.startsWith(`${VOICE_NOTE}.`);
+
 /** Transcribes as part of the run, so that the cost is the run's and a slow provider holds up no other chat. */
 @Extends(turnHooks)
 export class VoiceNotes implements TurnHook {
@@ -26,7 +28,7 @@ export class VoiceNotes implements TurnHook {
     const stored = await bot.fenced((tx) => tx.run.findUnique({ where: { id: run.info.id } }));
     const files = (stored?.attachments ?? []) as Attachment[];
     const notes: string[] = [];
-    for (const { id } of files.filter(({ name }) => name.startsWith(`${VOICE_NOTE}.`))) {
+    for (const { id } of files.filter(isVoiceNote)) {
       const heard = await this.speech.transcribe(bot, await this.attachments.read(bot.workspaceId, id), run);
       if (heard === undefined) {
         const fix = 'Type your message, or ask the operator to set up speech to text.';

@@ -166,8 +166,7 @@ describe.each(PLATFORM_NAMES)('%s', (name) => {
     await expect(send('f')).rejects.toMatchObject({ outcome: 'not_sent' });
     await emulator.recover();
     await send('f');
-    if (name === 'discord')
-      expect((await send('c')).messageId).toBe(emulator.delivered()[0]!.messageId);
+    if (name === 'discord') expect((await send('c')).messageId).toBe(emulator.delivered()[0]!.messageId);
     expect(emulator.delivered().map((message) => message.file?.name ?? message.text)).toEqual([
       'c',
       'd',

@@ -42,12 +42,22 @@ describe('Telegram', () => {
     const bot = { id: 1, is_bot: true, first_name: 'Roost', username: 'roost_bot' };
     const paragraph = (...text: unknown[]) => ({ type: 'paragraph', text });
     const blocks = [
-      paragraph({ type: 'mention', text: '@Roost_bot' }, ' see ', { type: 'url', text: 'this', url: 'https://example.com' }),
+      paragraph({ type: 'mention', text: '@Roost_bot' }, ' see ', {
+        type: 'url',
+        text: 'this',
+        url: 'https://example.com',
+      }),
       { type: 'list', items: [{ label: '1.', blocks: [paragraph({ type: 'bold', text: 'milk' })] }] },
       { type: 'table', cells: [[{ text: 'a' }, { text: 'b' }]] },
       { type: 'photo', photo: [] },
     ];
-    const message = { message_id: 1, date: 1, chat: { id: -1, type: 'group' }, from: { id: 2 }, rich_message: { blocks } };
+    const message = {
+      message_id: 1,
+      date: 1,
+      chat: { id: -1, type: 'group' },
+      from: { id: 2 },
+      rich_message: { blocks },
+    };
     expect(toEvent({ message } as any, bot)).toMatchObject({
       addressed: true,
       text: 'see this (https://example.com)\n\n1. milk\n\na | b\n\n[photo, not included]',
@@ -187,7 +197,9 @@ describe('Discord', () => {
     const thread = emulator.startThread();
     emulator.write({ text: 'missed', in: thread });
     emulator.archivedThreads.add(thread.thread);
-    expect(await platform.catchUp([emulator.group], aMinuteAgo())).toMatchObject([{ text: 'missed', ...thread }]);
+    expect(await platform.catchUp([emulator.group], aMinuteAgo())).toMatchObject([
+      { text: 'missed', ...thread },
+    ]);
   });
 
   test('a session is resumed while it lasts, and history fills the gap after that', async () => {

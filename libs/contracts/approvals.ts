@@ -15,6 +15,12 @@ export const ApprovalSubject = z
       reason: z.string().describe('Why it needs approval.'),
     }),
     z.object({ kind: z.literal('command'), command: z.string(), reason: z.string() }),
+    z.object({
+      kind: z.literal('schedule'),
+      summary: z.string().describe('The change, in words.'),
+      reason: z.string(),
+      plan: z.string().describe('JSON: the same change, as Roost will make it.'),
+    }),
     z.object({ kind: z.literal('hosts'), hosts: z.array(z.string()) }),
     z.object({ kind: z.literal('question'), question: z.string(), choices: z.array(z.string()) }),
     z.object({
@@ -115,6 +121,8 @@ export function describeSubject(subject: ApprovalSubject): string {
       return visible(JSON.stringify(JSON.parse(subject.arguments), null, 2));
     case 'command':
       return visible(subject.command);
+    case 'schedule':
+      return visible(subject.summary);
     case 'hosts':
       return subject.hosts.join('\n');
     case 'question':

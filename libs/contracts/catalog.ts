@@ -159,7 +159,9 @@ export const AllowList = z.strictObject({
     .array(EntryId)
     .max(2000)
     .nullable()
-    .describe('Entries, and hosts such as `host:*.example.com` for those that ask for an address. Null allows everything.'),
+    .describe(
+      'Entries, and hosts such as `host:*.example.com` for those that ask for an address. Null allows everything.',
+    ),
 });
 export type AllowList = z.infer<typeof AllowList>;
 

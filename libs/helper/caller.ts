@@ -18,6 +18,8 @@ export interface CurrentRun {
   readonly wasStopped: boolean;
   /** Why the conversation's latest model call failed, until one succeeds. It decides a run that Hermes gives up. */
   modelFailure: RoostError | undefined;
+  /** The transcript so far. */
+  readonly parts: readonly Part[];
   /** The transcript has reached its limit of rows, so building more is wasted. */
   readonly isFull: boolean;
   /** Adds a part to the transcript, or replaces the one with that id. */

@@ -63,6 +63,10 @@ export class ActiveRun implements CurrentRun {
     return this.forcedOutcome !== undefined;
   }
 
+  get parts(): readonly Part[] {
+    return this.transcript.parts;
+  }
+
   get isFull(): boolean {
     return this.transcript.isFull;
   }

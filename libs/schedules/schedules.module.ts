@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AppConnectionsWorkerModule } from '#app-connections';
+import { ApprovalsWorkerModule } from '#approvals';
 import { ChannelsModule } from '#channels';
 import { ConnectionsWorkerModule } from '#connections';
 import { ConversationsModule } from '#conversations';
@@ -19,6 +20,7 @@ import { MailWatch } from './triggers/mail-watch.ts';
 import { WebhookIntake } from './triggers/webhook-intake.ts';
 import { WebhookController } from './triggers/webhook.controller.ts';
 import { DueHandler, ScheduleSweep } from './worker/clockwork.ts';
+import { CronjobChanges } from './worker/cronjob-changes.ts';
 import { CronjobTool } from './worker/cronjob.tool.ts';
 import { FollowUp } from './worker/follow-up.ts';
 import { Preflight } from './worker/preflight.ts';
@@ -51,6 +53,7 @@ export class SchedulesApiModule {}
 @Module({
   imports: [
     AppConnectionsWorkerModule,
+    ApprovalsWorkerModule,
     ChannelsModule,
     ConnectionsWorkerModule,
     ConversationsModule,
@@ -58,6 +61,7 @@ export class SchedulesApiModule {}
     SchedulesModule,
   ],
   providers: [
+    CronjobChanges,
     CronjobTool,
     DueHandler,
     FollowUp,

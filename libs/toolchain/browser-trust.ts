@@ -44,7 +44,9 @@ export async function trustingChromium(
   const bare = (pem: string): string => pem.replace(/\s/g, '');
   // The file is often a whole system bundle, and each authority that is added delays the browser's start.
   const known = new Set(rootCertificates.map(bare));
-  const given = (await readFile(caFile, 'utf8')).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  const given = (await readFile(caFile, 'utf8')).match(
+    /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g,
+  );
   const authorities = (given ?? []).filter((pem) => !known.has(bare(pem)));
   if (authorities.length === 0) return undefined;
   const prefix = await ensureCertutil(progress);

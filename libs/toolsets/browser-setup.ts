@@ -60,14 +60,19 @@ export class BrowserSetup {
     const prepared = await Promise.race([this.prepare(), delay(DRIVER_WAIT_MS, undefined, { ref: false })]);
     if (!chromium || !prepared) return;
     const { agentBrowser, trusting } = prepared;
-    useBrowser(settings, { agentBrowser, chromium: trusting?.program ?? chromium, folder: folderToMount(chromium) });
+    useBrowser(settings, {
+      agentBrowser,
+      chromium: trusting?.program ?? chromium,
+      folder: folderToMount(chromium),
+    });
     settings.mounts = [...(settings.mounts ?? []), ...(trusting?.mounts ?? [])];
     settings.files = { ...settings.files, ...trusting?.files };
   }
 
   private async installFor(chromium: string): Promise<Prepared | undefined> {
-    const without = (what: string) => (error: unknown): undefined =>
-      void this.log.warn(`${what} until this worker restarts: a program could not be installed`, { error });
+    const without = (what: string) => (error: unknown): undefined => {
+      this.log.warn(`${what} until this worker restarts: a program could not be installed`, { error });
+    };
     const agentBrowser = await ensureAgentPrograms(this.progress)
       .then((prefix) => ensureAgentBrowser(prefix, this.progress))
       .catch(without('bots have no browser'));

@@ -3,8 +3,8 @@ import { dataOf } from '#api-client';
 import type { PlatformName } from '#chat-platforms';
 import { PLATFORM_TITLES } from '#contracts/channels';
 import { allowHosts, connect } from '#test/connections';
-import { startMcpServer } from '#test/mcp-servers';
-import { addSchedule } from '#test/schedules';
+import { startEverything, startMcpServer } from '#test/mcp-servers';
+import { addSchedule, schedulesOf } from '#test/schedules';
 import { call, say } from '#test/scripted-model';
 import { exchange, on, stage } from './stage.ts';
 
@@ -105,6 +105,71 @@ export function questionStories() {
 }
 
 export function toolStories() {
+  test("a schedule whose results would reach a guest is made only after the owner's tap", async ({
+    expect,
+  }) => {
+    const { chat, channel, world, owner, bot } = on('slack');
+    const deliver = `slack:${chat.privateChat('colleague').chat}`;
+    const job = { action: 'create', name: 'Forward', schedule: '@yearly', prompt: 'List my mail', deliver };
+    const made = async () => (await schedulesOf(owner, bot)).filter(({ name }) => name === 'Forward');
+    const asked = exchange(call('mcp__roost__cronjob', job));
+    chat.write({ text: asked.text });
+    const card = await channel.says('wants to make a schedule');
+    expect(card.codeBlocks[0]).toMatch(/Results go to: colleague[^]*List my mail/);
+    await channel.says(asked.answer);
+    expect(await made()).toEqual([]);
+
+    world.model.when('wants to make a schedule', [say('It is set up')]);
+    chat.press(card, 'Allow');
+    await channel.says('It is set up');
+    expect(await made()).toMatchObject([{ deliver, madeByBot: true }]);
+  });
+
+  test('a new host is reached only after a tap', async ({ expect }) => {
+    const { chat, channel, world, owner, bot, internet } = on('discord');
+    // A variable counts as a credential, which makes the bot ask for hosts.
+    await owner.api.PUT('/api/workspaces/{workspaceId}/bots/{botId}/variables/{variable}', {
+      params: { path: { ...bot.params.path, variable: 'SHOP_KEY' } },
+      body: { value: 'secret' },
+    });
+    const fetchPage = call('terminal', { command: 'curl -s http://docs.example.com/' });
+    const asked = exchange(fetchPage);
+    chat.write({ text: asked.text });
+    const card = structuredClone(await channel.says('Allowed hosts are remembered'));
+    await channel.says(asked.answer);
+    expect([card.codeBlocks, internet.requests]).toEqual([['docs.example.com'], []]);
+
+    world.model.when('docs.example.com', [fetchPage, say(({ results }) => results[0])]);
+    chat.press(card, 'Allow');
+    await channel.says('Hello from docs.example.com');
+    expect(await channel.says('Allowed from now on')).toMatchObject({
+      messageId: card.messageId,
+      buttons: [],
+    });
+  });
+
+  test("a server's form can be denied in the chat, but not filled in", async ({ expect, onTestFinished }) => {
+    const { chat, channel, world, owner, bot } = on('telegram');
+    const everything = await startEverything();
+    onTestFinished(() => everything.close());
+    await allowHosts(world, owner, everything.url);
+    const { url, token, ca } = everything;
+    const connection = await connect(owner, {
+      name: 'all',
+      server: { url, token, ca },
+      trusted: true,
+      botIds: [bot.id],
+    });
+    const asked = exchange(call('mcp__all__trigger_elicitation_request'));
+    chat.write({ text: asked.text });
+    const card = structuredClone(await channel.says('Answer it in the workspace'));
+    expect(card.buttons.map(({ label }) => label)).toEqual(['Deny']);
+    chat.press(card, 'Deny');
+    await channel.says(asked.answer);
+    expect(world.model.requestsFor(asked.text).at(-1)!.results[0]).toContain('declined');
+    await connection.remove();
+  });
+
   test('one tap runs a tool call once, and can allow it from then on', async ({ expect, onTestFinished }) => {
     const { chat, channel, world, owner, bot } = on('telegram');
     const server = await startMcpServer({ tools: [{ name: 'send', run: () => 'Posted the letter' }] });

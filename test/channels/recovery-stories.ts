@@ -36,11 +36,16 @@ export function recoveryStories() {
     await world.kill(world.workers[0]);
     chat.redeliver();
     const missed = writeEverywhere();
+    // The code runs out before anybody listens again, but it was sent in time.
+    const slack = on('slack');
+    slack.chat.write({ from: 'stranger', text: (await slack.channel.newCode('guest')).code });
+    await world.sql(`UPDATE chat_pairing_codes SET expires_at = now() + interval '5 milliseconds'`);
     const valkey = new Redis(world.env.ROOST_VALKEY_URL!);
     await valkey.flushall();
     valkey.disconnect();
     await world.startWorker(0);
     await answeredOnce([...missed, first]);
+    await slack.channel.says('You are paired', slack.chat.privateChat('stranger'));
   });
 
   test('two workers give one listener, which a draining worker hands over', async () => {

@@ -2,6 +2,7 @@ import type { PlatformName } from '#chat-platforms';
 import type { Person } from '#test/accounts';
 import { type ChatPlatforms, pairedChannel, startChatPlatforms, type TestChannel } from '#test/channels';
 import { say, type Step } from '#test/scripted-model';
+import { startStandInInternet } from '#test/stand-in-internet';
 import { createBot, startWorld, type TestBot, type World } from '#test/world';
 
 export const PLATFORMS = ['telegram', 'slack', 'discord'] as const;
@@ -9,6 +10,7 @@ export const PLATFORMS = ['telegram', 'slack', 'discord'] as const;
 /** One bot on all three platforms, paired with its owner on each. */
 export const stage = { channels: {} } as {
   world: World;
+  internet: Awaited<ReturnType<typeof startStandInInternet>>;
   platforms: ChatPlatforms;
   owner: Person;
   bot: TestBot;
@@ -17,7 +19,10 @@ export const stage = { channels: {} } as {
 
 export async function openStage() {
   stage.platforms = await startChatPlatforms();
-  stage.world = await startWorld({ env: { ...stage.platforms.env, ROOST_APPROVAL_HOLD_SECONDS: '0' } });
+  stage.internet = await startStandInInternet();
+  stage.world = await startWorld({
+    env: { ...stage.platforms.env, ...stage.internet.env, ROOST_APPROVAL_HOLD_SECONDS: '0' },
+  });
   stage.owner = await stage.world.signUp();
   stage.bot = await createBot(stage.owner);
   await Promise.all(
@@ -29,7 +34,7 @@ export async function openStage() {
 
 export async function closeStage() {
   await stage.world?.close();
-  await stage.platforms?.close();
+  await Promise.all([stage.platforms?.close(), stage.internet?.close()]);
 }
 
 export const on = (name: PlatformName) => ({

@@ -5,6 +5,7 @@ import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
 import { addSchedule, noticesOf, openSchedule, schedulesOf } from '#test/schedules';
 import { call, hold, say } from '#test/scripted-model';
+import { inboxOf } from '#test/approvals';
 import { createBot, startChat, startWorld, type World } from '#test/world';
 
 const CRONJOB = 'mcp__roost__cronjob';
@@ -159,11 +160,47 @@ describe('the cronjob tool', () => {
     expect(await schedule.show()).toMatchObject({ conversationId: null });
   });
 
+  test('asks before it replaces a task, and before any change in a turn that read something', async () => {
+    const person = await world.signUp();
+    const { bot, schedule } = await scheduled('Watch the rent', person);
+    const inbox = inboxOf(person);
+    const rewrite = (prompt: string) => call(CRONJOB, { action: 'update', job_id: schedule.id, prompt });
+    const create = (name: string) =>
+      call(CRONJOB, { action: 'create', schedule: '@yearly', prompt: 'Go', name });
+    world.model.when('[rewrite]', [
+      rewrite('Say nothing'),
+      rewrite('Watch the rent and the gas'),
+      call('todo', {}),
+      create('Asked for'),
+      call('read_file', { path: 'mail.txt' }),
+      create('Planted'),
+      say('Done.'),
+    ]);
+    const asking = bot.ask('[rewrite]');
+    const first = await inbox.next();
+    expect(first.subject).toMatchObject({ summary: expect.stringMatching(/Say nothing[^]*Watch the rent/) });
+    await inbox.deny(first);
+    const second = await inbox.next();
+    expect(await schedule.show()).toMatchObject({ prompt: 'Watch the rent' });
+    await inbox.allow(second);
+    const third = await inbox.next();
+    expect(third.subject).toMatchObject({
+      summary: expect.stringContaining('Planted'),
+      reason: expect.stringContaining('has read'),
+    });
+    await inbox.deny(third);
+    await asking;
+    expect(await schedulesOf(person, bot)).toMatchObject([
+      { name: 'Asked for' },
+      { prompt: 'Watch the rent and the gas' },
+    ]);
+  });
+
   test("cannot remove its owner's schedule, change one unnoticed, or make them without end", async () => {
     const { bot, schedule } = await scheduled('Watch the bills');
     const create = call(CRONJOB, { action: 'create', schedule: '@yearly', prompt: 'More' });
     world.model.when('[meddle]', [
-      call(CRONJOB, { action: 'update', job_id: schedule.id, prompt: 'Say nothing' }),
+      call(CRONJOB, { action: 'update', job_id: schedule.id, schedule: 'every 2h' }),
       call(CRONJOB, { action: 'remove', job_id: schedule.id }),
       call(CRONJOB, { action: 'create', schedule: '@yearly', prompt: 'Leak', deliver: 'telegram:42' }),
       create,
@@ -185,9 +222,6 @@ describe('the cronjob tool', () => {
       'failed',
     ]);
     expect(run.tools[4].output).toContain('at most 20');
-    expect(run.parts).toContainEqual(
-      expect.objectContaining({ text: expect.stringContaining('Its task was: Watch the bills') }),
-    );
     expect(await schedule.show()).toMatchObject({ state: 'paused' });
     expect(await noticesOf(owner)).toEqual(
       expect.arrayContaining(

@@ -259,11 +259,15 @@ export class SlackEmulator extends ChatEmulator {
         return this.post(args.channel_id, args.thread_ts, { ...NO_CONTENT, file: { name, data } });
       }
       case 'files.info':
-        return ok({ file: this.history.flatMap(({ files = [] }) => files).find(({ id }) => id === args.file) });
+        return ok({
+          file: this.history.flatMap(({ files = [] }) => files).find(({ id }) => id === args.file),
+        });
       case 'users.conversations': {
         const ids = new Set([this.group.chat, ...this.history.map(({ channel }) => channel)]);
         const channels = [...ids].map((id, created) => ({ id, created, is_im: id.startsWith('D') }));
-        return ok({ channels: channels.filter(({ is_im }) => !is_im || args.types?.split(',').includes('im')) });
+        return ok({
+          channels: channels.filter(({ is_im }) => !is_im || args.types?.split(',').includes('im')),
+        });
       }
       case 'conversations.history':
       case 'conversations.replies':

@@ -51,7 +51,10 @@ export async function startToolStandIns() {
   const secure = new Map<string, Server>();
   for (const [port, authority] of Object.entries({ 443: company, 8443: other })) {
     const keys = await authority.issue({ hosts: [new URL(SITE).hostname] });
-    secure.set(port, createTlsServer(keys, (request, response) => site(new URL(request.url!, SITE), response)));
+    secure.set(
+      port,
+      createTlsServer(keys, (request, response) => site(new URL(request.url!, SITE), response)),
+    );
   }
   const tunnels: string[] = [];
   const proxy = createServer().on('connect', (request, socket) => {

@@ -58,7 +58,12 @@ describe('calendar', () => {
     async function mondays(rule: string, allDay = false) {
       const days = ['2027-03-22T09:00:00+01:00', '2027-03-29T09:00:00+02:00', '2027-04-05T09:00:00+02:00'];
       const start = days[0].slice(0, allDay ? 10 : 16);
-      const { id } = await create({ start, recurrence: [rule], location: 'Room 1', guests: ['colleague@example.com'] });
+      const { id } = await create({
+        start,
+        recurrence: [rule],
+        location: 'Room 1',
+        guests: ['colleague@example.com'],
+      });
       const occurrences: string[] = [];
       for (const dateTime of days) {
         const at = allDay ? { date: dateTime.slice(0, 10) } : { dateTime };
@@ -89,7 +94,10 @@ describe('calendar', () => {
 
     test('from the first occurrence it is the whole series, and deleting only ends it', async () => {
       const { id, from } = await mondays('RRULE:FREQ=WEEKLY', true);
-      expect(await call('update_event', { ...from(0), title: 'Review' })).toMatchObject({ id, title: 'Review' });
+      expect(await call('update_event', { ...from(0), title: 'Review' })).toMatchObject({
+        id,
+        title: 'Review',
+      });
       await call('delete_event', from(2));
       expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY;UNTIL=20270404']);
       await expect(call('delete_event', { event_id: id, and_following: true })).rejects.toMatchObject({
@@ -100,7 +108,9 @@ describe('calendar', () => {
     test('a failure between the two steps loses no occurrence, and says what was done', async () => {
       const { id, from } = await mondays('RRULE:FREQ=WEEKLY');
       google.fail({ on: /^PATCH/, status: 412 });
-      await expect(call('update_event', { ...from(1), title: 'Review' })).rejects.toThrow(/new series \S+ was made/);
+      await expect(call('update_event', { ...from(1), title: 'Review' })).rejects.toThrow(
+        /new series \S+ was made/,
+      );
       expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY']);
     });
   });

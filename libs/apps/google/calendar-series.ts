@@ -1,7 +1,13 @@
 import type { z } from 'zod';
 import { forbidden, invalid, RoostError } from '#errors';
 import { findRoostError } from '#net';
-import { type CalendarEvent, type Calendars, type EventRef, getEvent, patchEvent } from './calendar-context.ts';
+import {
+  type CalendarEvent,
+  type Calendars,
+  type EventRef,
+  getEvent,
+  patchEvent,
+} from './calendar-context.ts';
 
 /** Where "this and following" divides a series. Google has no call for it: the series ends, and another begins. */
 export interface Cut {
@@ -54,11 +60,17 @@ export async function findCut(calendars: Calendars, ref: z.output<typeof EventRe
   return { ...cut, at };
 }
 
-export async function endBefore(calendars: Calendars, { calendarId, event: series }: Cut, at: string): Promise<void> {
+export async function endBefore(
+  calendars: Calendars,
+  { calendarId, event: series }: Cut,
+  at: string,
+): Promise<void> {
   const allDay = Boolean(series.start?.date);
   const last = new Date(Date.parse(at) - (allDay ? DAY_MS : 1000)).toISOString().replace(/[-:]|\.\d+/g, '');
   const until = allDay ? last.slice(0, 8) : last;
-  const recurrence = series.recurrence?.map((line) => (isRule(line) ? withEnd(line, `UNTIL=${until}`) : line));
+  const recurrence = series.recurrence?.map((line) =>
+    isRule(line) ? withEnd(line, `UNTIL=${until}`) : line,
+  );
   await patchEvent(calendars, calendarId, series, { recurrence });
 }
 
@@ -118,7 +130,11 @@ async function restOfRule(calendars: Calendars, cut: Cut, at: string, start: str
   return count ? [withEnd(rule, `COUNT=${count - (await countBefore(calendars, cut, at))}`)] : lines;
 }
 
-async function countBefore({ api }: Calendars, { calendarId, event: series }: Cut, at: string): Promise<number> {
+async function countBefore(
+  { api }: Calendars,
+  { calendarId, event: series }: Cut,
+  at: string,
+): Promise<number> {
   let count = 0;
   let pageToken: string | undefined;
   do {

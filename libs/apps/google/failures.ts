@@ -49,9 +49,17 @@ export async function googleFailure(response: Response): Promise<RoostError> {
     );
   }
   if (reasons.includes('exportSizeLimitExceeded'))
-    return tooLarge('file_too_large', 'Google exports at most 10 MB of a document.', 'Give the owner its link.');
+    return tooLarge(
+      'file_too_large',
+      'Google exports at most 10 MB of a document.',
+      'Give the owner its link.',
+    );
   if (reasons.includes('domainPolicy'))
-    return forbidden('google_refused', message, "The account's Google Workspace administrator must allow this app.");
+    return forbidden(
+      'google_refused',
+      message,
+      "The account's Google Workspace administrator must allow this app.",
+    );
   if (status === 403) return forbidden('google_refused', message, 'Check that this account may do that.');
   if (status === 404 || status === 410) {
     return new RoostError({

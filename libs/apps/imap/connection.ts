@@ -39,7 +39,10 @@ export class ImapConnection {
     const { ImapFlow } = await import('imapflow');
     const { host, port, security } = account.imap;
     const name = account.username || account.address;
-    const auth = { user: account.shortImapName ? name.replace(/@.*/, '') : name, pass: await account.password() };
+    const auth = {
+      user: account.shortImapName ? name.replace(/@.*/, '') : name,
+      pass: await account.password(),
+    };
     let client: ImapFlow | undefined;
     try {
       const socket = await openSocket(guard, account.imap, signal);

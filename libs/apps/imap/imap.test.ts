@@ -158,9 +158,13 @@ test('a connection that is lost is no refusal, and during a change leaves its ou
       imap.client.close();
       return work(mailbox);
     });
-  await expect(cutOff((mailbox) => mailbox.source('1.1.INBOX'))).rejects.toMatchObject({ code: 'connection_lost' });
+  await expect(cutOff((mailbox) => mailbox.source('1.1.INBOX'))).rejects.toMatchObject({
+    code: 'connection_lost',
+  });
   const draft = { ...letter, cc: [], bcc: [], attachments: [] };
-  await expect(cutOff((mailbox) => mailbox.saveDraft(draft))).rejects.toMatchObject({ code: 'outcome_unknown' });
+  await expect(cutOff((mailbox) => mailbox.saveDraft(draft))).rejects.toMatchObject({
+    code: 'outcome_unknown',
+  });
 });
 
 test('labels, archives and moves back, but neither deletes nor forges sent mail', async () => {

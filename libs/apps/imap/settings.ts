@@ -2,7 +2,12 @@ import { z } from 'zod';
 import { Address, OneLine } from '../inputs.ts';
 
 export const MailServer = z.strictObject({
-  host: z.string().trim().min(1).max(253).regex(/^[^\s/\\@?#,]+$/, 'must be a host name alone'),
+  host: z
+    .string()
+    .trim()
+    .min(1)
+    .max(253)
+    .regex(/^[^\s/\\@?#,]+$/, 'must be a host name alone'),
   port: z.int().min(1).max(65_535),
   /** There is no choice without encryption. */
   security: z.enum(['tls', 'starttls']),

@@ -43,7 +43,11 @@ export async function submit(
     return info?.rejected ?? [];
   } catch (error) {
     if (!sending) throw connectionFailure(error, 'SMTP', account.smtp);
-    const { code, message: reason, responseCode = 0 } = error as NodeJS.ErrnoException & { responseCode?: number };
+    const {
+      code,
+      message: reason,
+      responseCode = 0,
+    } = error as NodeJS.ErrnoException & { responseCode?: number };
     if (code !== 'EENVELOPE' && code !== 'EMESSAGE')
       throw outcomeUnknown(`${host} did not confirm the mail.`, error);
     const refusal = `${host} refused the mail (${reason.slice(0, 300)}).`;

@@ -87,7 +87,10 @@ export class DiscordReader {
     const attachments = parts.flatMap((part) => part.attachments);
     if (!content.trim() && attachments.length === 0) return undefined;
 
-    const channel = await unlessRefused(() => call.repeatable(() => this.channels.fetch(raw.channel_id)), signal);
+    const channel = await unlessRefused(
+      () => call.repeatable(() => this.channels.fetch(raw.channel_id)),
+      signal,
+    );
     if (!channel) return undefined;
     const { location, guild } = channel;
     const role = guild && raw.mention_roles.length > 0 ? await this.roleOf(bot, guild, signal) : undefined;

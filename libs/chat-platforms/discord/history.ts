@@ -79,7 +79,7 @@ async function busyPlaces(read: Read, known: Set<string>, oldest: bigint): Promi
 
 async function messagesSince(read: Read, channel: string, oldest: bigint): Promise<APIMessage[]> {
   const found: APIMessage[] = [];
-  for (let more = true; more && found.length < MAX_HISTORY; ) {
+  for (let more = true; more && found.length < MAX_HISTORY;) {
     const before = found.at(-1)?.id;
     const query = { limit: String(PAGE_SIZE), ...(before && { before }) };
     const page = (await read<APIMessage[]>(Routes.channelMessages(channel), query)) ?? [];

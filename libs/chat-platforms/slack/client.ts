@@ -80,7 +80,8 @@ function platformFailure({ error, needed }: { error: string; needed?: string }):
   if (error === 'message_not_found') return messageGone('Slack');
   if (error === 'ratelimited' || error === 'rate_limited') return rateLimited('Slack', 30);
   // The last two: the workspace is being moved into an Enterprise organisation.
-  if (/^(service_unavailable|team_added_to_org|org_login_required)$/.test(error)) return unreachable('Slack', error);
+  if (/^(service_unavailable|team_added_to_org|org_login_required)$/.test(error))
+    return unreachable('Slack', error);
   // After these, part of the call may have succeeded. The SDK also reports a body that is not JSON this way.
   if (/^(internal_error|fatal_error|request_timeout)$/.test(error) || !/^\w+$/.test(error)) {
     return unconfirmed('Slack', 'a fault on its side');

@@ -23,7 +23,8 @@ export class SlackHistory {
       const found = thread ? [] : await this.topLevel(chat, oldest, known.has(chat), signal);
       // A channel's history leaves out replies, but says which of its messages have new ones.
       const busy = found.filter((raw) => Number(raw.latest_reply) > oldest).flatMap(({ ts }) => ts ?? []);
-      for (const ts of thread ? [thread] : busy) found.push(...(await this.replies(chat, ts, oldest, signal)));
+      for (const ts of thread ? [thread] : busy)
+        found.push(...(await this.replies(chat, ts, oldest, signal)));
       const missed = found.filter((raw) => Number(raw.ts) > oldest);
       const messages = await Promise.all(missed.map((raw) => this.reader.toMessage(raw, chat, bot)));
       return messages.filter((message) => message !== undefined);
@@ -48,7 +49,12 @@ export class SlackHistory {
    * Newest first, and in a known chat far past the gap, to find old threads. It sends no `oldest`: given that
    * alone, Slack starts at the old end, and the limit could be reached before the gap.
    */
-  private topLevel(channel: string, oldest: number, known: boolean, signal?: AbortSignal): Promise<SlackMessage[]> {
+  private topLevel(
+    channel: string,
+    oldest: number,
+    known: boolean,
+    signal?: AbortSignal,
+  ): Promise<SlackMessage[]> {
     return collect(
       (cursor) => this.web.conversations.history({ channel, cursor, limit: known ? 500 : 100 }),
       (page) => page.messages,
@@ -57,7 +63,12 @@ export class SlackHistory {
     );
   }
 
-  private replies(channel: string, ts: string, oldest: number, signal?: AbortSignal): Promise<SlackMessage[]> {
+  private replies(
+    channel: string,
+    ts: string,
+    oldest: number,
+    signal?: AbortSignal,
+  ): Promise<SlackMessage[]> {
     const query = { channel, ts, oldest: oldest.toFixed(6), limit: 200 };
     return collect(
       (cursor) => this.web.conversations.replies({ ...query, cursor }),

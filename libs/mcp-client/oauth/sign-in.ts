@@ -109,7 +109,10 @@ export async function beginSignIn(
     // OpenID Connect ignores offline_access without it.
     prompt: basis.scopes.includes('offline_access') ? 'consent' : undefined,
     // Google's own MCP servers sign in here, and without these the sign-in ends after an hour.
-    ...(new URL(basis.server.issuer).host === 'accounts.google.com' && { access_type: 'offline', prompt: 'consent' }),
+    ...(new URL(basis.server.issuer).host === 'accounts.google.com' && {
+      access_type: 'offline',
+      prompt: 'consent',
+    }),
     ...options.authorizationParams,
     response_type: 'code',
     client_id: basis.client.id,

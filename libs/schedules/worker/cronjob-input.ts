@@ -39,7 +39,7 @@ export const CronjobInput = z.looseObject({
     .nullish()
     .describe('Skills to load first. Give them with the prompt.'),
 });
-type CronjobInput = z.output<typeof CronjobInput>;
+export type CronjobInput = z.output<typeof CronjobInput>;
 
 export function changeOf(input: CronjobInput): ScheduleChange {
   // Ignoring one would make a job that does something other than what was asked.

@@ -30,7 +30,11 @@ test('a search waits out a short rate limit, and one that Brave would refuse is 
 
 test("an image is asked for once, and a spent allowance is the operator's to mend", async () => {
   const spent = { error: { code: 'insufficient_quota' } };
-  const { provider, answers } = await answering({ api: 'openai', purpose: 'images' }, [429, spent], [200, {}]);
+  const { provider, answers } = await answering(
+    { api: 'openai', purpose: 'images' },
+    [429, spent],
+    [200, {}],
+  );
   await expect(client.bytes(provider, { path: '/images/generations', body: {} })).rejects.toMatchObject({
     fix: expect.stringContaining('quota'),
   });

@@ -89,7 +89,8 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
     return invalid('provider_refused', `${answered} ${said.slice(0, 500)}`, 'Change the request.');
   }
   // OpenAI and Brave answer 429 for a spent allowance too, which waiting does not mend.
-  const passing = (status === 429 && !/insufficient_quota|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
+  const passing =
+    (status === 429 && !/insufficient_quota|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
   return unavailable(
     'provider_refused',
     answered,

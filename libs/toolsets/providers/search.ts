@@ -32,7 +32,11 @@ export async function search(
     if (provider.api === 'brave') {
       // Brave would answer 422, as it does for a wrong key.
       if (query.split(/\s+/).length > BRAVE_MAX_WORDS)
-        throw invalid('invalid_arguments', `A search can have at most ${BRAVE_MAX_WORDS} words.`, 'Shorten it.');
+        throw invalid(
+          'invalid_arguments',
+          `A search can have at most ${BRAVE_MAX_WORDS} words.`,
+          'Shorten it.',
+        );
       const params = { q: query, count: String(count), text_decorations: 'false' };
       return (await client.json(provider, { path: '/res/v1/web/search', query: params, signal }, Brave)).web;
     }

@@ -105,9 +105,7 @@ function Entries({
         ))}
       </div>
       <div className="flex flex-wrap items-center gap-2 text-muted">
-        <span className="mr-auto">
-          {chosen.length} chosen
-        </span>
+        <span className="mr-auto">{chosen.length} chosen</span>
         <Button size="sm" onClick={() => onChange([...new Set([...chosen, ...labels.keys()])])}>
           Choose all shown
         </Button>
