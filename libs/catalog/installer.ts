@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { ServiceSettings } from '#app-connections';
+import { freeName, type ServiceSettings } from '#app-connections';
 import { serviceApp } from '#apps';
-import { aliasOf, ConnectionNetwork, ConnectionService, GrantService } from '#connections';
+import { ConnectionNetwork, ConnectionService, GrantService } from '#connections';
 import type { Installation } from '#contracts/catalog';
 import type { Connection } from '#contracts/connections';
 import { conflict } from '#errors';
@@ -39,7 +39,7 @@ export class Installer {
       );
 
     const { definition } = entry;
-    const name = request.name ?? (await this.freeName(member, title));
+    const name = request.name ?? (await this.nameFor(member, title));
     const draft = await draftOf(name, definition, {
       ...request,
       useKey: request.useKey ?? (needs === 'key' && definition.needs !== 'key'),
@@ -59,18 +59,14 @@ export class Installer {
     return connection;
   }
 
-  /** The bot's tools are named after the connection, so a further account needs a name of its own. */
-  private async freeName(member: Member, title: string): Promise<string> {
-    const taken = new Set((await this.connections.names(member)).map((name) => aliasOf(name).toLowerCase()));
+  private async nameFor(member: Member, title: string): Promise<string> {
     const short = title
       .replace(/\p{Cc}/gu, ' ')
       .slice(0, LONGEST_NAME)
       .toWellFormed()
       .trim();
     const base = /[A-Za-z0-9]/.test(short) ? short : 'App';
-    let name = base;
-    for (let number = 2; taken.has(aliasOf(name).toLowerCase()); number++) name = `${base} ${number}`;
-    return name;
+    return freeName(base, ' ', await this.connections.names(member));
   }
 
   private async checkAddress({ workspaceId }: Member, settings: ServiceSettings): Promise<void> {

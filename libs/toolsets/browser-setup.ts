@@ -70,9 +70,11 @@ export class BrowserSetup {
   }
 
   private async installFor(chromium: string): Promise<Prepared | undefined> {
-    const without = (what: string) => (error: unknown): undefined => {
-      this.log.warn(`${what} until this worker restarts: a program could not be installed`, { error });
-    };
+    const without =
+      (what: string) =>
+      (error: unknown): undefined => {
+        this.log.warn(`${what} until this worker restarts: a program could not be installed`, { error });
+      };
     const agentBrowser = await ensureAgentPrograms(this.progress)
       .then((prefix) => ensureAgentBrowser(prefix, this.progress))
       .catch(without('bots have no browser'));

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { freeName } from '#app-connections';
 import { BotChanges } from '#bots';
 import { ConnectionService } from '#connections';
 import { type HomeAssistantSettings, type Toolset, ToolsetName, TOOLSETS } from '#contracts/toolsets';
@@ -66,11 +67,7 @@ export class ToolsetService {
     botId: string,
     kindSettings: HomeAssistantSettings,
   ): Promise<{ connectionId: string }> {
-    const { workspaceId, userId: ownerId } = owner;
-    const existing = await this.db.run(workspaceId, (tx) =>
-      tx.connection.count({ where: { ownerId, kind: HOME_ASSISTANT } }),
-    );
-    const name = existing === 0 ? HOME_ASSISTANT : `${HOME_ASSISTANT}-${existing + 1}`;
+    const name = freeName(HOME_ASSISTANT, '-', await this.connections.names(owner));
     const { id } = await this.connections.create(owner, {
       name,
       kind: HOME_ASSISTANT,

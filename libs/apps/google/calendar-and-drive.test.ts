@@ -228,6 +228,8 @@ describe('drive', () => {
       ).id;
     expect(await call('read_file', { file_id: await make('spreadsheet') })).toContain('first sheet only');
     expect(sent(/export$/)).toMatchObject([{ query: { mimeType: 'text/csv' } }]);
+    google.fail({ on: /export$/, status: 403, reason: 'exportSizeLimitExceeded' });
+    await expect(call('read_file', { file_id: await make('document') })).rejects.toThrow('at most 10 MB');
     await expect(call('read_file', { file_id: await make('folder') })).rejects.toThrow(
       'search_files and folder_id',
     );

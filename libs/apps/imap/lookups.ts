@@ -48,7 +48,11 @@ export async function summaries(
   folder: MailboxObject,
   uids: number[],
 ): Promise<MailSummary[]> {
-  return (await heads(imap, uids)).map(({ uid, mail, arrived, flags = new Set<string>() }) => ({
+  return (await heads(imap, uids)).map((head) => summaryOf(folder, head));
+}
+
+function summaryOf(folder: MailboxObject, { uid, mail, arrived, flags = new Set() }: Head): MailSummary {
+  return {
     id: messageId(folder, uid),
     ...headline(mail),
     date: arrived.toISOString(),
@@ -57,7 +61,7 @@ export async function summaries(
       ...(flags.has('\\Flagged') ? ['STARRED'] : []),
       ...[...flags].filter((flag) => !/^[\\$]/.test(flag)),
     ],
-  }));
+  };
 }
 
 /** IMAP has no conversations across folders, so this follows the headers through the usual ones. */
@@ -114,16 +118,10 @@ export async function newMailSince(
   const newest = async (): Promise<number> =>
     inbox.exists > 0 ? ((await imap.search({ uid: '*' })).at(-1) ?? 0) : 0;
   // The account's own mail is left out, or a bot could wake itself for ever.
-  const received = async (uids: number[]): Promise<MailSummary[]> => {
-    const own = (await heads(imap, uids)).filter(
-      ({ mail }) => mail.from?.address?.toLowerCase() === ownAddress.toLowerCase(),
-    );
-    return summaries(
-      imap,
-      inbox,
-      uids.filter((uid) => !own.some((head) => head.uid === uid)),
-    );
-  };
+  const received = async (uids: number[]): Promise<MailSummary[]> =>
+    (await heads(imap, uids))
+      .filter(({ mail }) => mail.from?.address?.toLowerCase() !== ownAddress.toLowerCase())
+      .map((head) => summaryOf(inbox, head));
   if (text === undefined) return { cursor: at(await newest()), messages: [] };
 
   const { position, time } = readCursor(text);
