@@ -3,8 +3,10 @@ import { RouterProvider } from '@tanstack/react-router';
 import { createRoot } from 'react-dom/client';
 import { Toaster } from 'sonner';
 import { queryClient } from './core/api.ts';
+import { prefetchSession } from './core/session.ts';
 import { router } from './shell/router.tsx';
 
+prefetchSession();
 createRoot(document.getElementById('root')!).render(
   <QueryClientProvider client={queryClient}>
     <RouterProvider router={router} />

@@ -18,8 +18,27 @@ const withoutStyleTags: Plugin = {
   },
 };
 
+/** A page that takes one constant from a contract would otherwise load all its schemas, and zod with them. */
+const withoutUnusedSchemas: Plugin = {
+  name: 'without-unused-schemas',
+  transform: {
+    filter: { id: /libs\/contracts\// },
+    handler(code) {
+      const calls = this.parse(code)
+        .body.map((node) => (node.type === 'ExportNamedDeclaration' ? node.declaration : node))
+        .flatMap((node) => (node?.type === 'VariableDeclaration' ? node.declarations : []))
+        .flatMap(({ init }) => (init?.type === 'CallExpression' ? [init] : []));
+      return calls.reduceRight(
+        (text, { start, end }) =>
+          `${text.slice(0, start)}/* @__PURE__ */ (() => ${text.slice(start, end)})()${text.slice(end)}`,
+        code,
+      );
+    },
+  },
+};
+
 export default defineConfig({
-  plugins: [withoutStyleTags, react(), tailwind()],
+  plugins: [withoutStyleTags, withoutUnusedSchemas, react(), tailwind()],
   resolve: { conditions: ['roost-source', ...defaultClientConditions] },
   build: { outDir: '../../dist/web', emptyOutDir: true, assetsInlineLimit: 0, reportCompressedSize: false },
 });

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 interface Message {
   id?: number | string;
   method: string;
-  params: { protocolVersion?: string; arguments?: { text: string; pad?: number } };
+  params: { protocolVersion?: string; arguments?: { text: string; pad?: number; filler?: string } };
 }
 
 const [port = 'stdio', toolCount = '1', pemFile] = process.argv.slice(2);
@@ -21,8 +21,8 @@ const tools = Array.from({ length: Number(toolCount) }, (_, index) => ({
 
 function resultOf({ method, params }: Message): object | undefined {
   if (method === 'tools/call') {
-    const { text = '', pad = 0 } = params.arguments ?? {};
-    return { content: [{ type: 'text', text: text + '.'.repeat(pad) }] };
+    const { text = '', pad = 0, filler = '.' } = params.arguments ?? {};
+    return { content: [{ type: 'text', text: text + filler.repeat(pad / filler.length) }] };
   }
   if (method === 'tools/list') return { tools };
   if (method !== 'initialize') return method === 'ping' ? {} : undefined;

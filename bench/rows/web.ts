@@ -42,7 +42,7 @@ async function furnish(
     WHERE run_id IN (SELECT id FROM runs WHERE ${here})`);
   await seedTurns(roost, bot, size.turns - 2);
   await roost.sql(`UPDATE runs SET text = '${FIRST_MESSAGE}' WHERE ${here} AND seq = 1`);
-  const input = { text: 'result', pad: size.resultLength };
+  const input = { text: 'result', pad: size.resultLength, filler: ' abc' };
   await bot.send(writeOrder({ nonce: 'last', call: { name: 'mcp__echo__echo', input } }), () => {});
   await roost.sql(`UPDATE run_parts SET body = body || '{"text": "The latest reply"}'
     WHERE body->>'type' = 'text' AND run_id = (SELECT id FROM runs WHERE ${here} AND seq = ${size.turns})`);
@@ -160,7 +160,7 @@ export async function web(): Promise<Figure[]> {
     await compare(name, (workspace) => open(page, address(workspace), shows));
   await compare('opening a tool result of 1 MB', async (workspace) => {
     await open(page, chatOf(workspace), 'The latest reply');
-    return reaction(page, () => page.getByRole('button', { name: /^echo/ }).click(), 'result....');
+    return reaction(page, () => page.getByRole('button', { name: /^echo/ }).click(), 'result abc abc abc abc abc abc abc abc abc');
   });
   figures.push(...(await scrolling(page, large)));
   await compare('from Enter to the first word, after 5,000 messages', async (workspace) => {

@@ -1,4 +1,4 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { queryOptions, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { type Context, createContext, use } from 'react';
 import { dataOf } from '#api-client';
 import type { Me, Workspace } from '#contracts/accounts';
@@ -26,16 +26,23 @@ function useRequired<Value>(context: Context<Value | undefined>, place: string):
   return value;
 }
 
+const SESSION = queryOptions({
+  queryKey: SESSION_KEY,
+  queryFn: (): Promise<Me | null> =>
+    dataOf(api.GET('/api/me')).catch((error: unknown) => {
+      if (isKind(error, 'unauthenticated')) return null;
+      throw error;
+    }),
+});
+
 /** Null while nobody is signed in. */
 export function useSession(): UseQueryResult<Me | null> {
-  return useQuery({
-    queryKey: SESSION_KEY,
-    queryFn: () =>
-      dataOf(api.GET('/api/me')).catch((error: unknown) => {
-        if (isKind(error, 'unauthenticated')) return null;
-        throw error;
-      }),
-  });
+  return useQuery(SESSION);
+}
+
+/** So that it travels while the first screen's script does. */
+export function prefetchSession(): void {
+  void queryClient.prefetchQuery(SESSION);
 }
 
 /** Whatever was loaded before may be another person's. */

@@ -71,6 +71,7 @@ export function OpenChat(): ReactNode {
         <RunList runs={runs} scroll={scroll} loadEarlier={earlier.load} onRetried={add} />
       )}
       <div className={`${COLUMN} relative grid grid-cols-1 gap-2 pb-3 sm:pb-5`}>
+        <div className="pointer-events-none absolute inset-x-0 -top-6 h-6 bg-linear-to-t from-canvas" />
         {!following && (
           <IconButton
             label="Go to the latest message"

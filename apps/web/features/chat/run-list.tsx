@@ -28,7 +28,7 @@ export const RunList = memo(function RunList({ runs, ...props }: RunListProps): 
       ref={props.scroll.pane}
       aria-label="Messages"
       tabIndex={0}
-      className="relative grow overflow-y-auto mask-b-from-[calc(100%-1.5rem)] -outline-offset-2"
+      className="relative grow overflow-y-auto bg-canvas -outline-offset-2"
     >
       {runs ? <Window runs={runs} {...props} /> : <Unfetched />}
     </section>
