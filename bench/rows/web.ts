@@ -160,7 +160,11 @@ export async function web(): Promise<Figure[]> {
     await compare(name, (workspace) => open(page, address(workspace), shows));
   await compare('opening a tool result of 1 MB', async (workspace) => {
     await open(page, chatOf(workspace), 'The latest reply');
-    return reaction(page, () => page.getByRole('button', { name: /^echo/ }).click(), 'result abc abc abc abc abc abc abc abc abc');
+    return reaction(
+      page,
+      () => page.getByRole('button', { name: /^echo/ }).click(),
+      'result abc abc abc abc abc abc abc abc abc',
+    );
   });
   figures.push(...(await scrolling(page, large)));
   await compare('from Enter to the first word, after 5,000 messages', async (workspace) => {

@@ -180,6 +180,28 @@ test('on a phone, the menu switches workspaces and themes, and each workspace ha
   expect(await page.locator('html').getAttribute('data-theme')).toBe('dark');
 });
 
+test('in an outage Home says so once and recovers, and many bots leave room for the open one', async () => {
+  const owner = await world.signUp('Owner');
+  const oldest = await createBot(owner, { name: 'Oldest' });
+  await Promise.all(Array.from({ length: 10 }, () => createBot(owner)));
+  const page = await browser.signedIn(owner, `/bots/${oldest.id}`);
+  const listed = page.getByRole('group', { name: 'Bots' }).getByRole('link');
+  await link(page, 'Oldest').waitFor();
+  expect(await listed.count()).toBe(8);
+  await button(page, 'All bots').click();
+  await expect.poll(() => listed.count()).toBe(12);
+
+  await page.route('**/api/workspaces/**', (route) => route.abort());
+  await page.goto(`/w/${owner.workspaceId}`);
+  const main = page.getByRole('main');
+  await main.getByText('Check your connection').first().waitFor();
+  await expect.poll(() => main.getByRole('alert').count()).toBe(1);
+  await page.unrouteAll();
+  await main.getByRole('button', { name: 'Try again' }).click();
+  await button(page, 'Show more (2)').click();
+  await main.getByText('Oldest').waitFor();
+});
+
 test('an ended session brings back the sign-in form, and leaving the last workspace offers a new one', async () => {
   const colleague = await world.addColleague(await world.signUp('Owner'));
   const page = await browser.signedIn(colleague, '/settings/general');

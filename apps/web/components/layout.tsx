@@ -49,7 +49,7 @@ export function Section({
 }: HeadingProps & { children?: ReactNode }): ReactNode {
   return (
     <section aria-label={title} className="grid grid-cols-1 content-start gap-3.5">
-      <div className="flex flex-wrap items-end justify-between gap-3">
+      <div className={cn('flex flex-wrap justify-between gap-3', description ? 'items-end' : 'items-center')}>
         <div className="grid min-w-0 grow basis-56 gap-1">
           <h2 className="text-base font-semibold tracking-tight">{title}</h2>
           {description && <p className="max-w-2xl text-muted">{description}</p>}

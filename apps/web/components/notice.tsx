@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { messageOf } from '#errors';
+import type { ErrorBody } from '#contracts/common';
+import { messageOf, RoostError } from '#errors';
 import { cn } from './cn.ts';
 import { TINTS, type Tone } from './status.tsx';
 
@@ -37,16 +38,21 @@ export function Notice({ tone = 'neutral', title, action, className, children }:
   );
 }
 
+function wordsOf(error: object): Partial<ErrorBody> {
+  // The client's own words for this are meant for a terminal.
+  const isUnreachable = error instanceof RoostError && error.code === 'unreachable';
+  return isUnreachable
+    ? { message: 'Roost does not answer.', fix: 'Check your connection, then try again.' }
+    : error;
+}
+
 /** The cause and the fix of a thrown error or an `ErrorBody`. Nothing while there is no error. */
 export function ErrorNotice({
   error,
   ...props
 }: { error: unknown } & Omit<NoticeProps, 'title' | 'children'>): ReactNode {
   if (!error) return null;
-  const { message = messageOf(error), fix = 'Reload the page, then try again.' } = error as {
-    message?: string;
-    fix?: string;
-  };
+  const { message = messageOf(error), fix = 'Reload the page, then try again.' } = wordsOf(error);
   return (
     <Notice tone="danger" title={message} {...props}>
       {fix}

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { cn, Page, PageHeader } from '../../components/index.ts';
-import { useMe } from '../../core/index.ts';
+import { cn, Loaded, Page, PageHeader } from '../../components/index.ts';
+import { useBots, useMe } from '../../core/index.ts';
 import { Contained, contentsOf, UNSEEN, useVisible } from '../../shell/slots.tsx';
 import { Onboarding } from './onboarding.tsx';
 
@@ -13,12 +13,22 @@ function greeting(hour: number): string {
 
 export function HomePage(): ReactNode {
   const now = new Date();
+  const bots = useBots();
   return (
     <Page>
       <PageHeader
         title={`${greeting(now.getHours())}, ${useMe().user.name}`}
         description={now.toLocaleDateString('en', { weekday: 'long', month: 'long', day: 'numeric' })}
       />
+      {/* In an outage, one notice says what every card would. */}
+      {!bots.data && bots.errorUpdateCount > 0 ? <Loaded query={bots}>{() => null}</Loaded> : <Cards />}
+    </Page>
+  );
+}
+
+function Cards(): ReactNode {
+  return (
+    <>
       <Onboarding />
       <div className="grid grid-cols-1 gap-x-6 gap-y-8 lg:grid-cols-2">
         {useVisible(CARDS).map((card) => (
@@ -30,6 +40,6 @@ export function HomePage(): ReactNode {
           </div>
         ))}
       </div>
-    </Page>
+    </>
   );
 }
