@@ -120,13 +120,13 @@ export async function expectAccessible(page: Page, within = 'html') {
 }
 
 /**
- * Checks the screen with axe once it has loaded, and saves it as test-results/NAME.png.
- * With ALL_LOOKS=1 it does the same in the dark theme and at a phone's width, which takes three times as long.
+ * Checks the screen with axe once it has loaded.
+ * With ALL_LOOKS=1 it does so in the dark theme and at a phone's width too, and saves each as test-results/NAME*.png.
  */
 export async function checkScreen(page: Page, name: string, { within = 'html' } = {}) {
   const check = async (suffix: string) => {
     await expect.poll(() => page.locator('[aria-busy=true]').count()).toBe(0);
-    await page.screenshot({ path: `test-results/${name}${suffix}.png` });
+    if (process.env.ALL_LOOKS) await page.screenshot({ path: `test-results/${name}${suffix}.png` });
     await expectAccessible(page, within);
   };
   await check('');
