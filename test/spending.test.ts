@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import pg from 'pg';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { dataOf } from '#api-client';
 import { HELPER_URL } from '#hermes';
 import type { Person } from '#test/accounts';
@@ -125,6 +126,30 @@ test("the installation's cap holds for all workspaces together, and only the ope
   expect(await noticesOf(operator)).toEqual([]);
   held.release();
   expect(await chat.finished(run)).toMatchObject({ status: 'succeeded' });
+});
+
+test("two workspaces that reserve at the same moment cannot share the installation's last room", async () => {
+  const [first, second] = [1, 2].map(() => new pg.Client(world.env.ROOST_DATABASE_URL));
+  for (const client of [first, second]) onTestFinished(() => client.end());
+  await Promise.all([first.connect(), second.connect()]);
+  const cap = { period: 'day', micros: 3e9, tokens: 1e9 };
+  const wanted = { included: true, held_micros: 2e9, held_tokens: 0 };
+  const ask = async (client: pg.Client) =>
+    (await client.query('SELECT installation_refusal($1, $2) AS refusal', [wanted, cap])).rows[0].refusal;
+
+  await first.query('BEGIN');
+  expect(await ask(first)).toBeNull();
+  const late = ask(second);
+  await expect
+    .poll(() =>
+      world.sql(
+        "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'",
+      ),
+    )
+    .not.toEqual([]);
+  await first.query('INSERT INTO installation_totals VALUES (current_date, -1, 0, 0, 2e9, 0); COMMIT');
+  expect(await late).toMatchObject({ level: 'installation' });
+  await first.query('DELETE FROM installation_totals WHERE shard = -1');
 });
 
 test("a schedule's run, and the run that continues it, count against the schedule", async () => {

@@ -20,7 +20,7 @@ const local = (name: string) => join(world.folder, 'client', name);
 
 beforeAll(async () => {
   programs = join(await ensureOpenSsh(console.error), 'bin');
-  world = await startWorld();
+  world = await startWorld({ env: { ROOST_SSH_CONNECTIONS: '3' } });
   owner = await world.signUp();
   mkdirSync(local(''));
   for (const [name, ...type] of [
@@ -182,8 +182,11 @@ const ENDINGS: Record<string, (bot: SshBot, person: Person) => Promise<unknown>>
   'SSH is switched off': (bot) => bot.setEnabled(false),
   'the bot is paused': ({ params }, { api }) => api.PUT(`${BOT}/pause`, { params, body: { paused: true } }),
   'the bot is deleted': ({ params }, { api }) => api.DELETE(BOT, { params }),
-  'the owner is deactivated': (_, { id }) =>
-    world.sql('UPDATE users SET deactivated_at = now() WHERE id = $1', [id]),
+  'the owner is deactivated': async (_, { id }) =>
+    (await world.operator()).api.PATCH('/api/admin/people/{userId}', {
+      params: { path: { userId: id } },
+      body: { deactivated: true },
+    }),
 };
 
 test.for(Object.keys(ENDINGS))('a session ends, and no other begins, when %s', async (ending) => {
@@ -193,10 +196,23 @@ test.for(Object.keys(ENDINGS))('a session ends, and no other begins, when %s', a
   session.stdin.write('before\n');
   await expect.poll(() => session.seen.out).toBe('before\n');
   await ENDINGS[ending](bot, person);
-  // A deactivation is noticed within a second; the others bind before the request returns.
-  if (!ending.includes('deactivated')) session.stdin.write('after\n');
+  session.stdin.write('after\n');
   expect(await session.done).toMatchObject({ status: 255, out: 'before\n' });
   expect((await bot.run('scp', ['laptop.pub', 'bot:'])).err).toContain('Permission denied');
+});
+
+test('a workspace with too many connections is told so, and its neighbour is not held up', async () => {
+  const bot = await botWithSsh(await world.signUp());
+  const sessions = [1, 2, 3].map(() => bot.start('ssh', ['bot', 'echo in; cat']));
+  await expect.poll(() => sessions.map(({ seen }) => seen.out).join('')).toBe('in\n'.repeat(3));
+  expect(await bot.run('ssh', ['bot', 'true'])).toMatchObject({
+    status: 255,
+    err: expect.stringContaining('at most 3 SSH connections'),
+  });
+  const neighbour = await botWithSsh(await world.signUp('neighbour'));
+  expect(await neighbour.run('ssh', ['bot', 'true'])).toMatchObject({ status: 0 });
+  sessions[0].stdin.end();
+  await expect.poll(() => bot.run('ssh', ['bot', 'true'])).toMatchObject({ status: 0 });
 });
 
 test('another API presents the same host key, which is stored sealed', async () => {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { PasswordReset, ResetLink } from '#contracts/accounts';
 import { SystemDb } from '#db';
 import { conflict, invalid, notFound } from '#errors';
+import { AccessChanges } from '#http';
 import { Mailer } from '#mailer';
 import { Clock, Log, SecretBox, Settings } from '#platform';
 import { Attempts } from './attempts.ts';
@@ -17,6 +18,7 @@ export class PasswordResetService {
     private readonly db: SystemDb,
     private readonly attempts: Attempts,
     private readonly codes: CodeCheck,
+    private readonly access: AccessChanges,
     private readonly mailer: Mailer,
     private readonly box: SecretBox,
     private readonly settings: Settings,
@@ -71,6 +73,7 @@ export class PasswordResetService {
       await tx.credential.deleteMany({ where: { userId } });
       await tx.mcpClient.deleteMany({ where: { userId } });
     });
+    this.access.announce(userId);
     await this.attempts.unlock({ action: 'sign-in', email: claim.email, address });
     return { userId };
   }

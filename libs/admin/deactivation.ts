@@ -83,7 +83,6 @@ const NOTHING: Ended = {
 };
 
 async function endWaysIn(tx: Tx, userId: string): Promise<Partial<Ended>> {
-  const mcpClients = (await tx.mcpClient.deleteMany({ where: { userId } })).count;
   const revoke = async (kind: string): Promise<number> =>
     (await tx.credential.deleteMany({ where: { userId, kind } })).count;
   await tx.invitation.deleteMany({ where: { invitedBy: userId } });
@@ -92,7 +91,7 @@ async function endWaysIn(tx: Tx, userId: string): Promise<Partial<Ended>> {
     WITH theirs AS (SELECT a.id FROM chat_accounts a JOIN bots b ON b.id = a.bot_id WHERE b.owner_id = ${userId}::uuid),
       codes AS (DELETE FROM chat_pairing_codes WHERE account_id IN (SELECT id FROM theirs))
     DELETE FROM chats WHERE account_id IN (SELECT id FROM theirs)`;
-  return { sessions: await revoke('session'), tokens: await revoke('token'), mcpClients, chats };
+  return { sessions: await revoke('session'), tokens: await revoke('token'), chats };
 }
 
 async function endWaysOut(tx: Tx, userId: string): Promise<Partial<Ended>> {

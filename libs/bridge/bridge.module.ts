@@ -14,6 +14,7 @@ import {
   ListToolsHandler,
   RunToolHandler,
 } from './agent/worker-handlers.ts';
+import { ClientDeactivation } from './clients/client-deactivation.ts';
 import { ClientSignals } from './clients/client-signals.ts';
 import { ClientStore } from './clients/client-store.ts';
 import { ClientAccess, McpClientController } from './clients/client.controller.ts';
@@ -45,6 +46,7 @@ import { TaskTools } from './tasks/task-tools.ts';
     ApprovalTools,
     BotServers,
     ClientAccess,
+    ClientDeactivation,
     ClientRegistry,
     ClientService,
     ClientSignals,

@@ -1,8 +1,27 @@
 import type { Response } from 'express';
+import { RoostError } from '#errors';
 import type { RoostRequest } from './actor.ts';
 
 const RECHECK_MS = 5000;
 const MAX_UNSENT_BYTES = 32 * 2 ** 20;
+/** For one person on one API. Each costs a socket, and a check of access every few seconds. */
+export const MAX_OPEN_STREAMS = 2000;
+
+const openByPerson = new Map<string | undefined, number>();
+
+function countOpen(userId: string | undefined, change: 1 | -1): void {
+  const open = (openByPerson.get(userId) ?? 0) + change;
+  if (open > MAX_OPEN_STREAMS) {
+    throw new RoostError({
+      kind: 'rate_limited',
+      code: 'too_many_streams',
+      message: `You have ${MAX_OPEN_STREAMS} event streams open.`,
+      fix: 'Close those that you no longer read.',
+    });
+  }
+  if (open > 0) openByPerson.set(userId, open);
+  else openByPerson.delete(userId);
+}
 
 /** Server-sent events, one JSON value each. It ends when the reader leaves, falls far behind or loses access. */
 export class EventStream<Event> {
@@ -15,6 +34,8 @@ export class EventStream<Event> {
       return;
     }
     const request = response.req as RoostRequest;
+    const userId = request.actor?.userId;
+    countOpen(userId, 1);
     const recheck = (): void => void request.authorize?.().catch(() => this.end());
     const listening = request.onAccessChange?.(recheck);
     const timer = setInterval(() => {
@@ -23,6 +44,7 @@ export class EventStream<Event> {
       this.write(':\n\n');
     }, RECHECK_MS);
     this.signal.addEventListener('abort', () => {
+      countOpen(userId, -1);
       clearInterval(timer);
       void listening?.then((stop) => stop());
     });

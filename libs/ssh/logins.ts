@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { AuthContext, Connection } from 'ssh2';
+import { z } from 'zod';
 import { Activity } from '#activity';
 import { Id } from '#contracts/common';
 import { SystemDb, TenantDb } from '#db';
+import { conflict } from '#errors';
 import { BotLink } from '#leases';
-import { Log } from '#platform';
+import { Log, Settings } from '#platform';
 import { type AllowedKey, allowedKeys } from './allowed-keys.ts';
 import { serveSession } from './channel.ts';
 import { fingerprintOf, isSignedBy } from './keys.ts';
@@ -14,6 +16,8 @@ import { shellStream } from './shell-stream.ts';
 const MAX_ATTEMPTS = 20;
 const MAX_CHANNELS = 10;
 const RECHECK_MS = 1000;
+
+const Limit = z.object({ ROOST_SSH_CONNECTIONS: z.coerce.number().int().min(1).default(100) });
 
 export interface Peer {
   address: string;
@@ -25,13 +29,19 @@ export interface Peer {
 /** Takes one SSH connection from its login to its end. */
 @Injectable()
 export class Logins {
+  private readonly perWorkspace: number;
+  private readonly admitted = new Map<Connection, AllowedKey>();
+
   constructor(
     private readonly system: SystemDb,
     private readonly db: TenantDb,
     private readonly link: BotLink,
     private readonly activity: Activity,
     private readonly log: Log,
-  ) {}
+    settings: Settings,
+  ) {
+    this.perWorkspace = settings.read(Limit).ROOST_SSH_CONNECTIONS;
+  }
 
   serve(client: Connection, peer: Peer): void {
     let attempts = 0;
@@ -92,8 +102,25 @@ export class Logins {
     });
   }
 
+  /** Only a session can carry the reason. If the client stays, it is cut when its time to log in is up. */
+  private turnAway(client: Connection): void {
+    const refusal = conflict(
+      'too_many_connections',
+      `A workspace can have at most ${this.perWorkspace} SSH connections.`,
+      'Close one first.',
+    );
+    client.once('session', (accept) => serveSession(accept(), () => Promise.reject(refusal)));
+  }
+
   /** The library refuses port forwarding, since nothing here listens for it. */
   private admit(client: Connection, peer: Peer, key: AllowedKey): void {
+    // The port takes only so many connections, and one workspace must not hold them all.
+    const ofWorkspace = [...this.admitted.values()].filter(
+      ({ workspaceId }) => workspaceId === key.workspaceId,
+    );
+    if (ofWorkspace.length >= this.perWorkspace) return this.turnAway(client);
+    this.admitted.set(client, key);
+    client.once('close', () => this.admitted.delete(client));
     let channels = 0;
     peer.loggedIn();
     client.on('session', (accept, reject) => {
