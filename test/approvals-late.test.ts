@@ -315,7 +315,7 @@ test('the log can be searched and exported, hides secrets, and keeps cells as te
     .poll(() => inbox.activity({ search: 'invoice marz' }))
     .toMatchObject([{ name: 'office: read', outcome: 'succeeded' }]);
   expect((await inbox.activity()).map(({ name }) => name)).toEqual(
-    expect.arrayContaining(['terminal', 'Changed bots', 'Roost sign-up']),
+    expect.arrayContaining(['terminal', "Changed the bot's settings", 'Roost sign-up']),
   );
   expect(await inboxOf(await world.addColleague(owner, 'admin')).activity({ bot: bot.id })).toEqual([]);
 

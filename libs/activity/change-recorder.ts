@@ -6,11 +6,10 @@ import { RoostError } from '#errors';
 import { describeCredential, type RoostRequest } from '#http';
 import { Log } from '#platform';
 import { Activity } from './activity.ts';
+import { describeChange } from './describe-change.ts';
 import type { NewEntry } from './entry.ts';
 
-/** Talking to a bot is no change of settings, and decisions are recorded where they are made. */
-const NOT_SETTINGS = /^(conversations|runs|approvals|notices|bots\/:botId\/conversations)\b/;
-const VERBS: Record<string, string> = { POST: 'Submitted', PUT: 'Set', PATCH: 'Changed', DELETE: 'Removed' };
+const CHANGING_METHODS = new Set(['POST', 'PUT', 'PATCH', 'DELETE']);
 
 /** Records each sign-in, and each request that changed something: with its fields' names, never their values. */
 @Injectable()
@@ -23,7 +22,7 @@ export class ChangeRecorder implements NestInterceptor {
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const request = context.switchToHttp().getRequest<RoostRequest>();
-    if (!(request.method in VERBS)) return next.handle();
+    if (!CHANGING_METHODS.has(request.method)) return next.handle();
     return next.handle().pipe(
       // Not waited for, or the time of the answer would tell which addresses have an account.
       tap({
@@ -40,7 +39,7 @@ export class ChangeRecorder implements NestInterceptor {
   }
 
   private async record(request: RoostRequest, reply: unknown): Promise<void> {
-    const entry = request.actor ? changeIn(request) : signInIn(request, reply);
+    const entry = request.actor ? changeIn(request, reply) : signInIn(request, reply);
     if (entry) await this.store(request, entry);
   }
 
@@ -81,25 +80,18 @@ function routeOf(request: RoostRequest): string {
   return (request.route as { path: string }).path.replace(/^\/api\/(workspaces\/:workspaceId\/)?/, '');
 }
 
-function changeIn(request: RoostRequest): Unplaced | undefined {
+function changeIn(request: RoostRequest, reply: unknown): Unplaced | undefined {
   const { actor, member, params, method } = request;
-  const route = routeOf(request);
-  if (!actor || NOT_SETTINGS.test(route)) return undefined;
-  const ids = Object.entries(params).filter(
-    ([name]) => name.endsWith('Id') && !['workspaceId', 'botId'].includes(name),
-  );
   const fields = request.is('json') ? Object.keys((request.body ?? {}) as object) : [];
+  const described = describeChange({ method, route: routeOf(request), params, fields, reply });
+  if (!actor || !described) return undefined;
   return {
+    ...described,
     kind: 'setting',
-    name: `${VERBS[method]} ${route
-      .split('/')
-      .filter((step) => !step.startsWith(':'))
-      .join(' › ')}`,
     outcome: 'succeeded',
     userId: actor.userId,
     botId: member && params.botId,
     actor: `${actor.name}, from ${describeCredential(actor)}`,
-    detail: [...fields, ...ids.map(([name, id]) => `${name} ${id}`)].join(', '),
   };
 }
 
