@@ -16,6 +16,9 @@ import { cutShort, Reply } from './reply.ts';
 import { retryWait } from './retry.ts';
 
 const MAX_REQUEST_MEGABYTES = 32;
+/** An event costs Hermes about 0.7 ms, so this keeps a worker's streams to a third of a core between them. */
+const PAUSE_MS_PER_STREAM = 2;
+const MAX_PAUSE_MS = 250;
 const HUNG_UP = new Error('The bot hung up.');
 
 interface Call {
@@ -30,6 +33,7 @@ interface Call {
 @Extends(helperRoutes)
 export class ModelRoute implements HelperRoute {
   readonly prefix = '/v1/';
+  private streaming = 0;
 
   constructor(
     private readonly models: ModelStore,
@@ -97,10 +101,7 @@ export class ModelRoute implements HelperRoute {
         response.setHeader('content-type', 'application/json');
         return await reply.readWhole(body);
       }
-      response.setHeader('content-type', 'text/event-stream');
-      await reply.readStream(body, (events) =>
-        response.write(events) ? undefined : once(response, 'drain', { signal }),
-      );
+      await this.relay(reply, body, response, signal);
       return 'data: [DONE]\n\n';
     } catch (error) {
       // A refusal costs nothing, even inside a 200. Hanging up on the provider does not undo its work.
@@ -110,6 +111,21 @@ export class ModelRoute implements HelperRoute {
       throw error instanceof RoostError ? error : cutShort();
     } finally {
       await settle(usedBy(model, outgoing, reply));
+    }
+  }
+
+  /** The first words go at once. After them, the more replies are under way, the more text gathers between reads. */
+  private async relay(reply: Reply, body: AsyncIterable<Uint8Array>, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    response.setHeader('content-type', 'text/event-stream');
+    this.streaming += 1;
+    try {
+      await reply.readStream(body, async (events) => {
+        if (!response.write(events)) await once(response, 'drain', { signal });
+        const pauseMs = Math.min((this.streaming - 1) * PAUSE_MS_PER_STREAM, MAX_PAUSE_MS);
+        if (pauseMs > 0 && reply.outputBytes > 0 && !reply.finished) await delay(pauseMs, undefined, { signal });
+      });
+    } finally {
+      this.streaming -= 1;
     }
   }
 }

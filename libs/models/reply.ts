@@ -2,23 +2,10 @@ import { createParser } from 'eventsource-parser';
 import { invalid, type RoostError, unavailable } from '#errors';
 import { parseJson } from '#mcp-client';
 import { readLimited } from '#net';
+import { EventBatch } from './event-batch.ts';
 import type { Endpoint } from './model.ts';
 import { failureOf, hideKey } from './model-failure.ts';
-
-interface Delta {
-  content?: unknown;
-  reasoning?: unknown;
-  reasoning_content?: unknown;
-  tool_calls?: { function?: { name?: string; arguments?: unknown } }[];
-}
-
-/** A whole completion, or one event of a stream. */
-interface Piece {
-  error?: { code?: unknown };
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string }[];
-  usage?: unknown;
-  x_groq?: { usage?: unknown };
-}
+import type { Piece } from './piece.ts';
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 /** Ways to end a reply that is not whole: OpenRouter's, then DeepSeek's. */
@@ -63,20 +50,23 @@ export class Reply {
     forward: (events: string) => Promise<unknown> | undefined,
   ): Promise<void> {
     const decoder = new TextDecoder();
-    let batch = '';
+    const batch = new EventBatch();
     let room = MAX_REPLY_BYTES;
     const parser = createParser({
       onEvent: ({ data }) => {
         if (data === '[DONE]') this.finished = true;
-        else if (data && this.note(data).choices) batch += `data: ${data.replaceAll('\n', ' ')}\n\n`;
+        else if (data) {
+          const piece = this.note(data);
+          if (piece.choices) batch.add(piece);
+        }
       },
     });
     for await (const chunk of body) {
       room -= chunk.length;
       if (room < 0) throw cutShort();
       parser.feed(decoder.decode(chunk, { stream: true }));
-      if (batch) await forward(hideKey(batch, this.endpoint.key));
-      batch = '';
+      const events = batch.take();
+      if (events) await forward(hideKey(events, this.endpoint.key));
     }
     if (this.pieces === 0) throw notACompletion();
     if (!this.finished) throw cutShort();

@@ -1,0 +1,14 @@
+interface Delta {
+  content?: unknown;
+  reasoning?: unknown;
+  reasoning_content?: unknown;
+  tool_calls?: { function?: { name?: string; arguments?: unknown } }[];
+}
+
+/** A whole completion, or one event of a stream. */
+export interface Piece {
+  error?: { code?: unknown };
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string }[];
+  usage?: unknown;
+  x_groq?: { usage?: unknown };
+}
