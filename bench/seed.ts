@@ -1,4 +1,7 @@
 // Fills tables by SQL, because the API would take longer than the whole benchmark. Rows are copies of real ones.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import type { Bot } from './bots.ts';
 import type { Installation } from './installation.ts';
 
@@ -44,6 +47,37 @@ export function seedTurns({ sql }: Installation, { conversationId }: Bot, count:
     ${copy('run_parts', `run_id IN (SELECT id FROM runs WHERE ${here})`, "'id', s.id, 'run_id', s.id", 'seeds s')}
     UPDATE conversations SET last_seq = last_seq + ${count} WHERE id = '${conversationId}';
     DROP TABLE seeds;`);
+}
+
+/** Repeats the one turn that a sleeping bot's Hermes has stored, and marks the copies as known to it. */
+export async function seedHermesHistory({ folder }: Installation, bot: Bot, count: number): Promise<void> {
+  const home = join(folder, 'homes', bot.id);
+  using history = new DatabaseSync(join(home, '.hermes/state.db'));
+  history.exec(`
+    WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ${count})
+    INSERT INTO messages (session_id, role, content, timestamp, finish_reason)
+      SELECT session_id, role, content, (SELECT max(timestamp) FROM messages), finish_reason
+      FROM copies, messages ORDER BY n, id;
+    UPDATE sessions SET message_count = message_count + ${2 * count};`);
+  const markFile = join(home, `.roost/conversations/${bot.conversationId}.json`);
+  const mark = JSON.parse(await readFile(markFile, 'utf8')) as { seq: number };
+  await writeFile(markFile, JSON.stringify({ ...mark, seq: mark.seq + count }));
+}
+
+/** Settled approvals, notices, changes in the home and runs of the bot's schedule. */
+export function seedRecords({ sql, workspaceId, userId }: Installation, bot: Bot, count: number): Promise<unknown> {
+  const rows = `FROM generate_series(1, ${count}) n`;
+  const place = `uuidv7(), '${workspaceId}', '${bot.id}'`;
+  return sql(`
+    INSERT INTO approvals (id, workspace_id, bot_id, decider_id, kind, title, subject, digest, basis, status,
+        resolved_at, closed_at, expires_at)
+      SELECT ${place}, '${userId}', 'command', 'Run a command', '{"kind": "command", "command": "ls", "reason": ""}', n, '', 'denied', now(), now(), now() ${rows};
+    INSERT INTO notices (id, workspace_id, bot_id, user_id, kind, dedupe_key, title, body, link, resolved_at)
+      SELECT ${place}, '${userId}', 'approval', n, 'A notice', '', '/', now() ${rows};
+    INSERT INTO home_changes (id, workspace_id, bot_id, area, after, file_count, files, run_ids)
+      SELECT ${place}, 'files', (SELECT after FROM home_changes LIMIT 1), 0, '[]', '{}' ${rows};
+    INSERT INTO firings (id, workspace_id, schedule_id, cause, state)
+      SELECT uuidv7(), '${workspaceId}', (SELECT id FROM schedules WHERE bot_id = '${bot.id}'), 'time', 'delivered' ${rows};`);
 }
 
 /** Every row has the word "common", and a hundred of them "rare", however many there are. */

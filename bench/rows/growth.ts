@@ -7,8 +7,8 @@ import { atMost, type Figure, within } from '../figure.ts';
 import { install, type Installation } from '../installation.ts';
 import { cpuMs, interleave, procFile, timed, until, withDescendants } from '../measure.ts';
 import { startRegistry } from '../registry.ts';
-import { seedActivity, seedBots, seedConversations, seedTurns } from '../seed.ts';
-import { ask } from '../turn.ts';
+import { seedActivity, seedBots, seedConversations, seedRecords, seedTurns } from '../seed.ts';
+import { inTerminal } from '../turn.ts';
 
 const IDLE_SECONDS = 20;
 
@@ -30,16 +30,17 @@ async function filled(
   await roost.api.POST('/api/admin/catalog/directory/sync');
   await using echo = await startEcho();
   using bot = await createBot(roost, [await connect(roost, 'echo', { url: echo.url })]);
-  await roost.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', {
+  const schedule = await dataOf(roost.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', {
     params: { path: { workspaceId, botId: bot.id } },
     body: { prompt: 'Report.', when: 'every 24 hours' },
-  });
-  await ask(bot.send);
+  }));
+  await inTerminal(bot.send, 'touch changed');
   await bot.sleep();
   await seedBots(roost, bot, size * 1000);
   await seedTurns(roost, bot, size * 1000);
   await seedConversations(roost, bot, size * 1000);
   await seedActivity(roost, bot, size * 10_000);
+  await seedRecords(roost, bot, size * 1000);
   await until(
     'the directory',
     async () => (await dataOf(roost.api.GET('/api/admin/catalog'))).directory.count === size * 1000,
@@ -53,7 +54,15 @@ async function filled(
     Bots: `${space}/bots`,
     Connections: `${space}/connections`,
     Schedules: `${space}/schedules`,
+    "A schedule's runs": `${space}/schedules/${schedule.id}/history`,
+    'The next schedules': `${space}/upcoming-schedules`,
+    "The schedules' latest results": `${space}/schedule-results`,
+    Approvals: `${space}/approvals?show=all`,
+    Notices: `${space}/notices?show=all`,
+    'Changes in a home': `${space}/bots/${bot.id}/changes`,
     "The operator's workspaces": '/api/admin/workspaces',
+    "The operator's people": '/api/admin/people',
+    "One of the operator's people, by a search": '/api/admin/people?search=operator@',
     Messages: `${space}/conversations/${bot.conversationId}/runs`,
     Conversations: conversations,
     'Conversations with a common word': `${conversations}?search=common`,
@@ -67,9 +76,11 @@ async function filled(
   return { roost, lists };
 }
 
+/** A list of the next or the latest five counts as full, and a search for one thing must find it. */
 function timePage(roost: Installation, path: string): Promise<number> {
+  const full = path.includes('@') ? 1 : /upcoming|results/.test(path) ? 5 : 20;
   return timed(async () =>
-    assert((await get<{ items: unknown[] }>(roost, path)).items.length >= 20, `${path} is short.`),
+    assert((await get<{ items: unknown[] }>(roost, path)).items.length >= full, `${path} is short.`),
   );
 }
 
@@ -107,7 +118,7 @@ export async function growth(empty: Installation): Promise<Figure[]> {
       unit: '% of a core',
       ours,
       peer: { name: 'No bots', value: none },
-      target: atMost(1),
+      target: atMost(0.5),
     },
     ...figures,
   ];

@@ -3,6 +3,7 @@ import type { Installation } from '../installation.ts';
 import { http, largeResults, stdio, tls } from './calls.ts';
 import { cli, serve } from './commands.ts';
 import { largeHome, manyAwake, streams } from './density.ts';
+import { features } from './features.ts';
 import { growth } from './growth.ts';
 import { soak } from './soak.ts';
 import { awake, crowd, wake } from './turns.ts';
@@ -23,6 +24,7 @@ export const GROUPS: Record<string, Record<string, Row>> = {
     'many-tools': manyTools,
     'long-conversation': longConversation,
     routes,
+    features,
     starts,
     web,
   },

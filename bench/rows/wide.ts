@@ -5,9 +5,9 @@ import { connect, createBot } from '../bots.ts';
 import { timeCommand } from '../child.ts';
 import { startEcho } from '../echo.ts';
 import type { Figure } from '../figure.ts';
-import { type Installation, ROOST, roostUp, scratchFolder } from '../installation.ts';
+import { install, type Installation, ROOST, roostUp, scratchFolder } from '../installation.ts';
 import { interleave, median, timed } from '../measure.ts';
-import { seedTurns } from '../seed.ts';
+import { seedHermesHistory, seedTurns } from '../seed.ts';
 import { ask } from '../turn.ts';
 import { wakeTime } from './density.ts';
 import { get } from './growth.ts';
@@ -24,12 +24,21 @@ export async function manyTools(roost: Installation): Promise<Figure[]> {
   return [{ work: 'First token from a sleeping bot with 1,000 tools', unit: 'ms', ours: wakes.many, peer }];
 }
 
-export async function longConversation(roost: Installation): Promise<Figure[]> {
+/** Hermes summarises a history that fills half the context, so only a model with a very large one gets this far. */
+export async function longConversation(): Promise<Figure[]> {
+  await using roost = await install({ ROOST_MODEL_CONTEXT: '1000000' });
   using long = await createBot(roost);
   using short = await createBot(roost);
-  await Promise.all([ask(long.send), ask(short.send)]);
+  await Promise.all([wakeTime(long), wakeTime(short)]);
   await seedTurns(roost, long, 2500);
-  const wakes = await interleave({ rounds: 5 }, { long: () => wakeTime(long), short: () => wakeTime(short) });
+  await seedHermesHistory(roost, long, 2500);
+  const wakeLong = async (): Promise<number> => {
+    const { firstTokenMs, answer } = await ask(long.send);
+    assert(answer.messages > 5000, `The model was sent only ${answer.messages} messages.`);
+    await long.sleep();
+    return firstTokenMs;
+  };
+  const wakes = await interleave({ rounds: 5 }, { long: wakeLong, short: () => wakeTime(short) });
   const peer = { name: 'A new one', value: wakes.short };
   return [
     {

@@ -1,10 +1,8 @@
 export { AttachmentService } from './attachment.service.ts';
 export { ConversationFeed } from './conversation-feed.ts';
-export { ConversationWatcher } from './conversation-watcher.ts';
 export { ConversationService } from './conversation.service.ts';
 export { ConversationsApiModule, ConversationsModule } from './conversations.module.ts';
 export { type MessageCheck, messageChecks, type NewRun, RunQueue, type Submitted } from './run-queue.ts';
-export { RunService } from './run.service.ts';
 export { loadRuns, toRun } from './run-view.ts';
 export { indexWords } from './search.ts';
 export { flushRuns, runBot } from './worker-requests.ts';
