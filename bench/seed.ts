@@ -65,7 +65,11 @@ export async function seedHermesHistory({ folder }: Installation, bot: Bot, coun
 }
 
 /** Settled approvals, notices, changes in the home and runs of the bot's schedule. */
-export function seedRecords({ sql, workspaceId, userId }: Installation, bot: Bot, count: number): Promise<unknown> {
+export function seedRecords(
+  { sql, workspaceId, userId }: Installation,
+  bot: Bot,
+  count: number,
+): Promise<unknown> {
   const rows = `FROM generate_series(1, ${count}) n`;
   const place = `uuidv7(), '${workspaceId}', '${bot.id}'`;
   return sql(`

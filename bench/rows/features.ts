@@ -71,7 +71,8 @@ const CASES: Record<string, (side: Side) => Promise<number>> = {
     cli(/"title"/, 'conversations', 'search', bot.id, 'rare', '--json'),
   '`roost conversations show`, which prints every message': ({ cli, bot }) =>
     cli(/nonce/, 'conversations', 'show', bot.conversationId),
-  '`roost activity`, with a word': ({ cli, bot }) => cli(/"kind"/, 'activity', 'rare', '--bot', bot.id, '--json'),
+  '`roost activity`, with a word': ({ cli, bot }) =>
+    cli(/"kind"/, 'activity', 'rare', '--bot', bot.id, '--json'),
   'MCP `conversations_list`': (side) => timeTool(side, /session_key/, 'conversations_list', {}),
   'MCP `messages_read`': (side) =>
     timeTool(side, /nonce/, 'messages_read', { session_key: side.bot.conversationId }),
@@ -89,7 +90,8 @@ const CASES: Record<string, (side: Side) => Promise<number>> = {
     timeTool(side, new RegExp(`x{${side.characters}}`), 'terminal', {
       command: `printf 'x%.0s' $(seq ${side.characters})`,
     }),
-  '`roost files upload`': ({ cli, bot, file }) => cli(/timed\.bin/, 'files', 'upload', bot.id, file, 'timed.bin'),
+  '`roost files upload`': ({ cli, bot, file }) =>
+    cli(/timed\.bin/, 'files', 'upload', bot.id, file, 'timed.bin'),
   async '`roost files download`'({ cli, bot, file, fileBytes }) {
     const copy = `${file}.${crypto.randomUUID()}`;
     const ms = await cli(/^/, 'files', 'download', bot.id, 'timed.bin', copy);

@@ -30,10 +30,12 @@ async function filled(
   await roost.api.POST('/api/admin/catalog/directory/sync');
   await using echo = await startEcho();
   using bot = await createBot(roost, [await connect(roost, 'echo', { url: echo.url })]);
-  const schedule = await dataOf(roost.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', {
-    params: { path: { workspaceId, botId: bot.id } },
-    body: { prompt: 'Report.', when: 'every 24 hours' },
-  }));
+  const schedule = await dataOf(
+    roost.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/schedules', {
+      params: { path: { workspaceId, botId: bot.id } },
+      body: { prompt: 'Report.', when: 'every 24 hours' },
+    }),
+  );
   await inTerminal(bot.send, 'touch changed');
   await bot.sleep();
   await seedBots(roost, bot, size * 1000);

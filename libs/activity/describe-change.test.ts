@@ -7,7 +7,11 @@ const describe = (method: string, route: string, more = {}) =>
   describeChange({ method, route, params: {}, fields: [], reply: undefined, ...more });
 
 test('a change is a sentence, with the names of what was set', () => {
-  const more = { params: { connectionId: 'c1' }, fields: ['name', 'timeoutSeconds'], reply: { name: 'Mail' } };
+  const more = {
+    params: { connectionId: 'c1' },
+    fields: ['name', 'timeoutSeconds'],
+    reply: { name: 'Mail' },
+  };
   expect(describe('PATCH', 'connections/:connectionId', more)).toEqual({
     name: 'Changed the connection "Mail"',
     detail: 'Set name and timeout seconds. The connection is c1.',

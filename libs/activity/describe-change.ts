@@ -19,7 +19,10 @@ const spaced = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-_/]
 export function describeChange(change: Change): { name: string; detail: string } | undefined {
   const words = wordsFor(change);
   if (!words) return undefined;
-  const named: Record<string, unknown> = { ...change.params, name: (change.reply as { name?: unknown })?.name };
+  const named: Record<string, unknown> = {
+    ...change.params,
+    name: (change.reply as { name?: unknown })?.name,
+  };
   const name = words.replace(/ {(\w+)}/g, (_, key: string) =>
     typeof named[key] === 'string' ? ` "${named[key]}"` : '',
   );

@@ -172,9 +172,22 @@ test("Groq's own usage field counts, and a reply that DeepSeek gave up on is a f
 test('text that arrives together is passed on as one event, and nothing else is merged', async () => {
   const thought = { choices: [{ delta: { reasoning_content: 'Hm', content: null } }] };
   const call = { choices: [{ delta: { content: '!', tool_calls: [{ function: { arguments: '{' } }] } }] };
-  const asStream = (...events: object[]) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
-  const sent = asStream(thought, words('Gr'), words('üß'), words('e'), call, call, words('.'), words('.', 'stop'));
+  const asStream = (...events: object[]) =>
+    events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+  const sent = asStream(
+    thought,
+    words('Gr'),
+    words('üß'),
+    words('e'),
+    call,
+    call,
+    words('.'),
+    words('.', 'stop'),
+  );
   const forwarded: string[] = [];
-  await new Reply(model).readStream(Readable.from([Buffer.from(sent)]), (events) => void forwarded.push(events));
+  await new Reply(model).readStream(
+    Readable.from([Buffer.from(sent)]),
+    (events) => void forwarded.push(events),
+  );
   expect(forwarded).toEqual([asStream(thought, words('Grüße'), call, call, words('.'), words('.', 'stop'))]);
 });

@@ -115,14 +115,20 @@ export class ModelRoute implements HelperRoute {
   }
 
   /** The first words go at once. After them, the more replies are under way, the more text gathers between reads. */
-  private async relay(reply: Reply, body: AsyncIterable<Uint8Array>, response: ServerResponse, signal: AbortSignal): Promise<void> {
+  private async relay(
+    reply: Reply,
+    body: AsyncIterable<Uint8Array>,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
     response.setHeader('content-type', 'text/event-stream');
     this.streaming += 1;
     try {
       await reply.readStream(body, async (events) => {
         if (!response.write(events)) await once(response, 'drain', { signal });
         const pauseMs = Math.min((this.streaming - 1) * PAUSE_MS_PER_STREAM, MAX_PAUSE_MS);
-        if (pauseMs > 0 && reply.outputBytes > 0 && !reply.finished) await delay(pauseMs, undefined, { signal });
+        if (pauseMs > 0 && reply.outputBytes > 0 && !reply.finished)
+          await delay(pauseMs, undefined, { signal });
       });
     } finally {
       this.streaming -= 1;

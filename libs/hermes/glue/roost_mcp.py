@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 from mcp.types import CallToolResult, EmptyResult, ListToolsResult
 from tools import mcp_tool
 
+from roost_wrap import Original, around
+
 
 @dataclass
 class HelperSession:
@@ -49,7 +51,14 @@ async def serve(server: Any, config: dict[str, Any]) -> Any:
     return await server._wait_for_lifecycle_event()
 
 
+def start_loop(original: Original) -> None:
+    """Hermes does not wait for the loop's thread, so on a busy machine a bot could wake without its connections."""
+    original()
+    asyncio.run_coroutine_threadsafe(asyncio.sleep(0), mcp_tool._mcp_loop).result()
+
+
 def apply() -> None:
+    around(mcp_tool, "_ensure_mcp_loop")(start_loop)
     mcp_tool.MCPServerTask._run_http = serve
     # Three denials or tool errors in a row would cut a connection off for a minute.
     mcp_tool._bump_server_error = lambda _name: None
