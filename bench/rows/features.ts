@@ -19,9 +19,9 @@ interface Side extends Readonly<typeof SMALL> {
   bot: Bot;
   file: string;
   /** Runs the CLI, checks what it printed, and gives its time. */
-  cli(expected: RegExp, ...args: string[]): Promise<number>;
+  cli: (expected: RegExp, ...args: string[]) => Promise<number>;
   /** Calls a tool of a running `roost mcp serve`, and gives its text. */
-  mcp(name: string, input: object): Promise<string>;
+  mcp: (name: string, input: object) => Promise<string>;
 }
 
 async function serve(stack: AsyncDisposableStack, bot: Bot, env: Env): Promise<Side['mcp']> {
