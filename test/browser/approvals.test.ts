@@ -16,7 +16,9 @@ test('an owner answers in the conversation and the inbox, reviews a changed tool
     script(send('a@example.com', `${MARKUP}\u202E`), send('b@example.com'), send('c@example.com')),
   );
   const page = await browser.signedIn(owner, `/bots/${bot.id}/c/${chat.id}`);
-  const card = page.getByRole('group', { name: /wants to send with office/ }).first();
+  const card = page
+    .getByRole('group', { name: /wants to send with office/ })
+    .filter({ hasText: 'a@example.com' });
   expect(await card.locator('dl').innerText()).toContain(`${MARKUP}\\u{202e}`);
   await card.getByText('Exact call').click();
   expect(await card.locator('pre').innerText()).toMatch(/^send \{\s+"to": "a@example.com"/);

@@ -1,5 +1,5 @@
 import { Clock, FlaskConical, RotateCcw } from 'lucide-react';
-import { memo, type ReactNode, useDeferredValue } from 'react';
+import { memo, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { isFinal, type Part, type Run } from '#contracts/conversations';
 import { replyOf } from '#contracts/transcript';
 import {
@@ -18,6 +18,7 @@ import { AttachmentView } from './attachments.tsx';
 import { sendAgain, stopRun } from './requests.ts';
 import { ToolRow } from './tool-row.tsx';
 
+const CHARACTERS_PER_MS_OF_PAUSE = 100;
 const APPROVAL = features.find((feature) => feature.approvalPart)?.approvalPart;
 
 interface RunProps {
@@ -93,7 +94,7 @@ function Message({ run }: { run: Run }): ReactNode {
 function PartView({ part, run }: { part: Part; run: Run }): ReactNode {
   switch (part.type) {
     case 'text':
-      return <StreamedText text={part.text} />;
+      return <StreamedText text={part.text} isComplete={isFinal(run.status)} />;
     case 'tool':
       return <ToolRow part={part} run={run} />;
     case 'file':
@@ -105,9 +106,17 @@ function PartView({ part, run }: { part: Part; run: Run }): ReactNode {
   }
 }
 
-/** Parsing a long reply anew for each word would hold up typing. */
-function StreamedText({ text }: { text: string }): ReactNode {
-  return <Markdown>{useDeferredValue(text)}</Markdown>;
+/** Each drawing parses all of it, so a longer reply is drawn less often and never holds up typing for long. */
+function StreamedText({ text, isComplete }: { text: string; isComplete: boolean }): ReactNode {
+  const [drawn, setDrawn] = useState(text);
+  const catchUp = useEffectEvent(() => setDrawn(text));
+  const isBehind = drawn !== text;
+  useEffect(() => {
+    if (!isBehind) return;
+    const timer = setTimeout(catchUp, drawn.length / CHARACTERS_PER_MS_OF_PAUSE);
+    return () => clearTimeout(timer);
+  }, [isBehind, drawn]);
+  return <Markdown>{isComplete ? text : drawn}</Markdown>;
 }
 
 function Working({ run }: { run: Run }): ReactNode {
