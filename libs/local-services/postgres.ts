@@ -25,6 +25,7 @@ export interface Postgres extends Service {
 export async function startPostgres(options: PostgresOptions): Promise<Postgres> {
   const { command, folder } = await asServiceUser(options.folder);
   if (!existsSync(join(options.folder, 'data'))) await initialise(options, command, folder);
+  await removeStaleLock(join(options.folder, 'data/postmaster.pid'));
 
   const port = options.port ?? (await freePort());
   const settings = [
@@ -47,6 +48,13 @@ export async function startPostgres(options: PostgresOptions): Promise<Postgres>
   const adminUrl = `postgres://postgres:${options.adminPassword}@127.0.0.1:${port}/postgres`;
   await ensureDatabase(adminUrl, options.password);
   return { ...service, adminUrl, url: urlOf(options.password, port) };
+}
+
+/** After a crash, its pid can belong to another program, and Postgres would take that for a running server. */
+async function removeStaleLock(file: string): Promise<void> {
+  const read = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
+  const program = await read(`/proc/${Number.parseInt(await read(file), 10)}/comm`);
+  if (program && program !== 'postgres\n') await rm(file);
 }
 
 /** The address of a Postgres that another process has started on this folder. */

@@ -1,7 +1,10 @@
-import { rm } from 'node:fs/promises';
+import { spawn } from 'node:child_process';
+import { rm, writeFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
+import { giveToSandboxUser } from '#sandbox';
+import { serviceUser } from '#toolchain';
 import { chance, plan, shuffled } from './plan.ts';
 import type { Rig } from './rig.ts';
 
@@ -33,6 +36,15 @@ function freeze({ pid }: { pid: number }): Mend {
   return () => process.kill(pid, 'SIGCONT');
 }
 
+/** From whichever API is alive. */
+async function expectRefusal({ apis, visitor }: Rig) {
+  const headers = { authorization: `Bearer ${visitor.token}` };
+  const path = `/api/workspaces/${visitor.workspaceId}/bots`;
+  const response = await Promise.any(apis.map(({ ready }) => fetch(ready.url + path, { headers })));
+  expect(response.status).toBe(503);
+  expect(await response.text()).toContain('"database_unavailable"');
+}
+
 export const FAULTS: Fault[] = [
   {
     name: 'worker killed',
@@ -47,6 +59,16 @@ export const FAULTS: Fault[] = [
     name: 'worker frozen',
     part: 'worker',
     strike: async (rig) => freeze(rig.world.workers[await busiestWorker(rig)]!),
+  },
+  {
+    name: 'worker cut off',
+    part: 'worker',
+    // It still reaches the model and the MCP server, so only its own fence keeps it from acting.
+    async strike(rig) {
+      const network = rig.networks[await busiestWorker(rig)];
+      for (const relay of network) relay.cut();
+      return () => network.forEach((relay) => relay.mend());
+    },
   },
   {
     name: 'worker disk erased',
@@ -92,7 +114,12 @@ export const FAULTS: Fault[] = [
       // It stops without a checkpoint, and so recovers as after a crash.
       process.kill(rig.postgres.pid, 'SIGQUIT');
       await Promise.all([rig.postgres.exited, outage(round)]);
-      await rig.startPostgres();
+      await expectRefusal(rig);
+      // It finds a pid file too, whose number another of its user's processes has by now.
+      const namesake = spawn('sleep', ['600'], serviceUser() ?? {});
+      await writeFile(rig.pidFile, `${namesake.pid}\n`);
+      await giveToSandboxUser(rig.pidFile);
+      await rig.startPostgres().finally(() => namesake.kill());
     },
   },
   {
@@ -105,9 +132,9 @@ export const FAULTS: Fault[] = [
   },
 ];
 
-/** Every fault once, in three rounds. */
+/** Every fault once, in as many rounds as a worker has faults. */
 export function combinedRounds(name: string): Fault[][] {
-  const rounds: Fault[][] = [[], [], []];
+  const rounds: Fault[][] = [[], [], [], []];
   const byPart = Map.groupBy(shuffled(FAULTS, name), ({ part }) => part);
   [...byPart.values()].flat().forEach((fault, index) => rounds[index % rounds.length]!.push(fault));
   return rounds;

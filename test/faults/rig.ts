@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { freePort, startPostgres, startValkey } from '#local-services';
+import { startRelay } from '#test/relay';
 import { startS3 } from '#test/s3';
 import { steadyPort } from '#test/steady-port';
 import { startWorld } from '#test/world';
@@ -46,9 +47,16 @@ export async function startRig() {
     () => {},
   );
 
+  const startNetwork = () => Promise.all([postgres.url, valkey.url, s3.env.ROOST_S3_URL].map(startRelay));
+  const networks = [await startNetwork(), await startNetwork()];
+
   const rig = {
+    /** Each worker's ways to Postgres, Valkey and the store. */
+    networks,
     world,
+    visitor: await world.signUp('visitor'),
     postgres,
+    pidFile: join(folder, 'data/postmaster.pid'),
     valkey,
     s3,
     apis: [world.api],
@@ -64,8 +72,11 @@ export async function startRig() {
     },
     async startWorker(index: number) {
       const name = `worker-${index}`;
+      const [toPostgres, toValkey, toStore] = networks[index];
       const { ready } = await world.startWorker(index, {
-        ROOST_DATABASE_URL: `${postgres.url}?application_name=${name}`,
+        ROOST_DATABASE_URL: `${toPostgres.url}?application_name=${name}`,
+        ROOST_VALKEY_URL: toValkey.url,
+        ROOST_S3_URL: toStore.url,
       });
       rig.workerIds.set(name, (rig.workerIds.get(name) ?? new Set<string>()).add(ready.workerId!));
     },
@@ -73,6 +84,7 @@ export async function startRig() {
       await Promise.all(
         [...rig.apis, ...world.workers].map((running) => world.kill(running).catch(() => {})),
       );
+      for (const relay of networks.flat()) relay.close();
       await Promise.all([world.close(), admin.end()]);
       await Promise.all([rig.postgres.stop(), rig.valkey.stop(), s3.close()]);
       await rm(folder, { recursive: true, force: true });
