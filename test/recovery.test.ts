@@ -3,6 +3,7 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Person } from '#test/accounts';
 import { send, setUpOffice } from '#test/approvals';
+import { startHeld } from '#test/operations';
 import { processesOf } from '#test/processes';
 import { startRelay } from '#test/relay';
 import { call, hold, say } from '#test/scripted-model';
@@ -111,7 +112,8 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
   const valkey = new Redis(world.env.ROOST_VALKEY_URL!);
   await valkey.flushall();
   valkey.disconnect();
-  await world.startWorker(0, { ROOST_DATABASE_URL: postgres.url });
+  // Both are for the tests below.
+  await world.startWorker(0, { ROOST_DATABASE_URL: postgres.url, ROOST_RESERVED_MEGABYTES: String(2 ** 30) });
 
   await chat.finished(last);
   expect(await chat.runs()).toMatchObject([
@@ -135,4 +137,14 @@ test('an approval is carried out once, although the worker never hears that Post
   expect(await asking).toMatchObject({ status: 'succeeded', reply: expect.stringContaining('Sent') });
   expect([postgres.isArmed(), sent().length]).toEqual([false, 1]);
   expect(await inbox.show(approval)).toMatchObject({ outcome: 'succeeded' });
+});
+
+test('with no memory to spare, bots that are woken together take turns, and all answer', async () => {
+  const [first, ...others] = await Promise.all([1, 2, 3].map(() => createBot(owner)));
+  const held = await startHeld(world, first, 'take the memory');
+  const asking = others.map((bot) => bot.ask('Hello'));
+  await expect.poll(() => world.sql('SELECT waiting_runs FROM workers')).toEqual([{ waiting_runs: 2 }]);
+  expect(others.flatMap(({ id }) => processesOf(id))).toEqual([]);
+  held.release();
+  expect(await Promise.all(asking)).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
 });

@@ -183,6 +183,16 @@ test("reading leaves the bot asleep, and `own` leaves out a guest's chat", async
   expect(await leases()).toEqual(before);
 });
 
+test('a client that connects hears nothing old, and notices a conversation that starts later', async () => {
+  const client = await connectClient(2, await makeToken(owner, bot, accessTo(['messages:read'])));
+  const { events, next_cursor } = await client.json('events_poll');
+  expect(events).toEqual([]);
+  const chat = await bot.startChat();
+  await chat.ask('Something new');
+  const { event } = await client.json('events_wait', { after_cursor: next_cursor });
+  expect(event).toMatchObject({ session_key: chat.id, content: 'Something new' });
+});
+
 test('a reader who follows the cursor during concurrent commits gets every event once', async () => {
   const chats = await Promise.all([1, 2, 3].map(() => bot.startChat()));
   const client = await connectClient(2, await makeToken(owner, bot, accessTo(['messages:read'])));
