@@ -203,6 +203,15 @@ test("a deleted conversation leaves Hermes's own history, and a restore does not
   expect(history()).not.toContain('called Quillon');
   await home.restoreBefore((await home.changes())[0]);
   expect(history()).not.toContain('called Quillon');
+  // A deletion that reached no worker is made up for before the next turn.
+  const third = await bot.startChat();
+  await third.ask('The marmot is called Quillon, as I said.');
+  await asleep();
+  await world.sql(
+    `WITH gone AS (DELETE FROM conversations WHERE id = $1 RETURNING id, workspace_id, bot_id)
+     INSERT INTO deleted_conversations SELECT * FROM gone`,
+    [third.id],
+  );
   expect(await found()).toSatisfy((reply: string) => reply.includes('Sundays') && !reply.includes('Quillon'));
 });
 

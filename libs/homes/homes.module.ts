@@ -7,6 +7,7 @@ import { TimelineController } from './timeline.controller.ts';
 import { ChangeAccess, TimelineService } from './timeline.service.ts';
 import { callHandlers } from './worker/call-handlers.ts';
 import { GarbageCollector, GarbageSweep, SnapshotEraser, StaleCopySweep } from './worker/clean-up.ts';
+import { DeletedConversations } from './worker/deleted-conversations.ts';
 import { Engine } from './worker/engine.ts';
 import { HomeEdits } from './worker/home-edits.ts';
 import { HomeFiles } from './worker/home-files.ts';
@@ -28,6 +29,7 @@ export class HomesApiModule {}
   imports: [BotsModule, RunsWorkerModule],
   providers: [
     ...callHandlers,
+    DeletedConversations,
     Engine,
     GarbageCollector,
     GarbageSweep,

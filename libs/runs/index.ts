@@ -15,6 +15,5 @@ export {
 } from './hooks.ts';
 export { RunsWorkerModule } from './runs.module.ts';
 export { BotControl } from './bot-control.ts';
-export { writeHistoryMark } from './history-mark.ts';
-export { DeletedConversations } from './deleted-conversations.ts';
+export { markedConversations, readHistoryMark, removeHistoryMark, writeHistoryMark } from './history-mark.ts';
 export { LeasedSandboxes } from './leased-sandboxes.ts';

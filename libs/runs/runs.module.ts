@@ -5,7 +5,6 @@ import { HermesHost } from '#hermes';
 import { AgentPlans } from './agent-plan.ts';
 import { AgentPool, IdleSweep } from './agent-pool.ts';
 import { BotControl, FlushHandler, HomeEraser, RunDrain, SleepHandler } from './bot-control.ts';
-import { DeletedConversations } from './deleted-conversations.ts';
 import { hermesHostProvider } from './hermes-host.provider.ts';
 import { LeasedSandboxes } from './leased-sandboxes.ts';
 import { OpenRunSweep } from './open-run-sweep.ts';
@@ -26,7 +25,6 @@ import { TurnRunner } from './turn-runner.ts';
     AgentPlans,
     AgentPool,
     BotControl,
-    DeletedConversations,
     FlushHandler,
     HomeEraser,
     IdleSweep,
@@ -44,7 +42,7 @@ import { TurnRunner } from './turn-runner.ts';
     TurnRunner,
     UnreadyBots,
   ],
-  exports: [HermesHost, AgentPlans, AgentPool, BotControl, DeletedConversations, LeasedSandboxes],
+  exports: [HermesHost, AgentPlans, AgentPool, BotControl, LeasedSandboxes],
 })
 export class RunsWorkerModule implements OnApplicationShutdown {
   constructor(private readonly host: HermesHost) {}

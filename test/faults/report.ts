@@ -10,7 +10,8 @@ export interface Round {
 /** In Markdown, with a row for each fault or combination and a figure for each time that it struck. */
 export function recoveryTable(rounds: Round[]) {
   const rows = [...Map.groupBy(rounds, ({ faults }) => faults)].map(([faults, same]) => {
-    const all = (key: Exclude<keyof Round, 'faults'>) => same.map((round) => round[key].toFixed(1)).join(', ');
+    const all = (key: Exclude<keyof Round, 'faults'>) =>
+      same.map((round) => round[key].toFixed(1)).join(', ');
     return `| ${faults} | ${all('outageSeconds')} | ${all('recoverySeconds')} | ${all('load')} |`;
   });
   const head = '| Faults | Outage (s) | Then, until every bot had answered (s) | Load average |';

@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Area, FileDiff } from '#contracts/homes';
 import { notFound } from '#errors';
 import type { HeldBot } from '#leases';
-import { BotControl, DeletedConversations } from '#runs';
+import { BotControl } from '#runs';
 import type { Snapshot } from '../engine/manifest.ts';
 import { HomeLimits } from '../home-limits.ts';
+import { DeletedConversations } from './deleted-conversations.ts';
 import { Engine } from './engine.ts';
 import { HomeEdits } from './home-edits.ts';
 import { LocalCopies } from './local-copies.ts';
@@ -72,7 +73,7 @@ export class TimeTravel {
         await this.snapshots.saveInTurn(home);
         this.limits.requireSaved(home.usage);
         await this.replace(home, before);
-        await this.deleted.forgetAgain(bot);
+        await this.deleted.forgetInTurn(bot);
         await this.snapshots.saveInTurn(home, { summary, asRestore: true });
       }),
     );
