@@ -42,6 +42,7 @@ const operations = Object.entries<Record<string, any>>(document.paths)
   .flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ path, method, operation })),
   )
+  .filter(({ path }) => new RegExp(process.env.ONLY ?? '').test(path))
   // These answers never end.
   .filter(({ operation }) => !operation.responses[200]?.content?.['text/event-stream']);
 type Operation = (typeof operations)[number];
@@ -84,20 +85,26 @@ async function fuzz(caller: Person, owner: Person, chosen: Operation[]) {
 
 const isForOperators = ({ operation }: Operation) => operation['x-access']?.operator;
 const removes = ({ method }: Operation) => method === 'delete';
+const ofOperators = operations.filter(isForOperators);
 const ofMembers = operations.filter((operation) => !isForOperators(operation));
+const removals = ofMembers.filter(removes).sort((a, b) => b.path.length - a.path.length);
+const others = ofMembers.filter((operation) => !removes(operation));
+expect(operations.length, 'the operations that ONLY matches').toBeGreaterThan(0);
 
-test('as a member', { timeout: HOUR }, async () => {
+test.runIf(others.length)('as a member', { timeout: HOUR }, async () => {
   const member = await world.signUp();
-  const chosen = ofMembers.filter((operation) => !removes(operation));
-  expect(await fuzz(member, member, chosen)).toBe(0);
+  expect(await fuzz(member, member, others)).toBe(0);
 });
 
-test('as a member who removes things, the innermost first', { timeout: HOUR }, async () => {
-  const member = await world.signUp();
-  const chosen = ofMembers.filter(removes).sort((a, b) => b.path.length - a.path.length);
-  expect(await fuzz(member, member, chosen)).toBe(0);
-});
+test.runIf(removals.length)(
+  'as a member who removes things, the innermost first',
+  { timeout: HOUR },
+  async () => {
+    const member = await world.signUp();
+    expect(await fuzz(member, member, removals)).toBe(0);
+  },
+);
 
-test('as the operator', { timeout: HOUR }, async () => {
-  expect(await fuzz(operator, await world.signUp(), operations.filter(isForOperators))).toBe(0);
+test.runIf(ofOperators.length)('as the operator', { timeout: HOUR }, async () => {
+  expect(await fuzz(operator, await world.signUp(), ofOperators)).toBe(0);
 });
