@@ -18,9 +18,9 @@ const Authorization = z.object({
   response_type: z.literal('code'),
   client_id: z.string().regex(/^[!-~]{1,3000}$/),
   redirect_uri: z.string(),
-  code_challenge: z.string('is needed (PKCE)').regex(/^[\w-]{43}$/, 'must be a SHA-256 digest'),
+  code_challenge: z.string().regex(/^[\w-]{43}$/),
   code_challenge_method: z.literal('S256'),
-  resource: z.string("must be the address of a bot's MCP server"),
+  resource: z.string(),
   state: z.string().optional(),
 });
 type Checked = z.infer<typeof Authorization> & { client: ClientMetadata; botId: string };
@@ -96,8 +96,14 @@ export class ConsentService {
   private async check(query: string): Promise<Checked> {
     const { data: request, error } = Authorization.safeParse(Object.fromEntries(new URLSearchParams(query)));
     if (!request) {
-      const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-      throw invalid('invalid_request', `The client's request is faulty.\n${problems.join('\n')}`, TELL_MAKER);
+      const names = new Intl.ListFormat('en').format(
+        new Set(error.issues.map(({ path }) => String(path[0]))),
+      );
+      throw invalid(
+        'invalid_request',
+        `The client's request has no usable ${names}. It must ask for a code, with PKCE by S256, and name the bot's address as its resource.`,
+        TELL_MAKER,
+      );
     }
     const botId = this.addresses.botOf(request.resource);
     if (!botId)

@@ -6,12 +6,14 @@ interface Place {
   characters: number;
   /** Bytes for each character. */
   width: 1 | 2;
+  until: number;
 }
 
 const ENCODINGS = { 1: 'latin1', 2: 'utf16le' } as const;
+const KEPT_MS = 3600_000;
 
 /**
- * Holds the whole text of cut results, for a tool that reads on. The oldest make room. They go round in one
+ * Holds the whole text of cut results for an hour, for a tool that reads on. The oldest make room. They go round in one
  * buffer, because large strings that live for a while cost more in garbage collection than all the rest of a call.
  */
 export class ResultShelf {
@@ -19,6 +21,7 @@ export class ResultShelf {
   private readonly places = new Map<string, Place>();
   private ring: Buffer | undefined;
   private next = 0;
+  private emptying: NodeJS.Timeout | undefined;
 
   /** `toolName` is what the agent calls, with `id` and `offset`, to reach `read`. */
   constructor(
@@ -38,7 +41,8 @@ export class ResultShelf {
 
   read(owner: string, id: string, offset: number): string {
     const place = id.includes('/') ? undefined : this.places.get(`${owner}/${id}`);
-    if (!place) return 'That result is no longer kept. Call the original tool again, if that is safe.';
+    if (!place || place.until < Date.now())
+      return 'That result is no longer kept. Call the original tool again, if that is safe.';
     const { start, characters, width } = place;
     const from = Math.min(Math.max(0, Math.trunc(offset) || 0), characters);
     // One more than is shown, to see whether the last character is half of a pair.
@@ -62,9 +66,17 @@ export class ResultShelf {
     // The system gives it memory only as it fills.
     this.ring ??= Buffer.alloc(this.maxBytes);
     this.ring.write(text, this.next, ENCODINGS[width]);
-    this.places.set(key, { start: this.next, characters: text.length, width });
+    this.places.set(key, { start: this.next, characters: text.length, width, until: Date.now() + KEPT_MS });
     this.next += size;
+    clearTimeout(this.emptying);
+    this.emptying = setTimeout(() => this.empty(), KEPT_MS).unref();
     return true;
+  }
+
+  private empty(): void {
+    this.places.clear();
+    this.ring = undefined;
+    this.next = 0;
   }
 
   /** Forgets what the previous round left between `next` and `end`. */

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { keepInFolder } from '../local/files.ts';
 import { ResultShelf } from './result-shelf.ts';
 import { resultText, shapeResult } from './result.ts';
@@ -101,4 +101,21 @@ test('a full shelf forgets the oldest results, and never shows one text for anot
     expect(gone).toBeLessThanOrEqual(Math.max(0, texts.length - 1));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test('a result is kept for an hour', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const shelf = new ResultShelf('read_more');
+  const keep = (text) => /"id":"(.*?)"/.exec(shelf.keeperFor('owner')(text, 0) as string)![1]!;
+  const first = keep('first');
+  vi.advanceTimersByTime(40 * 60_000);
+  const second = keep('second');
+  vi.advanceTimersByTime(40 * 60_000);
+  expect([first, second].map((id) => shelf.read('owner', id, 0))).toEqual([
+    expect.stringContaining('no longer'),
+    'second',
+  ]);
+  vi.advanceTimersByTime(40 * 60_000);
+  expect(shelf.read('owner', keep('third'), 0)).toBe('third');
 });

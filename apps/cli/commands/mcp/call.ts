@@ -1,8 +1,8 @@
 import { invalid } from '#errors';
-import { decodeText, resultText } from '#mcp-client';
+import { resultText } from '#mcp-client';
+import { readInputText } from '../../input.ts';
 import { plain } from '../../output.ts';
 import type { Context } from './index.ts';
-import { readInputBytes } from './terminal.ts';
 
 function parseArguments(json: string): Record<string, unknown> {
   try {
@@ -24,7 +24,7 @@ export async function call({
   terminal,
   operands: [name = '', tool = '', json = '{}'],
 }: Context): Promise<void> {
-  const args = parseArguments(json === '-' ? decodeText(await readInputBytes(), 'Standard input') : json);
+  const args = parseArguments(json === '-' ? await readInputText('-') : json);
   const result = await target.call(name, tool, args);
   if (terminal.json) terminal.report(result);
   else console.log(process.stdout.isTTY ? plain(resultText(result)) : resultText(result));

@@ -1,12 +1,13 @@
 import { invalid } from '#errors';
-import { checkServerName, decodeText, readPastedBlock, readText } from '#mcp-client';
+import { checkServerName, readPastedBlock, readText } from '#mcp-client';
+import { readInputText } from '../../input.ts';
 import type { Context } from './index.ts';
 import { confirmReplacing } from './questions.ts';
-import { botFlag, readInputBytes } from './terminal.ts';
+import { botFlag } from './terminal.ts';
 
 async function readBlock({ terminal, operands: [file = '-'] }: Context): Promise<string> {
   if (file === '-' && terminal.interactive) terminal.say('Paste the block, then press Enter and Ctrl-D.');
-  const text = file === '-' ? decodeText(await readInputBytes(), 'Standard input') : await readText(file);
+  const text = file === '-' ? await readInputText('-') : await readText(file);
   if (text === undefined) throw invalid('file_missing', `There is no file ${file}.`, 'Check its path.');
   return text;
 }

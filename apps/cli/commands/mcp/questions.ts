@@ -1,8 +1,7 @@
 import { cleanToken } from '#catalog-data';
 import { conflict, invalid } from '#errors';
-import { decodeText } from '#mcp-client';
+import { readInputText } from '../../input.ts';
 import type { Context } from './index.ts';
-import { readInputBytes } from './terminal.ts';
 
 export async function confirmReplacing({ target, terminal, options }: Context, name: string): Promise<void> {
   const exists = (await target.list()).some((server) => server.name === name);
@@ -20,7 +19,7 @@ export async function confirmReplacing({ target, terminal, options }: Context, n
 }
 
 export async function tokenFromStandardInput(): Promise<string> {
-  return cleanToken(decodeText(await readInputBytes(), 'Standard input'));
+  return cleanToken(await readInputText('-'));
 }
 
 export function parsePairs(pairs: string[], flag: string): Record<string, string> {

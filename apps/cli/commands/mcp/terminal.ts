@@ -1,8 +1,6 @@
 import { styleText } from 'node:util';
-import { invalid, tooLarge } from '#errors';
+import { invalid } from '#errors';
 import { oneLine, plain, printJson } from '../../output.ts';
-
-const MAX_INPUT_BYTES = 4 * 1024 * 1024;
 
 export interface CommonOptions {
   json?: boolean;
@@ -35,18 +33,6 @@ export function columns(rows: string[][]): string {
         .trimEnd(),
     )
     .join('\n');
-}
-
-export async function readInputBytes(): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_INPUT_BYTES)
-      throw tooLarge('input_too_large', 'Standard input is larger than 4 MB.', 'Check what is piped in.');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 const prompts = (): Promise<typeof import('@clack/prompts')> => import('@clack/prompts');

@@ -12,6 +12,7 @@ import {
   LoadMore,
   Popover,
   Section,
+  Status,
 } from '../../components/index.ts';
 import { api, useAction, useBot, useBotPath, WorkspaceLink } from '../../core/index.ts';
 import { contentsOf, Widgets } from '../../shell/slots.tsx';
@@ -119,7 +120,7 @@ function OfferRow({ offer }: { offer: Offer }): ReactNode {
           onChange={({ target }) => share.mutate(target.checked)}
         />
       )}
-      <StatusOf status={mine || offer.enabled ? offer.status : 'off'} />
+      <OfferStatus {...offer} />
       {mine && (
         <GrantSwitch
           label={`Use ${name}`}
@@ -137,9 +138,18 @@ function OfferRow({ offer }: { offer: Offer }): ReactNode {
   );
 }
 
+function OfferStatus({ status, enabled }: Pick<Offer, 'status' | 'enabled'>): ReactNode {
+  return !enabled && status === 'connected' ? (
+    <Status tone="neutral">Not on for this bot</Status>
+  ) : (
+    <StatusOf status={status} />
+  );
+}
+
 export function ComposerApps(): ReactNode {
   const bot = useBot();
   const offers = useOffers().data;
+  const pages = useConnectionPages();
   if (!offers) return null;
   const tab = `/bots/${bot.id}/tools`;
   if (offers.length === 0) {
@@ -165,12 +175,13 @@ export function ComposerApps(): ReactNode {
       {offers.map(({ connectionId, name, status, mine, enabled }) => (
         <div key={connectionId} className="flex flex-wrap items-center gap-3">
           <span className="min-w-0 grow truncate font-medium">{name}</span>
-          <StatusOf status={mine || enabled ? status : 'off'} />
+          <OfferStatus status={status} enabled={enabled} />
           {mine && (
             <GrantSwitch label={`Use ${name}`} connectionId={connectionId} botId={bot.id} granted={enabled} />
           )}
         </div>
       ))}
+      <LoadMore query={pages} />
       <Button asChild size="sm">
         <WorkspaceLink to={tab}>Add or manage</WorkspaceLink>
       </Button>
