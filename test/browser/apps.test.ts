@@ -57,7 +57,15 @@ test('the operator follows the guide for Google, and opening Apps starts the dir
   await sees(page, 'Entered');
   await sees(page, 'Up to date');
   await page.getByRole('radio', { name: /Only these entries/ }).check();
+  await page.getByLabel('Hosts').fill('https://N8N.example.com/, *.example.org');
   await checkScreen(page, 'apps-admin');
+  onTestFinished(async () => {
+    await operator.api.PUT('/api/admin/catalog/allow-list', { body: { entryIds: null } });
+  });
+  await page.getByLabel('Hosts').press('Enter');
+  await expect
+    .poll(async () => (await operator.api.GET('/api/admin/catalog')).data?.allowed)
+    .toEqual(['host:n8n.example.com', 'host:*.example.org']);
 });
 
 test("the public page needs no account, and shows a stranger's entry as unreviewed text", async () => {
