@@ -64,7 +64,7 @@ export async function seedHermesHistory({ folder }: Installation, bot: Bot, coun
   await writeFile(markFile, JSON.stringify({ ...mark, seq: mark.seq + count }));
 }
 
-/** Settled approvals, notices, changes in the home and runs of the bot's schedule. */
+/** Settled approvals, notices, changes in the home and runs of the bot's schedule, and one run of every schedule. */
 export function seedRecords(
   { sql, workspaceId, userId }: Installation,
   bot: Bot,
@@ -81,7 +81,8 @@ export function seedRecords(
     INSERT INTO home_changes (id, workspace_id, bot_id, area, after, file_count, files, run_ids)
       SELECT ${place}, 'files', (SELECT after FROM home_changes LIMIT 1), 0, '[]', '{}' ${rows};
     INSERT INTO firings (id, workspace_id, schedule_id, cause, state)
-      SELECT uuidv7(), '${workspaceId}', (SELECT id FROM schedules WHERE bot_id = '${bot.id}'), 'time', 'delivered' ${rows};`);
+      SELECT uuidv7(), '${workspaceId}'::uuid, (SELECT id FROM schedules WHERE bot_id = '${bot.id}'), 'time', 'delivered' ${rows}
+      UNION ALL SELECT uuidv7(), workspace_id, id, 'time', 'delivered' FROM schedules;`);
 }
 
 /** Every row has the word "common", and a hundred of them "rare", however many there are. */
