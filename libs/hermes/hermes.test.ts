@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { call, fail, hold, parallel, say } from '#test/scripted-model';
 import { type HermesAgent, isTurnRequest } from './index.ts';
@@ -152,6 +153,18 @@ describe.each(['fork', 'cold'] as const)('Hermes started by %s', (mode) => {
     const saga = await ask(limited, 'write a saga');
     expect([saga.stopReason, saga.failure]).toEqual(['max_tokens', undefined]);
     await limited.close();
+  });
+
+  test('spends little CPU on a long unbroken word, and still hides secrets', async () => {
+    const wordy = await bench.wake('wordy');
+    const ticks = () => Number(readFileSync(`/proc/${bench.hermesPid(wordy)}/stat`, 'utf8').split(' ')[13]);
+    bench.model.when('say a long word', [say(`${'.'.repeat(25_000)} db.password=planted-for-this-test`)]);
+    const before = ticks();
+    await ask(wordy, 'say a long word');
+    await ask(wordy, 'after the long word');
+    expect(ticks() - before).toBeLessThan(300);
+    expect(history('after the long word')).toMatch(/db\.password=(?!planted-for-this-test)/);
+    await wordy.close();
   });
 
   test('takes a leading slash as text, and passes images on', async () => {

@@ -5,6 +5,7 @@ import functools
 import logging
 import marshal
 import os
+import re
 import ssl
 import types
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import httpx._transports.default
 import run_agent
 from acp_adapter import server
-from agent import model_metadata, ssl_guard, ssl_verify, usage_pricing
+from agent import model_metadata, redact, ssl_guard, ssl_verify, usage_pricing
 from hermes_cli import auth, config, nous_account
 from openai import NotGiven, Omit
 from openai.resources.chat.completions import completions
@@ -28,6 +29,7 @@ def apply() -> None:
     logging.disable(logging.INFO)
     copy_plain_data_quickly()
     load_certificates_once()
+    redact_long_words_quickly()
     skip_probes()
     send_requests_as_they_are()
     skip_accounts()
@@ -63,6 +65,13 @@ def load_certificates_once() -> None:
         **{**vars(ssl), "create_default_context": functools.partial(reuse, ssl.create_default_context)}
     )
     ssl_guard.verify_ca_bundle = lambda: None
+
+
+def redact_long_words_quickly() -> None:
+    """One pattern took 45 s over a word of 50,000 characters. It is now tried only shortly before an equals sign."""
+    pattern = redact._CFG_DOTTED_RE
+    before_equals = r"(?=[\w.-]{1,128}+(?: key[\w.-]{0,128}+)?=)"
+    redact._CFG_DOTTED_RE = re.compile(f"{before_equals}(?:{pattern.pattern})", pattern.flags)
 
 
 def skip_probes() -> None:
