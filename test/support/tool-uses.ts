@@ -57,12 +57,13 @@ export const BROWSER_USES = [
   use('browser_console', { expression: '"scrolled " + (scrollY > 0)' }, /scrolled true/),
   use('browser_snapshot', {}, /Herons wade/),
   use('browser_click', (earlier) => ({ ref: ref(earlier, 'Owls') }), /"success": true/),
-  use('browser_snapshot', {}, /Owls hunt at night/),
+  use('browser_snapshot', {}, /Owls are asleep/),
+  use('browser_navigate', { url: `${SITE}/owls` }, /Owls hunt at night/),
   use('browser_back', {}, /"success": true/),
   use('browser_snapshot', { full: true }, /Herons wade/),
   use('browser_type', (earlier) => ({ ref: ref(earlier, 'Bird'), text: 'egret' }), /"success": true/),
   use('browser_press', { key: 'Enter' }, /"success": true/),
-  use('browser_console', { expression: 'location.href' }, /found\?bird=egret/),
+  use('browser_console', { expression: 'location.href' }, /#bird=egret/),
   use('browser_vision', { question: 'What is on the page?' }, /screenshots?\/.*\.png/),
 ];
 
