@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { dataOf } from '#api-client';
 import type { NewModel } from '#contracts/models';
@@ -71,6 +74,20 @@ test('a model is checked before it is saved', async () => {
   await expect(offer(included())).rejects.toMatchObject({ code: 'model_lacks_tools' });
   world.model.when('Write nothing else', [call('report_ready')]);
   expect((await dataOf(operator.api.GET('/api/admin/models'))).items).toMatchObject([{ demo: true }]);
+});
+
+test("Anthropic's list of models is asked for in its own way", async () => {
+  await using server = createServer(({ url, headers }, response) => {
+    const understood = headers['x-api-key'] === OWN_KEY && headers['anthropic-version'];
+    const data = url === '/v1/models?limit=1000' ? [{ id: 'claude', max_input_tokens: 200_000 }] : [];
+    response.writeHead(understood ? 200 : 400, { connection: 'close' }).end(JSON.stringify({ data }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const body = { provider: 'anthropic', url, key: OWN_KEY };
+  expect((await dataOf(operator.api.POST('/api/admin/models/discover', { body }))).items).toEqual([
+    { name: 'claude', contextLength: 200_000 },
+  ]);
 });
 
 describe('once the operator has added a real model', () => {
