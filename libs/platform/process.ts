@@ -2,6 +2,9 @@ import { RoostError } from '#errors';
 import { Log } from './log.ts';
 import { Settings } from './settings.ts';
 
+/** With its parent gone, nothing would end a process whose stop waits for a service that went too. */
+const ORPHAN_GRACE_MS = 120_000;
+
 interface Started {
   close(): Promise<void>;
   /** Told to the parent process, if there is one, once this process is ready. */
@@ -21,7 +24,12 @@ export async function runProcess(start: (settings: Settings, log: Log) => Promis
     const stop = (): void => {
       stopping ??= started.close().finally(() => process.exit());
     };
-    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
+    const stopAsOrphan = (): void => {
+      setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
+      stop();
+    };
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
+    process.on('disconnect', stopAsOrphan);
     process.send?.({ ready: started.ready ?? {} });
   } catch (error) {
     console.error(error instanceof RoostError ? `${error.message}\n${error.fix}` : error);
