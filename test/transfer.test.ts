@@ -155,7 +155,7 @@ test('its jobs arrive as paused schedules', async () => {
   ]);
 });
 
-test('its export runs in stock Hermes, with placeholders for secrets', async () => {
+test('stock Hermes imports its export, which has placeholders for secrets', async () => {
   await cli.run(['tools', 'variables', 'set', 'GH_TOKEN', '--bot', 'Archivist'], { input: KEY });
   await cli.json(['export', 'Archivist', '-o', inWorld('export.zip')]);
   const home = inWorld('moved-out');
@@ -164,14 +164,17 @@ test('its export runs in stock Hermes, with placeholders for secrets', async () 
     /Ferns[^]*08:00[^]*Pond[^]*2 hours/,
   );
   expect(readFileSync(join(home, '.env'), 'utf8')).toMatch(/^GH_TOKEN=$/m);
-  const config = readFileSync(join(home, 'config.yaml'), 'utf8');
-  expect(config).toContain('${MCP_NOTES_AUTHORIZATION}');
+  expect(readFileSync(join(home, 'config.yaml'), 'utf8')).toContain('${MCP_NOTES_AUTHORIZATION}');
   for (const entry of readdirSync(home, { recursive: true, withFileTypes: true }).filter((found) =>
     found.isFile(),
   )) {
     expect(readFileSync(join(entry.parentPath, entry.name), 'latin1'), entry.name).not.toContain(KEY);
   }
+});
 
+test('stock Hermes goes on with the exported conversation', async () => {
+  const home = inWorld('moved-out');
+  const config = readFileSync(join(home, 'config.yaml'), 'utf8');
   const model = {
     provider: 'custom',
     base_url: world.model.url,
