@@ -46,12 +46,15 @@ test('each of three workers takes the bot over, with its history and its connect
   const holder = async () => (await workers()).find(({ heldBots }) => heldBots > 0)?.id;
   expect(await workers()).toHaveLength(3);
 
-  const holders = [(await holder())!];
-  while (holders.length < 3) {
-    await drain(holders.at(-1)!, true);
-    await expect.poll(holder).not.toBe(holders.at(-1));
+  const holders: string[] = [];
+  for (;;) {
+    // A worker reports its bots only with its next heartbeat.
+    await expect.poll(holder).toBeDefined();
+    const id = (await holder())!;
+    if (holders.push(id) === 3) break;
+    await drain(id, true);
+    await expect.poll(holder).not.toBe(id);
     await story.goOn();
-    holders.push((await holder())!);
   }
   expect(new Set(holders)).toEqual(new Set((await workers()).map(({ id }) => id)));
   for (const id of holders) await drain(id, false);
