@@ -208,8 +208,6 @@ export class ScriptedModel {
   }
 }
 
-export const startScriptedModel = (options?: { apiKey?: string }) => ScriptedModel.start(options);
-
 class Reply {
   #response: ServerResponse;
   #body: any;
