@@ -33,7 +33,7 @@ export function seedBots(
     ${copy('bots', `id = '${bot.id}'`, `${place}, 'id', s.id, 'owner_id', s.owner_id, 'name', s.id`, 'owned s')}
     ${copy('connections', 'true', `${place}, 'id', s.id, 'owner_id', s.owner_id, 'name', s.id`, 'owned s')}
     ${copy('connection_grants', 'true', `${place}, 'id', s.id, 'bot_id', s.id, 'connection_id', s.id`, 'owned s')}
-    ${copy('schedules', 'true', `${place}, 'id', s.id, 'bot_id', s.id, 'next_at', now() + (1 + random()) * interval '12 hours'`, 'owned s')}
+    ${copy('schedules', 'true', `${place}, 'id', s.id, 'bot_id', s.id, 'owner_id', s.owner_id, 'next_at', now() + (1 + random()) * interval '12 hours'`, 'owned s')}
     DROP TABLE spaces, seeds CASCADE;`);
 }
 
@@ -82,7 +82,8 @@ export function seedRecords(
       SELECT ${place}, 'files', (SELECT after FROM home_changes LIMIT 1), 0, '[]', '{}' ${rows};
     INSERT INTO firings (id, workspace_id, schedule_id, cause, state)
       SELECT uuidv7(), '${workspaceId}'::uuid, (SELECT id FROM schedules WHERE bot_id = '${bot.id}'), 'time', 'delivered' ${rows}
-      UNION ALL SELECT uuidv7(), workspace_id, id, 'time', 'delivered' FROM schedules;`);
+      UNION ALL SELECT uuidv7(), workspace_id, id, 'time', 'delivered' FROM schedules;
+    UPDATE schedules s SET result_id = (SELECT id FROM firings WHERE schedule_id = s.id ORDER BY id DESC LIMIT 1);`);
 }
 
 /** Every row has the word "common", and a hundred of them "rare", however many there are. */

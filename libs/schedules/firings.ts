@@ -9,7 +9,7 @@ import { Clock } from '#platform';
 import { haltOf } from './halts.ts';
 import { describeEvent, inlineText } from './run-text.ts';
 import { ScheduleNotices } from './schedule-notices.ts';
-import { type FiringRow, ownerOf, SCHEDULED, type ScheduleRow, toProblem } from './schedule-row.ts';
+import { type FiringRow, SCHEDULED, type ScheduleRow, toProblem } from './schedule-row.ts';
 
 /** Call it once the transaction has committed. */
 export type Dispatch = () => void;
@@ -86,7 +86,7 @@ export class Firings {
   /** Each run has a new conversation, so the thousandth costs what the first did. */
   private async start(tx: Tx, schedule: ScheduleRow, firing: FiringRow): Promise<Dispatch> {
     const { workspaceId, botId, name } = schedule;
-    const starterId = await ownerOf(tx, schedule);
+    const starterId = schedule.ownerId;
     const { id: conversationId } = await this.conversations.create(tx, {
       workspaceId,
       botId,

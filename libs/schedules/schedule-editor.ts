@@ -47,7 +47,8 @@ export class ScheduleEditor {
     extras: Extras = {},
   ): Promise<ScheduleRow> {
     await this.makeRoom(tx, { workspaceId, botId }, extras.madeByBot);
-    const timeZone = draft.timeZone ?? (await tx.bot.findUniqueOrThrow({ where: { id: botId } })).timeZone;
+    const bot = await tx.bot.findUniqueOrThrow({ where: { id: botId } });
+    const timeZone = draft.timeZone ?? bot.timeZone;
     const rule = draft.trigger ?? readWhen(draft.when ?? '', timeZone, this.clock.now());
     if (rule.kind === 'mail') await requireMailbox(tx, botId, rule.connectionId);
     if (draft.repeat) requireTimed(rule);
@@ -57,6 +58,7 @@ export class ScheduleEditor {
         id: newId(),
         workspaceId,
         botId,
+        ownerId: bot.ownerId,
         name: draft.name ?? nameFrom(draft.prompt),
         prompt: draft.prompt,
         rule: storedRule(rule),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Tx } from '#db';
 import { Notices } from '#notices';
-import { ownerOf, type ScheduleRef, type ScheduleRow } from './schedule-row.ts';
+import type { ScheduleRef, ScheduleRow } from './schedule-row.ts';
 
 /** What the owner is told of a schedule. Notices leave Roost, so they hold its name and no more of it. */
 @Injectable()
@@ -14,7 +14,7 @@ export class ScheduleNotices {
     await this.notices.raise(tx, {
       workspaceId,
       botId,
-      userId: await ownerOf(tx, schedule),
+      userId: schedule.ownerId,
       kind: 'schedule',
       dedupeKey: `schedule:${id}:${topic}`,
       title,

@@ -41,10 +41,6 @@ export async function lock(tx: Tx, id: string): Promise<ScheduleRow> {
   return row;
 }
 
-export async function ownerOf(tx: Tx, { botId }: { botId: string }): Promise<string> {
-  return (await tx.bot.findUniqueOrThrow({ where: { id: botId }, select: { ownerId: true } })).ownerId;
-}
-
 export function toProblem({ code, message, fix }: ErrorBody): ErrorBody {
   return { code, message, fix };
 }

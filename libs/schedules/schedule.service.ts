@@ -19,6 +19,7 @@ import type { BotRef } from '#leases';
 import { Clock, Settings } from '#platform';
 import { SpendingCaps } from '#usage';
 import { Alarms } from './alarms.ts';
+import { ownedBy } from './owned-by.ts';
 import { ScheduleEditor } from './schedule-editor.ts';
 import { lock, ruleOf, type ScheduleRef, type ScheduleRow, toFiring, toSchedule } from './schedule-row.ts';
 import { readWhen } from './timing/read-when.ts';
@@ -192,16 +193,4 @@ async function endFruitlessWaits(tx: Tx, firings: Firing[]): Promise<Firing[]> {
   return firings.map((firing) =>
     ended.has(firing.conversationId) ? { ...firing, state: 'stopped', reason: NOT_ALLOWED } : firing,
   );
-}
-
-async function ownedBy(
-  tx: Tx,
-  { workspaceId, userId }: Member,
-  botId?: string,
-): Promise<{ botId: { in: string[] } }> {
-  const bots = await tx.bot.findMany({
-    where: { workspaceId, ownerId: userId, deletedAt: null, id: botId },
-    select: { id: true },
-  });
-  return { botId: { in: bots.map(({ id }) => id) } };
 }

@@ -208,8 +208,8 @@ describe('the cronjob tool', () => {
       say('Done.'),
     ]);
     await world.sql(
-      `INSERT INTO schedules (id, workspace_id, bot_id, name, prompt, rule, time_zone, state, made_by_bot)
-       SELECT gen_random_uuid(), workspace_id, bot_id, 'Old', 'Old', rule, 'UTC', 'paused', true
+      `INSERT INTO schedules (id, workspace_id, bot_id, owner_id, name, prompt, rule, time_zone, state, made_by_bot)
+       SELECT gen_random_uuid(), workspace_id, bot_id, owner_id, 'Old', 'Old', rule, 'UTC', 'paused', true
        FROM schedules, generate_series(1, 19) WHERE id = $1`,
       [schedule.id],
     );
@@ -299,8 +299,8 @@ test('with two workers, a restart and a wiped Valkey, 1,000 schedules due in one
     inCrowd,
   );
   await world.sql(
-    `INSERT INTO schedules (id, workspace_id, bot_id, name, prompt, rule, time_zone, state, next_at)
-     SELECT gen_random_uuid(), workspace_id, id, 'Crowd', 'Crowd', '{"version":1,"kind":"cron","expression":"0 0 1 1 *","typed":"@yearly"}',
+    `INSERT INTO schedules (id, workspace_id, bot_id, owner_id, name, prompt, rule, time_zone, state, next_at)
+     SELECT gen_random_uuid(), workspace_id, id, owner_id, 'Crowd', 'Crowd', '{"version":1,"kind":"cron","expression":"0 0 1 1 *","typed":"@yearly"}',
        'Europe/Paris', 'active', date_trunc('second', now()) + n * interval '50 ms'
      FROM bots, generate_series(1, 100) n WHERE workspace_id = $1`,
     inCrowd,

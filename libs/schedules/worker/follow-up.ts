@@ -59,6 +59,10 @@ export class FollowUp implements RunObserver {
         reason: reason ? storableJson(toProblem(reason)) : Prisma.DbNull,
       },
     });
+    // A late approval can end an earlier firing after a later one.
+    const isLatest = firing.id > (before.resultId ?? '');
+    if (isLatest && (outcome.state === 'delivered' || outcome.state === 'failed'))
+      await tx.schedule.updateMany({ where: { id: schedule.id }, data: { resultId: firing.id } });
     this.afterCommit.set(run, [
       ...(posted ? [posted.dispatch] : []),
       await this.firings.startNext(tx, schedule),

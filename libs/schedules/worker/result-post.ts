@@ -7,7 +7,7 @@ import type { Tx } from '#db';
 import { RoostError } from '#errors';
 import type { Dispatch } from '../firings.ts';
 import { ScheduleNotices } from '../schedule-notices.ts';
-import { ownerOf, SCHEDULED, type ScheduleRow, toProblem } from '../schedule-row.ts';
+import { SCHEDULED, type ScheduleRow, toProblem } from '../schedule-row.ts';
 
 const PROMPT_EXCERPT = 500;
 
@@ -83,7 +83,7 @@ export class ResultPost {
   private async conversationFor(tx: Tx, schedule: ScheduleRow): Promise<string> {
     const { id, workspaceId, botId, name: title, conversationId: known } = schedule;
     if (known && (await tx.conversation.count({ where: { id: known } }))) return known;
-    const starterId = await ownerOf(tx, schedule);
+    const starterId = schedule.ownerId;
     const made = await this.conversations.create(tx, {
       workspaceId,
       botId,
