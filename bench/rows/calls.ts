@@ -16,7 +16,7 @@ import type { Load } from '../programs/load.ts';
 import { inTerminal } from '../turn.ts';
 
 const USUAL = { inFlight: 16, seconds: 1.5 };
-const ROUNDS = { rounds: 3 };
+const ROUNDS = { rounds: 5 };
 const HELPER_SOCKET = `/run/bridges/${HELPER_PORT}.sock`;
 const UNIT = 'calls/s';
 

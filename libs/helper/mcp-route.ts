@@ -78,7 +78,10 @@ export class McpRoute implements HelperRoute {
     const result = await this.answer(caller, request, message);
     const outcome = result ? { result } : { error: { code: -32_601, message: 'Method not found' } };
     // Descriptions and results come from outside, and must not pass for the owner's words.
-    sendJson(response, 200, defuse(JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome })));
+    const reply = defuse(JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome }));
+    response.sendDate = false;
+    // Replies that leave together wake their reader once, and waking it is most of a write's cost.
+    setImmediate(sendJson, response, 200, reply);
   }
 
   private async answer(

@@ -8,11 +8,12 @@ import { asService, type Service } from './child.ts';
 
 /**
  * On a large machine V8 lets garbage grow to several times what is in use, which looks like a leak.
+ * It also takes to making a call's objects in the old generation, where they keep all that the call touched.
  * deploy/container/roost has the same flags.
  */
 const HEAP_FLAGS = {
   api: ['--max-semi-space-size=16', '--heap-growing-percent=20'],
-  worker: ['--max-semi-space-size=32', '--heap-growing-percent=50'],
+  worker: ['--max-semi-space-size=32', '--heap-growing-percent=50', '--no-allocation-site-pretenuring'],
 };
 
 export interface RoostProcess extends Service {

@@ -50,13 +50,15 @@ export function callTimeout(timeoutMs: number): ConnectionError {
  * and it refuses a whole list over one faulty item.
  */
 export class Requests {
-  private readonly pending = new Map<number, Pending>();
+  /** Not a Map, whose outgrown tables form a chain that holds past requests and results until a full collection. */
+  private readonly pending: Record<number, Pending> = {};
+  private count = 0;
   private nextId = 1;
 
   constructor(private readonly host: RequestsHost) {}
 
   get size(): number {
-    return this.pending.size;
+    return this.count;
   }
 
   send(
@@ -67,11 +69,12 @@ export class Requests {
   ): Promise<Answer> {
     return new Promise((resolve, reject) => {
       if (options.signal?.aborted) return reject(cancelled());
-      if (this.pending.size >= LIMITS.requestsInFlight) return reject(tooManyRequests());
+      if (this.count >= LIMITS.requestsInFlight) return reject(tooManyRequests());
       const id = this.nextId++;
       const timer = setTimeout(() => this.giveUp(request, callTimeout(options.timeoutMs)), options.timeoutMs);
       const request: Pending = { id, method, options, resolve, reject, timer, headers: options.headers };
-      this.pending.set(id, request);
+      this.pending[id] = request;
+      this.count++;
       if (options.signal) {
         request.onAbort = () => this.giveUp(request, cancelled());
         options.signal.addEventListener('abort', request.onAbort);
@@ -109,7 +112,7 @@ export class Requests {
   /** The request that a server's question belongs to. With several candidates it is not guessed: they may be different people's. */
   askedDuring(id: RequestId | undefined): Pending | undefined {
     if (id !== undefined) return this.find(id);
-    const calls = [...this.pending.values()].filter(
+    const calls = Object.values(this.pending).filter(
       ({ method }) => method !== 'ping' && !method.endsWith('/list'),
     );
     return calls.every((call) => call.options.onElicit === calls[0]!.options.onElicit)
@@ -118,15 +121,15 @@ export class Requests {
   }
 
   failAll(error: ConnectionError): void {
-    for (const request of this.pending.values()) this.giveUp(request, error, false);
+    for (const request of Object.values(this.pending)) this.giveUp(request, error, false);
   }
 
   private find(id: unknown): Pending | undefined {
-    return this.pending.get(Number(id));
+    return this.pending[Number(id)];
   }
 
   private fail(request: Pending, error: unknown): void {
-    if (!this.pending.has(request.id)) return;
+    if (!(request.id in this.pending)) return;
     const failure = this.host.explain(error);
     // Only a wire can vouch that something which had left was not run.
     request.reject(
@@ -143,17 +146,15 @@ export class Requests {
   }
 
   private finish(request: Pending): void {
-    this.pending.delete(request.id);
+    if (!(request.id in this.pending)) return;
+    delete this.pending[request.id];
+    this.count--;
     clearTimeout(request.timer);
     if (request.onAbort) request.options.signal!.removeEventListener('abort', request.onAbort);
     request.ended?.abort();
-    // A Map's outgrown tables hold their entries until a full collection, and through these they would hold every result.
-    request.resolve = request.reject = ignore;
-    if (this.pending.size === 0) this.host.onDrained();
+    if (this.count === 0) this.host.onDrained();
   }
 }
-
-function ignore(): void {}
 
 function tooManyRequests(): ConnectionError {
   return new ConnectionError({
