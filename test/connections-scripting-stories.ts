@@ -82,9 +82,14 @@ export function scriptingStories(
     const before = await owned();
     // The last two clash only once the first has been replaced.
     expect((await paste('first', 'a-b', 'a_b')).stdout).toContain('name_taken');
+    // The bot would know it by the same name, but the CLI has not asked about that one.
+    expect((await paste('First')).stdout).toContain('name_taken');
     expect(await owned()).toEqual(before);
     await paste('first', 'second');
     expect(await owned()).toMatchObject([before[0], { id: expect.not.stringMatching(before[1].id) }, {}]);
     expect(await grantsOf(person, bot)).toMatchObject([{ name: 'first' }, { name: 'second' }]);
+    const [every, first, second] = await owned();
+    await mcp(add.replace('every', 'second'), token);
+    expect(await owned()).toEqual([every, first, { name: 'second', id: expect.not.stringMatching(second.id) }]);
   });
 }

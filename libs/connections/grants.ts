@@ -33,14 +33,17 @@ export async function addGrant(
     .catch(explainClash(row));
 }
 
-/** Ends the bots' grants that have these names, and returns their connections' ids. */
+/**
+ * Ends the bots' grants that have exactly these names, and returns their connections' ids. Another spelling of one is
+ * left to clash, since nobody has agreed to lose it.
+ */
 export async function dropNamesakes(
   tx: Tx,
   userId: string,
   newcomers: { name: string; botIds?: string[] }[],
 ): Promise<string[]> {
   const grants = await tx.connectionGrant.findMany({
-    where: { OR: newcomers.map((each) => ({ alias: keyOf(each), botId: { in: each.botIds ?? [] } })) },
+    where: { OR: newcomers.map(({ name, botIds = [] }) => ({ connection: { name }, botId: { in: botIds } })) },
     include: { connection: { select: { ownerId: true, name: true } } },
   });
   for (const { botId, connection } of grants) {
@@ -59,7 +62,7 @@ export async function renameGrants(tx: Tx, row: ConnectionRow): Promise<void> {
     .catch(explainClash(row));
 }
 
-function keyOf({ name }: { name: string }): string {
+function keyOf({ name }: ConnectionRow): string {
   return aliasOf(name).toLowerCase();
 }
 

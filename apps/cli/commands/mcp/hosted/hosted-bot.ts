@@ -54,12 +54,20 @@ export class HostedBot {
   async remove(name: string): Promise<void> {
     const grant = await this.findGrant(name);
     if (!grant) throw noSuchServer(name);
-    const connection = new HostedConnection(this.session, grant.connectionId);
-    if (grant.mine && (await connection.show()).botIds.every((botId) => botId === this.id))
-      return connection.remove();
+    if (!(await this.removeIfUnshared(grant))) await this.revoke(grant);
+  }
+
+  async revoke({ id: grantId }: Grant): Promise<void> {
     await this.session.api.DELETE('/api/workspaces/{workspaceId}/grants/{grantId}', {
-      params: inWorkspace(this.session, { grantId: grant.id }),
+      params: inWorkspace(this.session, { grantId }),
     });
+  }
+
+  async removeIfUnshared({ mine, connectionId }: Grant): Promise<boolean> {
+    const connection = new HostedConnection(this.session, connectionId);
+    if (!mine || (await connection.show()).botIds.some((botId) => botId !== this.id)) return false;
+    await connection.remove();
+    return true;
   }
 
   async call(name: string, tool: string, input: Record<string, unknown>): Promise<CallToolResult> {

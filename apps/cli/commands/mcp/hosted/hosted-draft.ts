@@ -30,9 +30,12 @@ export class HostedDraft implements Draft {
     if (wasTried && entry.enabled === false) await connection.change({ enabled: false });
     if (wasTried && (include || exclude))
       await connection.change({ options: { tools: { include, exclude } } });
-    if (await this.bot.findGrant(this.name)) await this.bot.remove(this.name);
+    const earlier = await this.bot.findGrant(this.name);
+    if (earlier) await this.bot.revoke(earlier);
     await this.bot.grant(connection.id);
     this.#isSaved = true;
+    // Last, so that a refused grant does not cost both connections.
+    if (earlier) await this.bot.removeIfUnshared(earlier);
   }
 
   async discard(): Promise<void> {
