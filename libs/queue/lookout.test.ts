@@ -29,3 +29,18 @@ test('a sweep waits until its own query finds a row, or until Postgres cannot be
   expect(woken).toEqual(['notices', 'runs']);
   stopped.abort();
 });
+
+test('a question that Postgres never answers does not hold the sweeps back', async () => {
+  const hung = Promise.withResolvers<void>();
+  let looks = 0;
+  const lookout = new Lookout(() => {
+    if (++looks === 1) return Promise.resolve([false]);
+    hung.resolve();
+    return new Promise(() => {});
+  }, 20);
+  void lookout.watch(['runs'], 1, new AbortController().signal);
+  await hung.promise;
+  let isWoken = false;
+  void lookout.untilFound('runs').then(() => (isWoken = true));
+  await eventually(() => expect(isWoken).toBe(true));
+});
