@@ -1,16 +1,19 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { reviewedTools } from '#catalog-data';
 import { install } from '#test/apps';
+import { createTestCa } from '#test/certificates';
 import { cliFor } from '#test/cli';
 import { createDatabase } from '#test/cluster';
 import { allowHosts, connect, grant } from '#test/connections';
-import { startMcpServer } from '#test/mcp-servers';
+import { listen, startMcpServer } from '#test/mcp-servers';
 import { startNpmRegistry } from '#test/npm-registry';
 import { startPythonIndex } from '#test/python-index';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld } from '#test/world';
+import { ensureCertutil, ensureChromium } from '#toolchain';
 
 const FILESYSTEM = '@modelcontextprotocol/server-filesystem';
 const POSTGRES_SERVER = join(import.meta.dirname, 'support/postgres-mcp-server.mjs');
@@ -35,10 +38,18 @@ const registry = await startNpmRegistry(
   /server-filesystem@([\d.]+)/.exec(JSON.stringify(reviewedTools()))![1],
 );
 const index = await startPythonIndex('lister', LISTER);
-const [world, database] = await Promise.all([
-  startWorld({ env: { NPM_CONFIG_REGISTRY: registry.origin, UV_DEFAULT_INDEX: index.origin } }),
-  createDatabase(),
-]);
+const authority = await createTestCa();
+const caFolder = mkdtempSync(join(tmpdir(), 'roost-authority-'));
+writeFileSync(join(caFolder, 'ca.pem'), authority.cert);
+await ensureCertutil(console.error);
+const settings = {
+  NPM_CONFIG_REGISTRY: registry.origin,
+  UV_DEFAULT_INDEX: index.origin,
+  ROOST_CA_FILE: join(caFolder, 'ca.pem'),
+  ROOST_CHROMIUM: process.env.ROOST_CHROMIUM ?? (await ensureChromium(console.error)),
+};
+const [world, database] = await Promise.all([startWorld({ env: settings }), createDatabase()]);
+afterAll(() => rmSync(caFolder, { recursive: true }));
 afterAll(() => Promise.all([world.close(), registry.close(), index.close(), database.drop()]));
 await database.admin.query("CREATE TABLE birds AS SELECT 'wren' AS name; GRANT SELECT ON birds TO PUBLIC");
 const owner = await world.signUp();
@@ -175,4 +186,16 @@ test('a command that cannot work is refused or fails with the reason', async () 
   });
   const missing = await connect(owner, { name: 'missing', server: { command: 'no-such-program' } });
   expect(JSON.stringify(missing.check.steps.at(-1))).toMatch(/no-such-program: not found/);
+});
+
+test("the browser that Playwright's server is given trusts the operator's authority", async () => {
+  const site = await listen((_, response) => response.end('Company handbook'), { tls: await authority.issue() });
+  onTestFinished(() => site.close());
+  await allowHosts(world, owner, site.origin);
+  const open = `"$PLAYWRIGHT_MCP_EXECUTABLE_PATH" --headless --no-sandbox --disable-background-networking \
+    --proxy-server="$PLAYWRIGHT_MCP_PROXY_SERVER" "--proxy-bypass-list=<-loopback>" --dump-dom ${site.origin} </dev/null`;
+  const code = `${LISTER.replace('" ".join(os.environ)', 'os.popen(os.environ["OPEN"]).read()')}main()`;
+  const server = { command: 'python', args: ['-c', code], env: { OPEN: open } };
+  const browser = await connect(owner, { name: 'pages', server, botIds: [bot.id] });
+  expect(textOf(await browser.call(bot, 'variables'))).toContain('Company handbook');
 });

@@ -14,6 +14,8 @@ import {
   ensureAgentPrograms,
   folderToMount,
   packageSources,
+  type TrustingChromium,
+  trustingChromium,
 } from '#toolchain';
 import type { ConnectionInfo } from '../connection-info.ts';
 import { ConnectionNetwork } from '../connection-network.ts';
@@ -31,12 +33,19 @@ const StdioSettings = BrowserSettings.extend({
 const SERVER_HOME = '/home/server';
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 
+interface Browser {
+  env: Record<string, string>;
+  mounts: Mount[];
+  files: Record<string, string> | undefined;
+}
+
 /** Runs customers' stdio servers, each in a sandbox that no bot can see into. */
 @Injectable()
 export class ServerSandboxes {
   private readonly limits: z.infer<typeof StdioSettings>;
   private readonly running = new Map<Sandbox, string>();
   private starting = 0;
+  private trusting: Promise<TrustingChromium | undefined> | undefined;
 
   constructor(
     private readonly folders: ServerFolders,
@@ -86,8 +95,7 @@ export class ServerSandboxes {
       .map((forward) => parseAuthority(forward).host)
       .filter((host) => !isIP(host));
     for (const forward of connection.forwards) await requireReachable(guard, forward);
-    const chromium = chosenChromium(this.limits.ROOST_CHROMIUM);
-    const browserFolder = chromium && folderToMount(chromium);
+    const browser = await this.browser();
     const sockets = await openServerSockets(
       { guard, authorize: (host, _, tunnel) => this.authorize(workBot, host, tunnel) },
       connection.forwards,
@@ -96,16 +104,20 @@ export class ServerSandboxes {
       const sandbox = await spawnSandboxed({
         ...program,
         agentPrefix,
-        env: { ...baseline(names), ...(chromium && forPlaywright(chromium)), ...sources.env, ...program.env },
+        env: { ...baseline(names), ...browser?.env, ...sources.env, ...program.env },
         cwd: SERVER_HOME,
         mounts: [
           { source: await this.folders.ensure(connection.id), target: SERVER_HOME, writable: true },
           ...(await this.workingFolder(workBot?.botId, sockets.emptyFolder)),
-          ...(browserFolder ? [{ source: browserFolder, target: browserFolder }] : []),
+          ...(browser?.mounts ?? []),
         ],
         bridges: sockets.bridges,
-        // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
-        files: { ...sources.files, '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n` },
+        files: {
+          ...sources.files,
+          ...browser?.files,
+          // A forward keeps its host name, so that the server's settings and the database's certificate still fit.
+          '/etc/hosts': `127.0.0.1 localhost sandbox ${names.join(' ')}\n`,
+        },
       });
       this.running.set(sandbox, connection.id);
       this.log.background(
@@ -117,6 +129,23 @@ export class ServerSandboxes {
       await sockets.close();
       throw error;
     }
+  }
+
+  /** The machine's Chromium, if it has one, for Playwright's server. */
+  private async browser(): Promise<Browser | undefined> {
+    const chromium = chosenChromium(this.limits.ROOST_CHROMIUM);
+    if (!chromium) return undefined;
+    const trusting = await (this.trusting ??= trustingChromium(chromium, this.limits.ROOST_CA_FILE, (line) =>
+      this.log.info(line),
+    ).catch((error: unknown): undefined => {
+      this.log.warn("servers' browsers do not trust ROOST_CA_FILE until this worker restarts", { error });
+    }));
+    const folder = folderToMount(chromium);
+    return {
+      env: forPlaywright(trusting?.program ?? chromium),
+      mounts: [...(folder ? [{ source: folder, target: folder }] : []), ...(trusting?.mounts ?? [])],
+      files: trusting?.files,
+    };
   }
 
   private async authorize(workBot: HeldBot | undefined, host: string, tunnel: Tunnel): Promise<void> {
