@@ -90,6 +90,10 @@ export function scriptingStories(
     expect(await grantsOf(person, bot)).toMatchObject([{ name: 'first' }, { name: 'second' }]);
     const [every, first, second] = await owned();
     await mcp(add.replace('every', 'second'), token);
-    expect(await owned()).toEqual([every, first, { name: 'second', id: expect.not.stringMatching(second.id) }]);
+    expect(await owned()).toEqual([
+      every,
+      first,
+      { name: 'second', id: expect.not.stringMatching(second.id) },
+    ]);
   });
 }

@@ -189,7 +189,9 @@ test('a command that cannot work is refused or fails with the reason', async () 
 });
 
 test("the browser that Playwright's server is given trusts the operator's authority", async () => {
-  const site = await listen((_, response) => response.end('Company handbook'), { tls: await authority.issue() });
+  const site = await listen((_, response) => response.end('Company handbook'), {
+    tls: await authority.issue(),
+  });
   onTestFinished(() => site.close());
   await allowHosts(world, owner, site.origin);
   const open = `"$PLAYWRIGHT_MCP_EXECUTABLE_PATH" --headless --no-sandbox --disable-background-networking \

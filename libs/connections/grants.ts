@@ -43,7 +43,9 @@ export async function dropNamesakes(
   newcomers: { name: string; botIds?: string[] }[],
 ): Promise<string[]> {
   const grants = await tx.connectionGrant.findMany({
-    where: { OR: newcomers.map(({ name, botIds = [] }) => ({ connection: { name }, botId: { in: botIds } })) },
+    where: {
+      OR: newcomers.map(({ name, botIds = [] }) => ({ connection: { name }, botId: { in: botIds } })),
+    },
     include: { connection: { select: { ownerId: true, name: true } } },
   });
   for (const { botId, connection } of grants) {

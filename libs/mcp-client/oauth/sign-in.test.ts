@@ -35,12 +35,22 @@ describe('signing in', () => {
       () => rewrite(/well-known/, (ctx) => (ctx.body.issuer = 'https://other.example.com')),
     ],
     [
+      'whose PKCE methods lack S256',
+      () => rewrite(/well-known/, (ctx) => (ctx.body.code_challenge_methods_supported = ['plain'])),
+    ],
+    [
       'with a script as its page',
       () => rewrite(/well-known/, (ctx) => (ctx.body.authorization_endpoint = 'javascript:alert(1)')),
     ],
   ])('metadata %s is refused', async (_, arrange) => {
     arrange();
     await expect(begin()).rejects.toMatchObject({ code: 'oauth_discovery_failed' });
+  });
+
+  test('metadata that is silent about PKCE gets S256 all the same', async () => {
+    rewrite(/well-known/, (ctx) => delete ctx.body.code_challenge_methods_supported);
+    const { searchParams } = new URL((await begin()).authorizationUrl);
+    expect(searchParams.get('code_challenge_method')).toBe('S256');
   });
 
   test("the network port's refusal is shown as it is", async () => {

@@ -31,6 +31,7 @@ export interface HandshakeHost {
 }
 
 const CLIENT_INFO = { name: 'roost', title: 'Roost', version: '0.1.0' };
+const KNOWN_VERSIONS = [STATELESS_VERSION, ...SESSION_VERSIONS];
 const LONGEST_PROBE_MS = 15_000;
 
 /** Asks for the stateless protocol. Undefined means no. */
@@ -41,12 +42,14 @@ export async function probe(host: HandshakeHost): Promise<Agreement | undefined>
     [META_KEYS.clientCapabilities]: host.capabilities,
   };
   let answer = await askToDiscover(host, envelope);
-  const { code, data } = answer?.error ?? {};
   // A refusal that lists our version can come from one old instance behind a balancer.
-  if (code === RPC_CODES.unsupportedVersion && isObject(data) && listsOurs(data.supported))
+  if (answer?.error && versionsIn(answer).includes(STATELESS_VERSION))
     answer = await askToDiscover(host, envelope);
-  const { result } = answer ?? {};
-  if (!result || !listsOurs(result.supportedVersions)) return undefined;
+  const versions = versionsIn(answer);
+  if (versions.length > 0 && !versions.some((version) => KNOWN_VERSIONS.includes(version)))
+    throw noSharedVersion(host.redactor.excerpt(versions.join(', ')));
+  const result = answer?.result;
+  if (!result || !versions.includes(STATELESS_VERSION)) return undefined;
   host.wire.setProtocolVersion?.(STATELESS_VERSION);
   const serverInfo = isObject(result._meta) ? result._meta[META_KEYS.serverInfo] : undefined;
   return { ...agreement(STATELESS_VERSION, { ...result, serverInfo }), envelope };
@@ -62,8 +65,7 @@ export async function initialize(host: HandshakeHost): Promise<Agreement> {
   }
   const version = textOf(result.protocolVersion);
   if (version === undefined) throw handshakeFailed('its answer names no protocol version.');
-  if (!SESSION_VERSIONS.includes(version))
-    throw handshakeFailed(`the protocol version ${redactor.excerpt(version)} is not supported.`);
+  if (!SESSION_VERSIONS.includes(version)) throw noSharedVersion(redactor.excerpt(version));
   wire.setProtocolVersion?.(version);
   await wire.send({ jsonrpc: '2.0', method: 'notifications/initialized' }, {});
   return agreement(version, result);
@@ -86,8 +88,11 @@ async function askToDiscover(host: HandshakeHost, _meta: JsonObject): Promise<An
   }
 }
 
-function listsOurs(versions: unknown): boolean {
-  return listOf(versions).includes(STATELESS_VERSION);
+/** Those that a server says it speaks, whether it accepts or refuses the one that it was asked in. */
+function versionsIn(answer: Answer | undefined): string[] {
+  const { code, data } = answer?.error ?? {};
+  const offered = code === RPC_CODES.unsupportedVersion && isObject(data) ? data.supported : undefined;
+  return listOf(answer?.result?.supportedVersions ?? offered).flatMap((version) => textOf(version) ?? []);
 }
 
 function agreement(
@@ -104,6 +109,12 @@ function agreement(
     },
     capabilities: isObject(capabilities) ? capabilities : {},
   };
+}
+
+function noSharedVersion(theirs: string): ConnectionError {
+  return handshakeFailed(`the protocol version ${theirs} is not supported.`).with({
+    fix: `Roost speaks ${KNOWN_VERSIONS.join(', ')}. Update whichever of the two is older.`,
+  });
 }
 
 function handshakeFailed(reason: string): ConnectionError {

@@ -157,7 +157,7 @@ function explainStatus(reply: Reply, oauth: boolean): Omit<Explanation, 'message
 
 /** Retry-After holds either seconds or a date. */
 function secondsIn(retryAfter: string): number | undefined {
-  const seconds = /^\d*$/.test(retryAfter)
+  const seconds = /^[\d.]*$/.test(retryAfter)
     ? Number(retryAfter)
     : (Date.parse(retryAfter) - Date.now()) / 1000;
   return seconds > 0 ? Math.ceil(seconds) : undefined;
