@@ -6,7 +6,7 @@ import { dataOf } from '#api-client';
 import type { NewModel } from '#contracts/models';
 import type { Person } from '#test/accounts';
 import { cliFor } from '#test/cli';
-import { call, fail, hold, say, ScriptedModel } from '#test/scripted-model';
+import { call, fail, hold, parallel, say, ScriptedModel } from '#test/scripted-model';
 import { inWorkspace, rawRequests, usageOf } from '#test/usage';
 import { createBot, startWorld, type TestBot, type TestChat, type World } from '#test/world';
 
@@ -96,9 +96,20 @@ describe('once the operator has added a real model', () => {
   test("an open conversation moves to it, with its provider's quirks", async () => {
     expect(await chat.ask('Moved')).toMatchObject({ status: 'succeeded', demo: false });
     const [{ body, tools }] = world.model.requestsFor('Moved');
-    expect(body).toMatchObject({ model: 'gpt-5', max_completion_tokens: 16_384 });
-    expect(body).not.toHaveProperty('max_tokens');
+    expect(body).toMatchObject({ model: 'gpt-5', max_output_tokens: 16_384, store: false });
+    expect(body).not.toHaveProperty('messages');
     expect(tools.join()).not.toContain('roost_sample');
+  });
+
+  test('calls made together each get their result, and are metered as reported', async () => {
+    const write = (path: string) => call('write_file', { path, content: path });
+    world.model.when('Both', [parallel(write('a.txt'), write('b.txt')), say(({ results }) => `${results.length} done`)]);
+    const run = await chat.ask('Both');
+    expect(run).toMatchObject({ reply: '2 done', tools: [{ state: 'succeeded' }, { state: 'succeeded' }] });
+    expect(await world.sql('SELECT output_tokens FROM usage_calls WHERE run_id = $1', [run.id])).toEqual([
+      { output_tokens: '20' },
+      { output_tokens: '20' },
+    ]);
   });
 
   test('a passing fault is retried, and a long Retry-After is not waited for', async () => {
@@ -157,7 +168,7 @@ describe('once the operator has added a real model', () => {
     const sizes = world.model
       .requestsFor('Overflow')
       .filter(({ tools }) => tools.length > 0)
-      .map(({ body }) => body.messages.length);
+      .map(({ body }) => body.input.length);
     expect(sizes.at(-1)).toBeLessThan(sizes[0]);
   });
 
@@ -181,7 +192,7 @@ describe('once the operator has added a real model', () => {
     const run = await chat.ask('Shell');
     expect(run.tools[1]!.output?.match(/\d{3}(?= {)/g)?.sort()).toEqual(['200', '400', '404']);
     expect(world.model.requestsFor('Sneaky').map(({ body }) => body)).toEqual([
-      { model: 'gpt-5', messages, max_completion_tokens: 16_384 },
+      { model: 'gpt-5', input: messages, max_output_tokens: 16_384, store: false },
     ]);
   });
 

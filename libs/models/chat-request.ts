@@ -3,6 +3,7 @@ import { invalid } from '#errors';
 import { defuse } from '#hermes';
 import type { Model } from './model.ts';
 import { providerWithId } from './providers.ts';
+import { toResponsesRequest } from './responses-request.ts';
 
 // An allow-list: whatever is not named here is dropped, be it `n`, a paid search or a list of other models.
 
@@ -66,6 +67,7 @@ export type ChatRequest = z.infer<typeof ChatRequest>;
 /** A request as it goes to the provider. */
 export interface Outgoing {
   request: ChatRequest;
+  path: string;
   body: Buffer;
   maxOutputTokens: number;
   /** What the prompt probably counts, and the most that it can. */
@@ -88,20 +90,30 @@ export function prepareRequest(model: Model, asked: unknown): Outgoing {
       'Send text, inline images and function tools only.',
     );
   }
-  const { max_tokens, max_completion_tokens, ...allowed } = parsed.data;
+  const request = parsed.data;
+  const most = request.max_completion_tokens ?? request.max_tokens ?? Infinity;
+  const maxOutputTokens = Math.min(most, model.maxOutputTokens);
+  const { responsesApi } = providerWithId(model.provider);
+  const fields = (responsesApi ? toResponsesRequest : toCompletionRequest)(model, request, maxOutputTokens);
+  const body = Buffer.from(JSON.stringify(fields));
+  const path = responsesApi ? '/responses' : '/chat/completions';
+  return { request, path, body, maxOutputTokens, inputTokens: countInput(request, body.length) };
+}
+
+function toCompletionRequest(model: Model, request: ChatRequest, maxOutputTokens: number): object {
   const { limitParameter = 'max_tokens', omit = [] } = providerWithId(model.provider);
-  const maxOutputTokens = Math.min(max_completion_tokens ?? max_tokens ?? Infinity, model.maxOutputTokens);
   const accepted = (fields: object): object =>
     Object.fromEntries(Object.entries(fields).filter(([name]) => !omit.includes(name)));
   const fields = Object.entries({
     model: model.name,
-    ...allowed,
-    messages: allowed.messages.map(accepted),
+    ...request,
+    messages: request.messages.map(accepted),
+    max_tokens: null,
+    max_completion_tokens: null,
     [limitParameter]: maxOutputTokens,
-    stream_options: allowed.stream ? { include_usage: true } : null,
+    stream_options: request.stream ? { include_usage: true } : null,
   }).filter(([, value]) => value !== null);
-  const body = Buffer.from(JSON.stringify(accepted(Object.fromEntries(fields))));
-  return { request: parsed.data, body, maxOutputTokens, inputTokens: countInput(parsed.data, body.length) };
+  return accepted(Object.fromEntries(fields));
 }
 
 /** No tokeniser makes more than one token of a byte. */

@@ -13,10 +13,10 @@ interface Cause extends Pick<ErrorDetails, 'kind' | 'code'> {
 }
 
 const OUT_OF_CREDIT =
-  /insufficient[_ ](quota|credit|balance)|exceeded your current quota|credit balance|all available credits|API usage limits|key limit exceeded/i;
+  /insufficient[_ ](quota|credit|balance)|exceeded your current quota|credit[_ ]balance|(spend|usage)_limit|all available credits|API usage limits|key limit exceeded/i;
 const CONTEXT_FULL =
   /context[_ ](length|window|size)|prompt (is too long|length)|too many tokens|input token count|reduce the length/i;
-const MODERATED = /moderation|guardrail|content (management|filter)/i;
+const MODERATED = /moderation|guardrail|content[_ ](management|filter|policy)|invalid_prompt/i;
 const BAD_KEY = /api[_ ]key/i;
 
 const RATE_LIMITED: Cause = {

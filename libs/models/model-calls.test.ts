@@ -101,6 +101,13 @@ const relayed = (raw: string) => ({ error: { message: 'Provider returned error',
 test.each([
   ["OpenAI's empty account", 429, quota, undefined, 'model_out_of_credit'],
   [
+    "OpenAI's spend limit",
+    429,
+    { error: { message: 'Your project has reached its limit.', code: 'project_spend_limit_exceeded' } },
+    undefined,
+    'model_out_of_credit',
+  ],
+  [
     "Gemini's limit for a minute",
     429,
     `${quota} ${'More. '.repeat(99)}Please retry in 3.5s.`,

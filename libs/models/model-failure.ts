@@ -2,6 +2,7 @@ import { type ErrorDetails, RoostError } from '#errors';
 import { parseJson } from '#mcp-client';
 import { causeOf } from './failure-causes.ts';
 import type { Endpoint } from './model.ts';
+import type { Piece } from './piece.ts';
 
 /** A provider's refusal or fault, in words that are safe to show. */
 export class ModelFailure extends RoostError {
@@ -45,6 +46,12 @@ function wordsIn(body: unknown, depth = 0): string {
   return relayed || wordsIn(error ?? message ?? detail ?? msg ?? first, depth + 1);
 }
 
+/** OpenAI tells a spent budget from a rate limit by these, whatever its message says. */
+function codesIn(body: unknown): string {
+  const { type, code } = (body as Piece | null | undefined)?.error ?? {};
+  return [type, code].filter((label) => typeof label === 'string').join(' ');
+}
+
 export function failureOf(
   endpoint: Endpoint,
   status: number,
@@ -56,7 +63,7 @@ export function failureOf(
   const retryAfterSeconds = askedSeconds ?? (written ? Number(written) : undefined);
   const keeper = endpoint.source === 'own' ? 'A workspace admin' : 'The operator';
   const words = quote(said, endpoint.key);
-  const { kind, code, cause, fix } = causeOf({ status, words, asksToWait: retryAfterSeconds !== undefined });
+  const { kind, code, cause, fix } = causeOf({ status, words: `${words} ${codesIn(body)}`, asksToWait: retryAfterSeconds !== undefined });
   const wait = retryAfterSeconds ? ` It asks for a wait of ${Math.ceil(retryAfterSeconds)} s.` : '';
   const message = `${cause} (HTTP ${status}${words && `: ${words}`}).${wait}`;
   return new ModelFailure({ kind, code, message, fix: fix(keeper), retryAfterSeconds }, { status, words });

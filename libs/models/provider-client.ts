@@ -30,11 +30,11 @@ export class ProviderClient {
 
   async complete(
     endpoint: Endpoint,
-    { request, body }: Outgoing,
+    { request, path, body }: Outgoing,
     signal: AbortSignal,
   ): Promise<AsyncIterable<Uint8Array>> {
     if (endpoint.provider === DEMO) return Readable.from([Buffer.from(demoAnswer(request))]);
-    return this.send(endpoint, '/chat/completions', signal, bearer(endpoint), body);
+    return this.send(endpoint, path, signal, bearer(endpoint), body);
   }
 
   async listModels(endpoint: Endpoint, signal: AbortSignal): Promise<unknown> {

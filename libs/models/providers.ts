@@ -2,6 +2,8 @@ import type { ModelProvider } from '#contracts/models';
 import { invalid } from '#errors';
 
 export interface Provider extends ModelProvider {
+  /** It is asked through OpenAI's Responses API, in place of chat completions. */
+  responsesApi?: true;
   /** The parameter that limits a reply, where it is not `max_tokens`. */
   limitParameter?: 'max_completion_tokens';
   /** Parameters and fields of messages that it refuses, for some of its models or for all. */
@@ -14,11 +16,7 @@ export interface Provider extends ModelProvider {
 
 export const DEMO = 'demo';
 
-const OPENAI_QUIRKS = {
-  limitParameter: 'max_completion_tokens',
-  omit: ['temperature', 'top_p', 'stop'],
-  maxOutputTokens: 16_384,
-} satisfies Partial<Provider>;
+const OPENAI_QUIRKS = { responsesApi: true, maxOutputTokens: 16_384 } satisfies Partial<Provider>;
 
 export const PROVIDERS: Provider[] = [
   {

@@ -6,6 +6,8 @@ import { EventBatch } from './event-batch.ts';
 import type { Endpoint } from './model.ts';
 import { failureOf, hideKey } from './model-failure.ts';
 import type { Piece } from './piece.ts';
+import { providerWithId } from './providers.ts';
+import { ResponsesReader } from './responses-reader.ts';
 
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 /** Ways to end a reply that is not whole: OpenRouter's, then DeepSeek's. */
@@ -23,6 +25,12 @@ function notACompletion(): RoostError {
   );
 }
 
+function parsed(text: string): object {
+  const value = parseJson(text);
+  if (!value || typeof value !== 'object') throw notACompletion();
+  return value;
+}
+
 /** Reads one answer of a provider, and keeps what metering needs, also if it breaks off. */
 export class Reply {
   /** The provider took the request, or may have, so it may charge for it. */
@@ -34,14 +42,18 @@ export class Reply {
   calledTool = false;
   finished = false;
   private pieces = 0;
+  private readonly responses: ResponsesReader | undefined;
 
-  constructor(private readonly endpoint: Endpoint) {}
+  constructor(private readonly endpoint: Endpoint) {
+    if (providerWithId(endpoint.provider).responsesApi) this.responses = new ResponsesReader();
+  }
 
   async readWhole(body: AsyncIterable<Uint8Array>): Promise<string> {
-    const text = (await readLimited(body, MAX_REPLY_BYTES)).toString();
-    if (!this.note(text).choices?.length) throw notACompletion();
+    const sent = parsed((await readLimited(body, MAX_REPLY_BYTES)).toString());
+    const piece = this.note(this.responses?.whole(sent) ?? sent);
+    if (!piece.choices?.length) throw notACompletion();
     this.finished = true;
-    return hideKey(text, this.endpoint.key);
+    return hideKey(JSON.stringify(piece), this.endpoint.key);
   }
 
   /** Passes on the events of each network read together, without the closing `[DONE]`. */
@@ -56,7 +68,8 @@ export class Reply {
       onEvent: ({ data }) => {
         if (data === '[DONE]') this.finished = true;
         else if (data) {
-          const piece = this.note(data);
+          const sent = parsed(data);
+          const piece = this.note(this.responses?.event(sent) ?? sent);
           if (piece.choices) batch.add(piece);
         }
       },
@@ -72,9 +85,7 @@ export class Reply {
     if (!this.finished) throw cutShort();
   }
 
-  private note(text: string): Piece {
-    const piece = parseJson(text) as Piece | undefined;
-    if (!piece) throw notACompletion();
+  private note(piece: Piece): Piece {
     this.pieces++;
     this.usage = piece.usage ?? piece.x_groq?.usage ?? this.usage;
     const choice = piece.choices?.[0];

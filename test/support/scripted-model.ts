@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { messagesOf, ResponsesReply } from './scripted-responses.ts';
 
 export interface ModelRequest {
   headers: IncomingHttpHeaders;
@@ -151,14 +152,15 @@ export class ScriptedModel {
       const data = [{ id: this.name, object: 'model', context_length: 128_000 }];
       return sendJson(response, 200, { object: 'list', data });
     }
-    if (incoming.url !== '/v1/chat/completions') return sendError(response, 404, 'Not found');
+    const isResponses = incoming.url === '/v1/responses';
+    if (!isResponses && incoming.url !== '/v1/chat/completions') return sendError(response, 404, 'Not found');
 
     const { request, position } = describe(incoming.headers, await json(incoming));
     this.requests.push(request);
     const step = this.#stepFor(request, position);
     if (step.kind === 'fail') return sendError(response, step.status, step.message, step.headers);
 
-    const reply = new Reply(response, request.body);
+    const reply = isResponses ? new ResponsesReply(response, request.body, USAGE) : new Reply(response, request.body);
     if (step.kind === 'calls') {
       const calls = step.calls.map(({ name, input }) => this.#toolCall(request, name, play(input, request)));
       reply.add({ tool_calls: calls.map((toolCall, index) => ({ index, ...toolCall })) });
@@ -251,7 +253,7 @@ class Reply {
 }
 
 function describe(headers: IncomingHttpHeaders, body: any) {
-  const messages: any[] = body.messages;
+  const messages: any[] = body.messages ?? messagesOf(body.input);
   const latest = messages.findLastIndex(({ role }) => role === 'user');
   const since = messages.slice(latest + 1);
   const system = textOf(messages.find(({ role }) => role === 'system' || role === 'developer'));
@@ -261,7 +263,7 @@ function describe(headers: IncomingHttpHeaders, body: any) {
     body,
     system,
     user,
-    tools: (body.tools ?? []).map((tool: any) => tool.function.name),
+    tools: (body.tools ?? []).map((tool: any) => (tool.function ?? tool).name),
     results: since.filter(({ role }) => role === 'tool').map(textOf),
     background: BACKGROUND.test(user) || BACKGROUND.test(system),
   };
