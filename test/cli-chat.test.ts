@@ -41,6 +41,16 @@ test('a bot is made, changed, shared and deleted', async () => {
   );
 });
 
+test('a bot starts from a template, with a command for its schedule that works', async () => {
+  const templates = await cli.json(['bots', 'templates']);
+  const { persona, schedule } = templates.find(({ id }) => id === 'morning-briefing');
+  const { stdout } = await cli.run(['bots', 'create', 'Early', '--template', 'morning-briefing']);
+  expect(stdout).toContain('roost apps connect google-calendar');
+  const words = /roost (schedules add .*)/.exec(stdout)![1].match(/"[^"]*"|\S+/g)!;
+  expect(await cli.json(words.map((word) => word.replaceAll('"', '')))).toMatchObject({ prompt: schedule.prompt });
+  expect(await cli.json(['bots', 'delete', 'Early'])).toMatchObject({ persona });
+});
+
 test('a run prints its events, and its conversation can be continued, found, read and deleted', async () => {
   world.model.when('herons', [call('terminal', { command: 'echo seven' }), say('There are seven herons.')]);
   writeFileSync(join(cli.configDir, 'survey.txt'), 'Counted at dawn');

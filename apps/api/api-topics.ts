@@ -1,6 +1,6 @@
 /** The reference's sections, in order, each with its controllers. One that is missing gets a section of its own. */
 export const TOPICS: Record<string, string[]> = {
-  Bots: ['Bot', 'Pause', 'NetworkRule', 'Transfer'],
+  Bots: ['Bot', 'BotTemplate', 'Pause', 'NetworkRule', 'Transfer'],
   Conversations: ['Conversation', 'Run', 'Attachment'],
   'Approvals and activity': ['Approval', 'Notice', 'Activity'],
   Connections: ['Connection', 'Grant', 'Policy', 'SignIn', 'AppKey'],

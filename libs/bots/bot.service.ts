@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { templateWithId } from '#contracts/bot-templates';
 import type { Bot, BotChange, NewBot } from '#contracts/bots';
 import { isUniqueViolation, type Page, type PageRequest, Prisma, TenantDb, toPage, type Tx } from '#db';
 import { conflict, notFound } from '#errors';
@@ -40,7 +41,8 @@ export class BotService {
     return this.db.run(member.workspaceId, (tx) => visibleBot(tx, member, botId));
   }
 
-  create(member: Member, bot: NewBot): Promise<Bot> {
+  create(member: Member, { template, ...given }: NewBot): Promise<Bot> {
+    const bot = { ...given, persona: given.persona ?? templateWithId(template).persona };
     const { workspaceId, userId: ownerId } = member;
     return this.db
       .run(workspaceId, async (tx) => {

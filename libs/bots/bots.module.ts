@@ -4,6 +4,7 @@ import { BotChanges, ChangeListener } from './bot-changes.ts';
 import { BotDeparture } from './bot-departure.ts';
 import { BotErasure, ErasureSweep } from './bot-erasure.ts';
 import { BotShareService } from './bot-share.service.ts';
+import { BotTemplateController } from './bot-template.controller.ts';
 import { BotAccess } from './bot.access.ts';
 import { BotController } from './bot.controller.ts';
 import { BotService } from './bot.service.ts';
@@ -18,7 +19,7 @@ export class BotsModule {}
 
 @Module({
   imports: [AccountsModule, BotsModule],
-  controllers: [BotController, WorkspaceDeletionController],
+  controllers: [BotController, BotTemplateController, WorkspaceDeletionController],
   providers: [BotAccess, BotDeparture, BotShareService, WorkspaceDeletion],
 })
 export class BotsApiModule {}

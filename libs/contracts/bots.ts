@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { BotTemplateId } from './bot-templates.ts';
 import { Id, Timestamp, TimeZone } from './common.ts';
 
 export const MAX_PERSONA_LENGTH = 20_000;
@@ -35,7 +36,10 @@ export const BotChange = z
   .partial();
 export type BotChange = z.infer<typeof BotChange>;
 
-export const NewBot = BotChange.extend({ name: BotName });
+export const NewBot = BotChange.extend({
+  name: BotName,
+  template: BotTemplateId.optional().describe('Gives the persona, unless that is given too.'),
+});
 export type NewBot = z.infer<typeof NewBot>;
 
 export const BotShare = z

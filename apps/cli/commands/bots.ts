@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { dataOf } from '#api-client';
+import { BotTemplateId, templateOf } from '#contracts/bot-templates';
 import type { Bot, BotChange } from '#contracts/bots';
 import { invalid } from '#errors';
 import { BOT, findBot, listBots, openBot } from '../find-bot.ts';
@@ -14,7 +15,9 @@ export function register(program: Command): void {
     bots.command(usage).description(description).option('--json', 'print JSON');
   command('create <name>', 'Make a bot')
     .option('--persona <text>', 'who it is and how it works')
+    .addOption(new Option('--template <id>', 'take the persona of a template').choices(BotTemplateId.options).conflicts('persona'))
     .action(create);
+  command('templates', 'List the templates that a bot can start from').action(listTemplates);
   command('list', 'List your bots, and those shared with you').action(list);
   command('show [name]', 'Show a bot').action(show);
   command('rename <name> <new-name>', 'Rename a bot').action(rename);
@@ -32,12 +35,37 @@ export function register(program: Command): void {
     .action(remove);
 }
 
-async function create(name: string, options: JsonOption & { persona?: string }): Promise<void> {
+async function create(name: string, options: JsonOption & { persona?: string; template?: BotTemplateId }): Promise<void> {
   const session = await loadSession();
-  const body = { name, persona: options.persona, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  const { persona, template } = options;
+  const body = { name, persona, template, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
   const params = inWorkspace(session);
   const bot = await dataOf(session.api.POST('/api/workspaces/{workspaceId}/bots', { params, body }));
-  printResult(options, bot, `Made ${bot.name}. Talk to it with \`roost chat\`.`);
+  printResult(options, bot, [`Made ${bot.name}. Talk to it with \`roost chat\`.`, ...nextSteps(bot)].join('\n'));
+}
+
+/** What a new bot lacks to do what its template promises. */
+function nextSteps(bot: Bot): string[] {
+  const { apps, schedule } = templateOf(bot);
+  const steps = apps.map(({ what, entries }) => `It needs your ${what}: roost apps connect ${entries.at(-1)} --bot ${bot.id}`);
+  if (!schedule) return steps;
+  const { name, when, prompt } = schedule;
+  return [...steps, `To let it work by itself: roost schedules add ${bot.id} --name "${name}" --when "${when}" -m "${prompt}"`];
+}
+
+async function listTemplates(options: JsonOption): Promise<void> {
+  const session = await loadSession();
+  const params = inWorkspace(session);
+  printList(
+    options,
+    (await dataOf(session.api.GET('/api/workspaces/{workspaceId}/bot-templates', { params }))).items,
+    {
+      id: ({ id }) => id,
+      needs: ({ apps }) => apps.map(({ what }) => what).join(', ') || '-',
+      purpose: ({ hint }) => hint,
+    },
+    'There are none.',
+  );
 }
 
 async function list(options: JsonOption): Promise<void> {

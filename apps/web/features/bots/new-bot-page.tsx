@@ -1,4 +1,6 @@
+import { Feather, Inbox, type LucideIcon, Sunrise, Telescope } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { BOT_TEMPLATES, type BotTemplateId, templateWithId } from '#contracts/bot-templates';
 import {
   Button,
   Card,
@@ -13,20 +15,26 @@ import {
 } from '../../components/index.ts';
 import { api, dataOf, useGo, useWorkspace, WorkspaceLink } from '../../core/index.ts';
 import { BotFields, botValues } from './bot-fields.tsx';
-import { BLANK, TEMPLATES } from './templates.ts';
 
-const OPTIONS = TEMPLATES.map(({ label, hint, icon }) => ({
-  value: label,
+const ICONS: Record<BotTemplateId, LucideIcon> = {
+  'mail-triage': Inbox,
+  'morning-briefing': Sunrise,
+  research: Telescope,
+  blank: Feather,
+};
+
+const OPTIONS = BOT_TEMPLATES.map(({ id, label, hint }) => ({
+  value: id,
   label,
   hint,
-  icon: <IconTile icon={icon} />,
+  icon: <IconTile icon={ICONS[id]} />,
 }));
 
 export function NewBotPage(): ReactNode {
   const path = { workspaceId: useWorkspace().id };
   const go = useGo();
-  const [chosen, setChosen] = useState(BLANK.label);
-  const template = TEMPLATES.find(({ label }) => label === chosen) ?? BLANK;
+  const [chosen, setChosen] = useState<BotTemplateId>('blank');
+  const template = templateWithId(chosen);
 
   async function create(form: FormValues): Promise<void> {
     const bot = await dataOf(

@@ -1,13 +1,13 @@
 import { CalendarClock, Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { AppNeed, BotTemplate } from '#contracts/bot-templates';
 import { Button, IconTile, List, ListRow } from '../../components/index.ts';
 import { api, useBot, useWorkspaceQuery, WorkspaceLink } from '../../core/index.ts';
 import { useConnections, useGrants } from '../connections/queries.ts';
 import { useCatalog } from '../apps/queries.ts';
-import type { AppNeed, Template } from './templates.ts';
 
 /** What a bot still lacks to do what its template promises. */
-export function TemplateSteps({ template }: { template: Template }): ReactNode {
+export function TemplateSteps({ template }: { template: BotTemplate }): ReactNode {
   const bot = useBot().id;
   const grants = useGrants().data?.items;
   const offered = useCatalog().data?.items.filter(({ needs }) => needs !== 'operator-setup');

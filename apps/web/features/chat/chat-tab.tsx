@@ -1,10 +1,10 @@
 import { ArrowDown } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { templateOf } from '#contracts/bot-templates';
 import { isFinal, type Run } from '#contracts/conversations';
 import { BotAvatar, Button, ErrorNotice, IconButton, PageTitle, Spinner } from '../../components/index.ts';
 import { useBot, useGo, useParam } from '../../core/index.ts';
 import { TemplateSteps } from '../bots/template-steps.tsx';
-import { templateOf } from '../bots/templates.ts';
 import { useBotModel } from '../models/model-api.ts';
 import { Composer } from './composer.tsx';
 import { DropZone } from './drop-zone.tsx';

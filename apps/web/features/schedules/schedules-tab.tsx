@@ -1,8 +1,8 @@
 import { CalendarClock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { templateOf } from '#contracts/bot-templates';
 import { Button, Dialog, EmptyState, List, Loaded, LoadMore, Section } from '../../components/index.ts';
 import { api, useBot, useWorkspacePages } from '../../core/index.ts';
-import { templateOf } from '../bots/templates.ts';
 import { ScheduleForm } from './schedule-form.tsx';
 import { AddressDialog, placeOf, ScheduleRow } from './schedule-parts.tsx';
 

@@ -43,7 +43,7 @@ export function WhenFields({
         </Field>
         <Field label="Time zone">
           <Select name="timeZone" value={timeZone} onChange={(event) => setTimeZone(event.target.value)}>
-            <TimeZoneOptions present={timeZone} />{' '}
+            <TimeZoneOptions present={timeZone} />
           </Select>
         </Field>
       </div>

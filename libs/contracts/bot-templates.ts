@@ -1,42 +1,49 @@
-import { Feather, Inbox, type LucideIcon, Sunrise, Telescope } from 'lucide-react';
+import { z } from 'zod';
 
-export interface AppNeed {
-  what: string;
-  /** Any of these catalog entries will do. The first that works here is offered. */
-  entries: string[];
-}
+export const BotTemplateId = z.enum(['mail-triage', 'morning-briefing', 'research', 'blank']);
+export type BotTemplateId = z.infer<typeof BotTemplateId>;
+
+const AppNeed = z.object({
+  what: z.string(),
+  entries: z.array(z.string()).describe('Any of these catalog entries will do.'),
+});
+export type AppNeed = z.infer<typeof AppNeed>;
+
+export const BotTemplate = z
+  .object({
+    id: BotTemplateId,
+    label: z.string(),
+    hint: z.string(),
+    name: z.string().describe('A name to suggest for the bot.'),
+    persona: z.string(),
+    starters: z.array(z.string()).describe('First messages to offer.'),
+    apps: z.array(AppNeed).describe('What the bot needs connected.'),
+    schedule: z
+      .object({ name: z.string(), when: z.string(), prompt: z.string() })
+      .optional()
+      .describe('A first schedule to offer. It is not made with the bot.'),
+  })
+  .meta({ id: 'BotTemplate' });
+export type BotTemplate = z.infer<typeof BotTemplate>;
 
 const MAIL: AppNeed = { what: 'mail', entries: ['gmail', 'mail'] };
 const CALENDAR: AppNeed = { what: 'calendar', entries: ['google-calendar'] };
 
-export interface Template {
-  label: string;
-  hint: string;
-  icon: LucideIcon;
-  name: string;
-  persona: string;
-  /** First messages to offer, for as long as the bot keeps this persona. */
-  starters: string[];
-  apps: AppNeed[];
-  /** Offered as the bot's first schedule. */
-  schedule?: { name: string; when: string; prompt: string };
-}
-
-export const BLANK: Template = {
-  label: 'Blank',
+const BLANK_TEMPLATE: BotTemplate = {
+  id: 'blank',
+    label: 'Blank',
   hint: 'A general assistant that you shape yourself.',
-  icon: Feather,
   name: 'Assistant',
   persona: '',
   apps: [],
   starters: ['What can you do for me?', 'Help me plan my week', 'Ask me a few questions to get to know me'],
 };
 
-export const TEMPLATES: Template[] = [
+export const BOT_TEMPLATES: BotTemplate[] = [
   {
+    id: 'mail-triage',
     label: 'Mail triage',
     hint: 'Sorts your inbox and drafts the replies.',
-    icon: Inbox,
     name: 'Mail triage',
     apps: [MAIL],
     schedule: {
@@ -53,9 +60,9 @@ export const TEMPLATES: Template[] = [
     ],
   },
   {
+    id: 'morning-briefing',
     label: 'Morning briefing',
     hint: 'Your day on one page, before it starts.',
-    icon: Sunrise,
     name: 'Morning briefing',
     apps: [CALENDAR, MAIL],
     schedule: { name: 'Daily briefing', when: 'every weekday at 7:30', prompt: 'Brief me on today.' },
@@ -68,9 +75,9 @@ export const TEMPLATES: Template[] = [
     ],
   },
   {
+    id: 'research',
     label: 'Research',
     hint: 'Reads widely and reports with its sources.',
-    icon: Telescope,
     name: 'Researcher',
     apps: [],
     persona:
@@ -81,8 +88,12 @@ export const TEMPLATES: Template[] = [
       'Check a claim that I read',
     ],
   },
-  BLANK,
+  BLANK_TEMPLATE,
 ];
 
-export const templateOf = (bot: { persona: string }): Template =>
-  TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK;
+/** A bot has its template for as long as it keeps the persona. */
+export const templateOf = (bot: { persona: string }): BotTemplate =>
+  BOT_TEMPLATES.find(({ persona }) => persona === bot.persona) ?? BLANK_TEMPLATE;
+
+export const templateWithId = (id: string | undefined): BotTemplate =>
+  BOT_TEMPLATES.find((template) => template.id === id) ?? BLANK_TEMPLATE;
