@@ -1,6 +1,7 @@
+import { extname } from 'node:path';
 import { v7 as newId } from 'uuid';
 import { quoted } from '#approvals';
-import { PLATFORM_NAMES } from '#chat-platforms';
+import { type IncomingFile, PLATFORM_NAMES } from '#chat-platforms';
 import type { Attachment } from '#contracts/conversations';
 import { AttachmentService } from '#conversations';
 import { conflict } from '#errors';
@@ -11,9 +12,19 @@ import { type TurnHook, turnHooks } from '#runs';
 import { SpeechToText } from '#toolsets';
 
 /** What a voice note is called among a run's files, before its extension. */
-export const VOICE_NOTE = 'voice-note';
+const VOICE_NOTE = 'voice-note';
 
-export const isVoiceNote = ({ name }: Attachment): boolean => name.startsWith(`${VOICE_NOTE}.`);
+const isFromChat = (origin: string): boolean => PLATFORM_NAMES.some((name) => name === origin);
+
+/** A voice note counts as its sender's own words, so no other file may have its name. */
+export function attachmentName({ kind, name }: IncomingFile): string {
+  if (kind === 'voice') return VOICE_NOTE + (extname(name) || '.ogg');
+  return name.replaceAll(`${VOICE_NOTE}.`, 'voice_note.');
+}
+
+export function isVoiceNote(origin: string, { name }: Attachment): boolean {
+  return isFromChat(origin) && name.startsWith(`${VOICE_NOTE}.`);
+}
 
 /** Transcribes as part of the run, so that the cost is the run's and a slow provider holds up no other chat. */
 @Extends(turnHooks)
@@ -24,11 +35,12 @@ export class VoiceNotes implements TurnHook {
   ) {}
 
   async beforeTurn(bot: HeldBot, run: CurrentRun): Promise<string[]> {
-    if (!PLATFORM_NAMES.some((name) => name === run.info.origin)) return [];
+    const { origin } = run.info;
+    if (!isFromChat(origin)) return [];
     const stored = await bot.fenced((tx) => tx.run.findUnique({ where: { id: run.info.id } }));
     const files = (stored?.attachments ?? []) as Attachment[];
     const notes: string[] = [];
-    for (const { id } of files.filter(isVoiceNote)) {
+    for (const { id } of files.filter((file) => isVoiceNote(origin, file))) {
       const heard = await this.speech.transcribe(bot, await this.attachments.read(bot.workspaceId, id), run);
       if (heard === undefined) {
         const fix = 'Type your message, or ask the operator to set up speech to text.';

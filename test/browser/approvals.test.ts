@@ -1,7 +1,9 @@
 import { afterAll, expect, test } from 'vitest';
-import { readTool, send, sendTool, setUpOffice } from '#test/approvals';
+import { inboxOf, readTool, send, sendTool, setUpOffice } from '#test/approvals';
 import { button, checkScreen, link, startBrowser } from '#test/browser';
-import { startWorld } from '#test/world';
+import { schedulesOf } from '#test/schedules';
+import { call, say } from '#test/scripted-model';
+import { createBot, startWorld } from '#test/world';
 
 const world = await startWorld({ env: { ROOST_APPROVAL_HOLD_SECONDS: '0' } });
 const browser = await startBrowser(world.url);
@@ -67,4 +69,24 @@ test('an owner answers in the conversation and the inbox, reviews a changed tool
   await page.getByLabel('Address').fill('https://hooks.example.com/roost');
   await button(page, 'Add the webhook').click();
   expect(await page.getByLabel('Signing secret').inputValue()).toMatch(/^whsec_/);
+});
+
+test('a late yes to a schedule makes it for the time on its card', async () => {
+  const owner = await world.signUp();
+  const bot = await createBot(owner);
+  const job = { action: 'create', schedule: 'in 90m', name: 'Rent\nWhen: never', prompt: `Pay ${MARKUP}` };
+  world.model.when('Remind me', [call('read_file', { path: 'mail.txt' }), call('mcp__roost__cronjob', job), say('That waits for you.')]);
+  const chat = await bot.startChat();
+  await chat.ask('Remind me');
+  const { subject } = await inboxOf(owner).next();
+  const page = await browser.signedIn(owner, `/bots/${bot.id}/c/${chat.id}`);
+  const card = page.getByRole('group', { name: /wants to make a schedule/ });
+  const shown = await card.locator('pre').innerText();
+  expect(shown).toContain('Name: Rent When: never\n');
+  expect(shown).toContain(`Task: Pay ${MARKUP}`);
+  await checkScreen(page, 'schedule-approval');
+  await card.getByRole('button', { name: 'Allow', exact: true }).click();
+  await card.getByText('Allowed and done').waitFor();
+  const { when } = JSON.parse((subject as { plan: string }).plan).change;
+  expect(await schedulesOf(owner, bot)).toMatchObject([{ nextRunAt: new Date(when).toISOString() }]);
 });

@@ -1,4 +1,3 @@
-import { extname } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { type ChatMessage, commandOf } from '#chat-platforms';
 import { MAX_ATTACHMENT_MEGABYTES, MAX_ATTACHMENTS } from '#contracts/conversations';
@@ -8,7 +7,7 @@ import { Extensions } from '#platform';
 import { chatCommands } from '#runs';
 import { ChatThreads } from '../chat-threads.ts';
 import { codeIn } from '../pairing.ts';
-import { VOICE_NOTE } from '../voice-notes.ts';
+import { attachmentName } from '../voice-notes.ts';
 import { fromRoost, help } from '../wording.ts';
 import { Answers } from './answers.ts';
 import type { Arrival } from './arrival.ts';
@@ -116,8 +115,7 @@ async function download({ account }: Arrival, { files }: ChatMessage): Promise<D
   const downloaded: Downloaded[] = [];
   for (const file of files) {
     const content = await account.platform.download(file, MAX_ATTACHMENT_MEGABYTES * 2 ** 20);
-    const name = file.kind === 'voice' ? VOICE_NOTE + (extname(file.name) || '.ogg') : file.name;
-    downloaded.push({ name, content: new Uint8Array(content) });
+    downloaded.push({ name: attachmentName(file), content: new Uint8Array(content) });
   }
   return downloaded;
 }

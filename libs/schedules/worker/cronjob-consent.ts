@@ -55,10 +55,13 @@ export async function consentFor(
   if (!reason) return undefined;
 
   const { timeZone } = row ?? (await tx.bot.findUniqueOrThrow({ where: { id: botId } }));
+  const timing = when ? readWhen(when, timeZone, now) : undefined;
+  // A yes can come days later, when "tomorrow at 9" means another day than the one that it was given for.
+  const shown = timing?.kind === 'once' ? `${timing.at.slice(0, 16)}Z` : when;
   const summary = [
     `${VERBS[action]} ${row ? `the schedule “${row.name}”` : 'a schedule'}`,
     name && `Name: ${name}`,
-    when && `When: ${describeTiming(readWhen(when, timeZone, now), timeZone)}`,
+    timing && `When: ${describeTiming(timing, timeZone)}`,
     repeat !== undefined && `Runs: ${repeat ?? 'without end'}`,
     deliver && `Results go to: ${chat ? `${chat.name} (${chat.target})` : 'the workspace'}`,
     `\nTask: ${prompt ?? row?.prompt}`,
@@ -70,7 +73,7 @@ export async function consentFor(
       kind: 'schedule',
       summary: summary.filter(Boolean).join('\n'),
       reason,
-      plan: JSON.stringify(plan),
+      plan: JSON.stringify({ ...plan, change: { ...change, when: shown } }),
     },
   };
 }
@@ -84,5 +87,5 @@ async function hasReadOutside(tx: Tx, { info, parts, isFull }: CurrentRun): Prom
     where: { id: info.id },
     select: { attachments: true },
   });
-  return !(attachments as Attachment[]).every(isVoiceNote);
+  return !(attachments as Attachment[]).every((file) => isVoiceNote(info.origin, file));
 }

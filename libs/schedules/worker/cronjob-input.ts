@@ -54,7 +54,8 @@ export function changeOf(input: CronjobInput): ScheduleChange {
   if (skills?.length && !prompt)
     throw invalid('invalid_arguments', 'Skills come with a prompt.', 'Give the prompt too.');
   return {
-    name,
+    // A second line could pass for another fact on the approval's card.
+    name: name?.replace(/\s+/g, ' '),
     prompt: prompt && storableText(promptWithSkills(prompt, skills ?? [])),
     // To Hermes a bare "30m" is once, half an hour from now.
     when:

@@ -62,11 +62,12 @@ export function Answer({ approval }: { approval: Approval }): ReactNode {
       </Form>
     );
   }
+  const isLasting = subject.kind === 'hosts' || subject.kind === 'schedule';
   return (
     <>
       <ErrorNotice error={decide.error} />
       <div className="flex flex-wrap items-center gap-2">
-        {answerButton(subject.kind === 'hosts' ? 'Allow' : 'Allow once', { verdict: 'allow' }, 'primary')}
+        {answerButton(isLasting ? 'Allow' : 'Allow once', { verdict: 'allow' }, 'primary')}
         {subject.kind === 'tool' && (
           <Confirm
             title="Allow and remember?"

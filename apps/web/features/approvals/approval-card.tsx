@@ -96,12 +96,13 @@ export function ApprovalCard({
 /** Never cut or scrolled: what is out of sight would be approved unread. */
 function Asked({ approval: { subject } }: { approval: Approval }): ReactNode {
   if (subject.kind === 'tool') return <CallDetails subject={subject} />;
-  const isProse = subject.kind === 'question' || subject.kind === 'elicitation';
+  const isQuestion = subject.kind === 'question' || subject.kind === 'elicitation';
   return (
     <pre
       className={cn(
         'wrap-anywhere whitespace-pre-wrap',
-        isProse ? 'font-sans' : 'rounded-lg bg-sunken px-3 py-2 text-[0.8125rem] leading-5.5',
+        (isQuestion || subject.kind === 'schedule') && 'font-sans',
+        !isQuestion && 'rounded-lg bg-sunken px-3 py-2 text-[0.8125rem] leading-5.5',
       )}
     >
       {describeSubject(subject)}
