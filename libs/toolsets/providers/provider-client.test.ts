@@ -40,3 +40,24 @@ test("an image is asked for once, and a spent allowance is the operator's to men
   });
   expect(answers).toHaveLength(1);
 });
+
+test('a retired model is named, with who can replace it', async () => {
+  const gone = { error: { code: 'model_not_found' } };
+  const { provider } = await answering({ api: 'openai', purpose: 'speech' }, [404, gone], [400, gone]);
+  for (const status of [404, 400]) {
+    await expect(client.bytes({ ...provider, model: 'voice-1' }, { path: '/audio/speech', body: {} })).rejects.toMatchObject({
+      message: expect.stringMatching(`voice-1, which it may have retired .HTTP ${status}`),
+      fix: expect.stringContaining('Admin, Tools'),
+    });
+  }
+});
+
+test("engines that shut SearXNG out are not taken for a search without results", async () => {
+  const { provider } = await answering(
+    { api: 'searxng', purpose: 'search' },
+    [200, { results: [], unresponsive_engines: [['one', 'CAPTCHA']] }],
+    [200, { results: [], unresponsive_engines: [] }],
+  );
+  await expect(search(client, provider, { query: 'herons', limit: 1 })).rejects.toThrow('one: CAPTCHA');
+  expect(await search(client, provider, { query: 'herons', limit: 1 })).toEqual([]);
+});

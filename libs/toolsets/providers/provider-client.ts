@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
-import { PURPOSES } from '#contracts/toolsets';
+import { PROVIDER_APIS, PURPOSES } from '#contracts/toolsets';
 import { invalid, type RoostError, unavailable } from '#errors';
 import { describeNetworkError, Guard, readLimited } from '#net';
 import type { Provider } from './provider-store.ts';
@@ -19,6 +19,7 @@ const MAX_ANSWER_BYTES = 32 * 2 ** 20;
 /** Brave's smaller plans take one search a second, and a model often asks for several at once. */
 const SEARCH_RETRIES = 3;
 const LONGEST_WAIT_SECONDS = 5;
+const MODEL_GONE = /model_not_found|has been deprecated/;
 const CALL_MS = { search: 30_000, speech: 120_000, images: 300_000, transcription: 120_000 };
 
 /** Calls one of the operator's providers. It follows no redirect, so a key goes only to its own address. */
@@ -74,6 +75,17 @@ function keyHeader({ api, key }: Provider): Record<string, string> {
   return api === 'brave' ? { 'x-subscription-token': key } : { authorization: `Bearer ${key}` };
 }
 
+function modelGone(provider: Provider, status: number): RoostError {
+  const isOpenAiSpeech = provider.purpose === 'speech' && provider.url === PROVIDER_APIS.openai.url;
+  return unavailable(
+    'provider_model_gone',
+    `${nameOf(provider)} does not have the model ${provider.model}, which it may have retired (HTTP ${status}).`,
+    isOpenAiSpeech
+      ? "OpenAI's speech models end in January 2027. The operator must choose another compatible provider under Admin, Tools."
+      : 'The operator must check the address, or name another model, under Admin, Tools.',
+  );
+}
+
 function refusal(provider: Provider, status: number, answer: Buffer): RoostError {
   const answered = `${nameOf(provider)} answered ${status}.`;
   if (provider.api === 'searxng' && status === 403) {
@@ -83,6 +95,12 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
       "The operator must add json to search.formats in SearXNG's settings.yml.",
     );
   }
+  if (provider.api === 'searxng' && status === 429) {
+    const fix = "The operator must switch off server.limiter in SearXNG's settings.yml, which takes Roost for a bot.";
+    return unavailable('provider_refused', answered, fix);
+  }
+  if (provider.model && (status === 404 || status === 410 || (status < 500 && MODEL_GONE.test(answer.toString()))))
+    return modelGone(provider, status);
   // Only a complaint about the request is passed on: the others may quote part of the key.
   if (status === 400) {
     const said = provider.key ? answer.toString().replaceAll(provider.key, '[key]') : answer.toString();
@@ -90,7 +108,7 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
   }
   // OpenAI and Brave answer 429 for a spent allowance too, which waiting does not mend.
   const passing =
-    (status === 429 && !/insufficient_quota|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
+    (status === 429 && !/insufficient_quota|credit_balance|(spend|usage)_limit|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
   return unavailable(
     'provider_refused',
     answered,

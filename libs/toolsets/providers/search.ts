@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalid } from '#errors';
+import { invalid, unavailable } from '#errors';
 import type { ToolProviderClient } from './provider-client.ts';
 import type { Provider } from './provider-store.ts';
 
@@ -18,7 +18,11 @@ const Text = z
   .nullish()
   .transform((text) => text?.slice(0, 2000) ?? '');
 const Results = z.array(z.object({ title: Text, url: Text, content: Text, description: Text }));
-const Flat = z.object({ results: Results });
+const Flat = z.object({
+  results: Results,
+  // SearXNG's, each with its reason.
+  unresponsive_engines: z.array(z.array(z.string())).optional().catch(undefined),
+});
 // Brave leaves `web` out when it found nothing.
 const Brave = z.object({ type: z.literal('search'), web: Flat.nullish() });
 
@@ -46,7 +50,15 @@ export async function search(
         : { query: { q: query, format: 'json' } };
     return client.json(provider, { path: '/search', signal, ...request }, Flat);
   };
-  return ((await ask())?.results ?? [])
+  const { results = [], unresponsive_engines: failed = [] } = (await ask()) ?? {};
+  // SearXNG answers 200 even when every engine has shut it out.
+  if (results.length === 0 && failed.length > 0)
+    throw unavailable(
+      'provider_refused',
+      `The search found nothing, but some engines did not answer (${failed.map((each) => each.join(': ')).join(', ').slice(0, 500)}).`,
+      "Try again later. If it lasts, the operator must check SearXNG's engines.",
+    );
+  return results
     .filter(({ url }) => url)
     .slice(0, count)
     .map(({ title, url, content, description }) => ({ title, url, description: content || description }));
