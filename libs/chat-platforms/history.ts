@@ -23,7 +23,8 @@ export async function patiently<T>(request: () => Promise<T>, signal?: AbortSign
 /** What the bot may not read must not cost it the rest, nor hold up the live messages behind it. */
 export function unlessRefused<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   return patiently(request, signal).catch((error: unknown) => {
-    if (!isRefusal(error)) throw error;
+    // Passing over a revoked token would count the gap as read.
+    if (!isRefusal(error) || error.code === 'chat_bad_token') throw error;
     return undefined;
   });
 }

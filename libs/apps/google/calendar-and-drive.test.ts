@@ -81,7 +81,7 @@ describe('calendar', () => {
         code: 'recurrence_needed',
       });
       const rest = await call('update_event', { ...from(1), start: '2027-03-29T14:00' });
-      expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY;BYDAY=MO;UNTIL=20270329T065959Z']);
+      expect((await stored(id)).recurrence).toEqual(['RRULE:FREQ=WEEKLY;BYDAY=MO;UNTIL=20270328T215959Z']);
       expect(await stored(rest.id)).toMatchObject({
         summary: 'Meeting',
         location: 'Room 1',

@@ -18,6 +18,7 @@ export interface Cut {
 }
 
 const DAY_MS = 86_400_000;
+const WITHIN_A_DAY = /FREQ=(HOUR|MINUTE|SECOND)LY|BY(HOUR|MINUTE|SECOND)=/;
 const CARRIED = [
   'summary',
   'description',
@@ -66,12 +67,20 @@ export async function endBefore(
   at: string,
 ): Promise<void> {
   const allDay = Boolean(series.start?.date);
-  const last = new Date(Date.parse(at) - (allDay ? DAY_MS : 1000)).toISOString().replace(/[-:]|\.\d+/g, '');
+  const end = allDay ? Date.parse(at) - DAY_MS : Date.parse(firstGone(calendars, series, at)) - 1000;
+  const last = new Date(end).toISOString().replace(/[-:]|\.\d+/g, '');
   const until = allDay ? last.slice(0, 8) : last;
   const recurrence = series.recurrence?.map((line) =>
     isRule(line) ? withEnd(line, `UNTIL=${until}`) : line,
   );
   await patchEvent(calendars, calendarId, series, { recurrence });
+}
+
+/** The day's start, or moving the rest of the series to an earlier hour would bring that occurrence back. */
+function firstGone({ times }: Calendars, series: CalendarEvent, at: string): string {
+  if (series.recurrence?.some((line) => WITHIN_A_DAY.test(line))) return at;
+  const zone = series.start?.timeZone ?? 'UTC';
+  return times.showTime(times.showTime(at, zone).slice(0, 10), zone);
 }
 
 /** The new series comes first, so that a failure in between leaves too much rather than too little. */

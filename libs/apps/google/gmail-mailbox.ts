@@ -10,6 +10,7 @@ export const ME = { userId: 'me' };
 const AT_ONCE = 5;
 // Trash and spam are erased after 30 days, and the sent mail decides who needs no approval.
 const PROTECTED_LABELS = new Set(['TRASH', 'SPAM', 'SENT', 'DRAFT']);
+const ASKS_FOR_SPAM_OR_TRASH = /(^|[\s({])(in|label):(spam|trash|anywhere)\b/i;
 
 function headerBlock({ payload }: gmail_v1.Schema$Message): Buffer {
   const lines = (payload?.headers ?? []).map(
@@ -26,7 +27,8 @@ export class GmailMailbox implements Mailbox {
   }
 
   async search(q: string, maxResults: number, pageToken?: string): Promise<{ ids: string[]; next?: string }> {
-    const { data } = await this.users.messages.list({ ...ME, q, maxResults, pageToken });
+    const includeSpamTrash = ASKS_FOR_SPAM_OR_TRASH.test(q) || undefined;
+    const { data } = await this.users.messages.list({ ...ME, q, maxResults, pageToken, includeSpamTrash });
     return {
       ids: (data.messages ?? []).flatMap(({ id }) => id ?? []),
       next: data.nextPageToken ?? undefined,

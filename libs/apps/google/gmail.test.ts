@@ -226,3 +226,8 @@ test("signs in, refreshes and revokes at the exported endpoints, and learns the 
   await post(oauth.revocationEndpoint, { token: refresh_token });
   await expect(googleAddress(account, guard)).rejects.toMatchObject({ code: 'sign_in_required' });
 });
+
+test('spam and the trash are searched only when the query names them', async () => {
+  for (const query of ['in:spam invoice', '-in:spam invoice']) await find(query);
+  expect(sent(/^GET .*messages$/).map(({ query }) => query.includeSpamTrash)).toEqual(['true', undefined]);
+});

@@ -12,6 +12,8 @@ import {
 import { fileTooLarge, MEGABYTE } from '../files.ts';
 
 export const MAX_DOWNLOAD_BYTES = 20 * MEGABYTE;
+const NO_ACCESS =
+  /(chat|thread) not found|not enough rights|have no rights|TOPIC_CLOSED|CHAT_(WRITE_FORBIDDEN|RESTRICTED)/;
 
 export function webhookInTheWay(): ChatError {
   return refused(
@@ -50,7 +52,7 @@ function classify(error: unknown): ChatError {
       'Mention the bot there and approve the group again.',
     );
   }
-  if (status === 403 || /(chat|thread) not found|not enough rights|TOPIC_CLOSED/.test(description)) {
+  if (status === 403 || NO_ACCESS.test(description)) {
     return refused(
       'chat_no_access',
       `The bot may not write in that Telegram chat (${description}).`,
@@ -60,7 +62,7 @@ function classify(error: unknown): ChatError {
   if (/message is not modified/.test(description)) {
     return refused('chat_unchanged', 'The message already has that text.', 'Nothing needs doing.');
   }
-  if (/message to (edit|delete) not found/.test(description)) return messageGone('Telegram');
+  if (/message to (edit|delete) not found|MESSAGE_ID_INVALID/.test(description)) return messageGone('Telegram');
   if (/file is too big/.test(description)) return fileTooLarge(MAX_DOWNLOAD_BYTES);
   return rejected('Telegram', description);
 }
