@@ -47,7 +47,9 @@ async function create(name: string, options: JsonOption & { persona?: string; te
 /** What a new bot lacks to do what its template promises. */
 function nextSteps(bot: Bot): string[] {
   const { apps, schedule } = templateOf(bot);
-  const steps = apps.map(({ what, entries }) => `It needs your ${what}: roost apps connect ${entries.at(-1)} --bot ${bot.id}`);
+  const connect = (entry: string): string =>
+    `roost apps connect ${entry} --bot ${bot.id}${entry === 'mail' ? ' --address ADDRESS' : ''}`;
+  const steps = apps.map(({ what, entries }) => `It needs your ${what}: ${entries.map(connect).join('\n  or: ')}`);
   if (!schedule) return steps;
   const { name, when, prompt } = schedule;
   return [...steps, `To let it work by itself: roost schedules add ${bot.id} --name "${name}" --when "${when}" -m "${prompt}"`];
