@@ -47,7 +47,9 @@ test('a bot starts from a template, with a command for its schedule that works',
   const { stdout } = await cli.run(['bots', 'create', 'Early', '--template', 'morning-briefing']);
   expect(stdout).toContain('roost apps connect google-calendar');
   const words = /roost (schedules add .*)/.exec(stdout)![1].match(/"[^"]*"|\S+/g)!;
-  expect(await cli.json(words.map((word) => word.replaceAll('"', '')))).toMatchObject({ prompt: schedule.prompt });
+  expect(await cli.json(words.map((word) => word.replaceAll('"', '')))).toMatchObject({
+    prompt: schedule.prompt,
+  });
   expect(await cli.json(['bots', 'delete', 'Early'])).toMatchObject({ persona });
 });
 

@@ -103,7 +103,10 @@ describe('once the operator has added a real model', () => {
 
   test('calls made together each get their result, and are metered as reported', async () => {
     const write = (path: string) => call('write_file', { path, content: path });
-    world.model.when('Both', [parallel(write('a.txt'), write('b.txt')), say(({ results }) => `${results.length} done`)]);
+    world.model.when('Both', [
+      parallel(write('a.txt'), write('b.txt')),
+      say(({ results }) => `${results.length} done`),
+    ]);
     const run = await chat.ask('Both');
     expect(run).toMatchObject({ reply: '2 done', tools: [{ state: 'succeeded' }, { state: 'succeeded' }] });
     expect(await world.sql('SELECT output_tokens FROM usage_calls WHERE run_id = $1', [run.id])).toEqual([

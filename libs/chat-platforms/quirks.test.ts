@@ -141,7 +141,9 @@ describe('Slack', () => {
   test('a token that is revoked while catching up does not count the gap as read', async () => {
     const { emulator, platform } = await open();
     emulator.refusals.set('conversations.history', 'token_revoked');
-    await expect(platform.catchUp([emulator.group], aMinuteAgo())).rejects.toMatchObject({ code: 'chat_bad_token' });
+    await expect(platform.catchUp([emulator.group], aMinuteAgo())).rejects.toMatchObject({
+      code: 'chat_bad_token',
+    });
   });
 
   test('a file in a channel that is shared with another organisation is looked up', async () => {

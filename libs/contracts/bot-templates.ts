@@ -31,7 +31,7 @@ const CALENDAR: AppNeed = { what: 'calendar', entries: ['google-calendar'] };
 
 const BLANK_TEMPLATE: BotTemplate = {
   id: 'blank',
-    label: 'Blank',
+  label: 'Blank',
   hint: 'A general assistant that you shape yourself.',
   name: 'Assistant',
   persona: '',

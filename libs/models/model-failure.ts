@@ -63,7 +63,11 @@ export function failureOf(
   const retryAfterSeconds = askedSeconds ?? (written ? Number(written) : undefined);
   const keeper = endpoint.source === 'own' ? 'A workspace admin' : 'The operator';
   const words = quote(said, endpoint.key);
-  const { kind, code, cause, fix } = causeOf({ status, words: `${words} ${codesIn(body)}`, asksToWait: retryAfterSeconds !== undefined });
+  const { kind, code, cause, fix } = causeOf({
+    status,
+    words: `${words} ${codesIn(body)}`,
+    asksToWait: retryAfterSeconds !== undefined,
+  });
   const wait = retryAfterSeconds ? ` It asks for a wait of ${Math.ceil(retryAfterSeconds)} s.` : '';
   const message = `${cause} (HTTP ${status}${words && `: ${words}`}).${wait}`;
   return new ModelFailure({ kind, code, message, fix: fix(keeper), retryAfterSeconds }, { status, words });

@@ -2,7 +2,12 @@ export interface Delta {
   content?: unknown;
   reasoning?: unknown;
   reasoning_content?: unknown;
-  tool_calls?: { index?: number; id?: string; type?: string; function?: { name?: string; arguments?: unknown } }[];
+  tool_calls?: {
+    index?: number;
+    id?: string;
+    type?: string;
+    function?: { name?: string; arguments?: unknown };
+  }[];
 }
 
 /** A whole completion, or one event of a stream. */

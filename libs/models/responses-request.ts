@@ -11,7 +11,10 @@ export function toResponsesRequest(model: Model, request: ChatRequest, maxOutput
     input: messages.flatMap(itemsOf),
     // Strict is the default here, and would make every optional argument a required one.
     tools: tools?.map((tool) => ({ type: 'function', parameters: null, ...tool.function, strict: false })),
-    tool_choice: choice && typeof choice === 'object' ? { type: 'function', name: choice.function.name } : choice ?? undefined,
+    tool_choice:
+      choice && typeof choice === 'object'
+        ? { type: 'function', name: choice.function.name }
+        : (choice ?? undefined),
     text: format ? { format: Object.assign({}, format.json_schema, { type: format.type }) } : undefined,
     max_output_tokens: maxOutputTokens,
     // By default the provider would keep the conversation.

@@ -26,7 +26,11 @@ test('a conversation with tools and pictures is put in the terms of the Response
   const { path, body } = prepareRequest(model, {
     messages: [
       { role: 'system', content: 'Be brief.' },
-      { role: 'assistant', content: 'Looking.', tool_calls: [{ id: 'c1', type: 'function', function: called }] },
+      {
+        role: 'assistant',
+        content: 'Looking.',
+        tool_calls: [{ id: 'c1', type: 'function', function: called }],
+      },
       { role: 'tool', tool_call_id: 'c1', content: [{ type: 'image_url', image_url: { url } }] },
     ],
     tools: [{ type: 'function', function: { name: 'look', parameters: { type: 'object' } } }],
@@ -42,7 +46,11 @@ test('a conversation with tools and pictures is put in the terms of the Response
       { role: 'system', content: 'Be brief.' },
       { role: 'assistant', content: 'Looking.' },
       { type: 'function_call', call_id: 'c1', ...called },
-      { type: 'function_call_output', call_id: 'c1', output: [{ type: 'input_image', image_url: url, detail: 'auto' }] },
+      {
+        type: 'function_call_output',
+        call_id: 'c1',
+        output: [{ type: 'input_image', image_url: url, detail: 'auto' }],
+      },
     ],
     tools: [{ type: 'function', name: 'look', parameters: { type: 'object' }, strict: false }],
     tool_choice: { type: 'function', name: 'look' },
@@ -60,7 +68,12 @@ test('a reply that reaches its limit says so, and its cached tokens count', asyn
     { type: 'response.incomplete', response: { incomplete_details: { reason: 'max_output_tokens' }, usage } },
   );
   expect(choices).toMatchObject([{ delta: { content: 'Half' } }, { finish_reason: 'length' }]);
-  expect(usedBy(model, outgoing, reply)).toMatchObject({ inputTokens: 100, cachedTokens: 80, outputTokens: 30, estimated: false });
+  expect(usedBy(model, outgoing, reply)).toMatchObject({
+    inputTokens: 100,
+    cachedTokens: 80,
+    outputTokens: 30,
+    estimated: false,
+  });
 });
 
 test.each([
@@ -79,12 +92,17 @@ test('an unstreamed answer becomes a chat completion', async () => {
     { type: 'message', content: [{ type: 'output_text', text: 'Looking.' }] },
     { type: 'function_call', call_id: 'c1', name: 'look', arguments: '{}' },
   ];
-  const text = await new Reply(model).readWhole(Readable.from([Buffer.from(JSON.stringify({ output, usage }))]));
+  const text = await new Reply(model).readWhole(
+    Readable.from([Buffer.from(JSON.stringify({ output, usage }))]),
+  );
   expect(JSON.parse(text)).toMatchObject({
     choices: [
       {
         finish_reason: 'tool_calls',
-        message: { content: 'Looking.', tool_calls: [{ id: 'c1', function: { name: 'look', arguments: '{}' } }] },
+        message: {
+          content: 'Looking.',
+          tool_calls: [{ id: 'c1', function: { name: 'look', arguments: '{}' } }],
+        },
       },
     ],
     usage: { prompt_tokens: 100, total_tokens: 130 },

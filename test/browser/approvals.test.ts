@@ -75,7 +75,11 @@ test('a late yes to a schedule makes it for the time on its card', async () => {
   const owner = await world.signUp();
   const bot = await createBot(owner);
   const job = { action: 'create', schedule: 'in 90m', name: 'Rent\nWhen: never', prompt: `Pay ${MARKUP}` };
-  world.model.when('Remind me', [call('read_file', { path: 'mail.txt' }), call('mcp__roost__cronjob', job), say('That waits for you.')]);
+  world.model.when('Remind me', [
+    call('read_file', { path: 'mail.txt' }),
+    call('mcp__roost__cronjob', job),
+    say('That waits for you.'),
+  ]);
   const chat = await bot.startChat();
   await chat.ask('Remind me');
   const { subject } = await inboxOf(owner).next();

@@ -37,7 +37,9 @@ describe('a schedule', () => {
 
     await schedule.reaches('delivered');
     expect(await schedule.results()).toEqual(['Water the plants.']);
-    expect((await cli.run(['schedules', 'results'])).stdout).toMatch(/\[water\] +delivered +Water the plants\./);
+    expect((await cli.run(['schedules', 'results'])).stdout).toMatch(
+      /\[water\] +delivered +Water the plants\./,
+    );
     expect(await cli.json(['schedules', 'list', bot.name])).toMatchObject([
       { state: 'done', nextRunAt: null },
     ]);

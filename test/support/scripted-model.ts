@@ -160,7 +160,9 @@ export class ScriptedModel {
     const step = this.#stepFor(request, position);
     if (step.kind === 'fail') return sendError(response, step.status, step.message, step.headers);
 
-    const reply = isResponses ? new ResponsesReply(response, request.body, USAGE) : new Reply(response, request.body);
+    const reply = isResponses
+      ? new ResponsesReply(response, request.body, USAGE)
+      : new Reply(response, request.body);
     if (step.kind === 'calls') {
       const calls = step.calls.map(({ name, input }) => this.#toolCall(request, name, play(input, request)));
       reply.add({ tool_calls: calls.map((toolCall, index) => ({ index, ...toolCall })) });

@@ -39,7 +39,8 @@ export class ResponsesReply {
       this.#event('response.output_item.done', { item: this.#output.at(-1) });
     }
     if (!content) return;
-    if (this.#output.at(-1).type !== 'message') this.#open({ type: 'message', role: 'assistant', content: [] });
+    if (this.#output.at(-1).type !== 'message')
+      this.#open({ type: 'message', role: 'assistant', content: [] });
     this.#output.at(-1).content.push({ type: 'output_text', text: content });
     this.#event('response.output_text.delta', { delta: content });
   }
@@ -59,7 +60,15 @@ export class ResponsesReply {
 
   #whole(status: string) {
     const { model } = this.#body;
-    return { id: 'resp_scripted', object: 'response', created_at: 0, model, status, error: null, output: this.#output };
+    return {
+      id: 'resp_scripted',
+      object: 'response',
+      created_at: 0,
+      model,
+      status,
+      error: null,
+      output: this.#output,
+    };
   }
 
   #event(type: string, fields: object) {

@@ -15,7 +15,11 @@ export function register(program: Command): void {
     bots.command(usage).description(description).option('--json', 'print JSON');
   command('create <name>', 'Make a bot')
     .option('--persona <text>', 'who it is and how it works')
-    .addOption(new Option('--template <id>', 'take the persona of a template').choices(BotTemplateId.options).conflicts('persona'))
+    .addOption(
+      new Option('--template <id>', 'take the persona of a template')
+        .choices(BotTemplateId.options)
+        .conflicts('persona'),
+    )
     .action(create);
   command('templates', 'List the templates that a bot can start from').action(listTemplates);
   command('list', 'List your bots, and those shared with you').action(list);
@@ -35,13 +39,20 @@ export function register(program: Command): void {
     .action(remove);
 }
 
-async function create(name: string, options: JsonOption & { persona?: string; template?: BotTemplateId }): Promise<void> {
+async function create(
+  name: string,
+  options: JsonOption & { persona?: string; template?: BotTemplateId },
+): Promise<void> {
   const session = await loadSession();
   const { persona, template } = options;
   const body = { name, persona, template, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
   const params = inWorkspace(session);
   const bot = await dataOf(session.api.POST('/api/workspaces/{workspaceId}/bots', { params, body }));
-  printResult(options, bot, [`Made ${bot.name}. Talk to it with \`roost chat\`.`, ...nextSteps(bot)].join('\n'));
+  printResult(
+    options,
+    bot,
+    [`Made ${bot.name}. Talk to it with \`roost chat\`.`, ...nextSteps(bot)].join('\n'),
+  );
 }
 
 /** What a new bot lacks to do what its template promises. */
@@ -49,10 +60,15 @@ function nextSteps(bot: Bot): string[] {
   const { apps, schedule } = templateOf(bot);
   const connect = (entry: string): string =>
     `roost apps connect ${entry} --bot ${bot.id}${entry === 'mail' ? ' --address ADDRESS' : ''}`;
-  const steps = apps.map(({ what, entries }) => `It needs your ${what}: ${entries.map(connect).join('\n  or: ')}`);
+  const steps = apps.map(
+    ({ what, entries }) => `It needs your ${what}: ${entries.map(connect).join('\n  or: ')}`,
+  );
   if (!schedule) return steps;
   const { name, when, prompt } = schedule;
-  return [...steps, `To let it work by itself: roost schedules add ${bot.id} --name "${name}" --when "${when}" -m "${prompt}"`];
+  return [
+    ...steps,
+    `To let it work by itself: roost schedules add ${bot.id} --name "${name}" --when "${when}" -m "${prompt}"`,
+  ];
 }
 
 async function listTemplates(options: JsonOption): Promise<void> {

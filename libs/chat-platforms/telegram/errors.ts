@@ -62,7 +62,8 @@ function classify(error: unknown): ChatError {
   if (/message is not modified/.test(description)) {
     return refused('chat_unchanged', 'The message already has that text.', 'Nothing needs doing.');
   }
-  if (/message to (edit|delete) not found|MESSAGE_ID_INVALID/.test(description)) return messageGone('Telegram');
+  if (/message to (edit|delete) not found|MESSAGE_ID_INVALID/.test(description))
+    return messageGone('Telegram');
   if (/file is too big/.test(description)) return fileTooLarge(MAX_DOWNLOAD_BYTES);
   return rejected('Telegram', description);
 }

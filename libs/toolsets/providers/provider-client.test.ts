@@ -45,14 +45,16 @@ test('a retired model is named, with who can replace it', async () => {
   const gone = { error: { code: 'model_not_found' } };
   const { provider } = await answering({ api: 'openai', purpose: 'speech' }, [404, gone], [400, gone]);
   for (const status of [404, 400]) {
-    await expect(client.bytes({ ...provider, model: 'voice-1' }, { path: '/audio/speech', body: {} })).rejects.toMatchObject({
+    await expect(
+      client.bytes({ ...provider, model: 'voice-1' }, { path: '/audio/speech', body: {} }),
+    ).rejects.toMatchObject({
       message: expect.stringMatching(`voice-1, which it may have retired .HTTP ${status}`),
       fix: expect.stringContaining('Admin, Tools'),
     });
   }
 });
 
-test("engines that shut SearXNG out are not taken for a search without results", async () => {
+test('engines that shut SearXNG out are not taken for a search without results', async () => {
   const { provider } = await answering(
     { api: 'searxng', purpose: 'search' },
     [200, { results: [], unresponsive_engines: [['one', 'CAPTCHA']] }],

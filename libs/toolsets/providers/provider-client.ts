@@ -96,10 +96,14 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
     );
   }
   if (provider.api === 'searxng' && status === 429) {
-    const fix = "The operator must switch off server.limiter in SearXNG's settings.yml, which takes Roost for a bot.";
+    const fix =
+      "The operator must switch off server.limiter in SearXNG's settings.yml, which takes Roost for a bot.";
     return unavailable('provider_refused', answered, fix);
   }
-  if (provider.model && (status === 404 || status === 410 || (status < 500 && MODEL_GONE.test(answer.toString()))))
+  if (
+    provider.model &&
+    (status === 404 || status === 410 || (status < 500 && MODEL_GONE.test(answer.toString())))
+  )
     return modelGone(provider, status);
   // Only a complaint about the request is passed on: the others may quote part of the key.
   if (status === 400) {
@@ -108,7 +112,9 @@ function refusal(provider: Provider, status: number, answer: Buffer): RoostError
   }
   // OpenAI and Brave answer 429 for a spent allowance too, which waiting does not mend.
   const passing =
-    (status === 429 && !/insufficient_quota|credit_balance|(spend|usage)_limit|QUOTA_LIMITED/.test(answer.toString())) || status >= 500;
+    (status === 429 &&
+      !/insufficient_quota|credit_balance|(spend|usage)_limit|QUOTA_LIMITED/.test(answer.toString())) ||
+    status >= 500;
   return unavailable(
     'provider_refused',
     answered,

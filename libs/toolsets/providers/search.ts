@@ -55,7 +55,10 @@ export async function search(
   if (results.length === 0 && failed.length > 0)
     throw unavailable(
       'provider_refused',
-      `The search found nothing, but some engines did not answer (${failed.map((each) => each.join(': ')).join(', ').slice(0, 500)}).`,
+      `The search found nothing, but some engines did not answer (${failed
+        .map((each) => each.join(': '))
+        .join(', ')
+        .slice(0, 500)}).`,
       "Try again later. If it lasts, the operator must check SearXNG's engines.",
     );
   return results
