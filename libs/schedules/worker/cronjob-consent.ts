@@ -61,7 +61,7 @@ export async function consentFor(
   const summary = [
     `${VERBS[action]} ${row ? `the schedule “${row.name}”` : 'a schedule'}`,
     name && `Name: ${name}`,
-    timing && `When: ${describeTiming(timing, timeZone)}`,
+    timing && `When: ${describeTiming(timing, timeZone)} (${timeZone})`,
     repeat !== undefined && `Runs: ${repeat ?? 'without end'}`,
     deliver && `Results go to: ${chat ? `${chat.name} (${chat.target})` : 'the workspace'}`,
     `\nTask: ${prompt ?? row?.prompt}`,
