@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createSessionApi, dataOf } from '#api-client';
-import type { Person } from '#test/accounts';
+import { type Person, tokenIn } from '#test/accounts';
 import { accessTo, makeToken, post } from '#test/bridge';
 import { pairedChannel } from '#test/channels';
 import { startChatEmulator } from '#test/chat-emulators';
@@ -12,6 +12,8 @@ import { connected, startHeld } from '#test/operations';
 import { processesOf } from '#test/processes';
 import { call, say } from '#test/scripted-model';
 import { createBot, startWorld, type World } from '#test/world';
+
+const PUBLIC_KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'B'.repeat(43)}`;
 
 const telegram = await startChatEmulator('telegram');
 let world: World;
@@ -138,10 +140,9 @@ describe('the operator', () => {
     expect(lent()).toHaveLength(1);
     const { run } = await startHeld(world, theirs, 'last day');
     await scheduleFor(leaver, theirs);
-    const publicKey = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'B'.repeat(43)}`;
     await leaver.api.POST('/api/workspaces/{workspaceId}/bots/{botId}/ssh/keys', {
       params: theirs.params,
-      body: { publicKey },
+      body: { publicKey: PUBLIC_KEY },
     });
     const channel = await pairedChannel(leaver, theirs, telegram);
     const client = await makeToken(leaver, theirs, accessTo(['messages:read']));
@@ -193,9 +194,37 @@ describe('the operator', () => {
       (await dataOf(back.GET('/api/workspaces/{workspaceId}/notices', { params }))).items,
     ).toContainEqual(expect.objectContaining({ title: 'Your account is active again' }));
 
+    await back.DELETE('/api/workspaces/{workspaceId}/channels/{channelId}', { params: channel.params });
+
     // Someone who was never deactivated loses nothing by it.
     await admin('reactivate', colleague.email);
     expect(await shared.ask('still working?')).toMatchObject({ status: 'succeeded' });
+  });
+
+  test("makes a reset link, whose use ends every way in and leaves the owner's work running", async () => {
+    const owner = await world.signUp();
+    const bot = await createBot(owner);
+    const BOT = '/api/workspaces/{workspaceId}/bots/{botId}';
+    const ofBot = { params: bot.params };
+    await owner.api.POST(`${BOT}/ssh/keys`, { ...ofBot, body: { publicKey: PUBLIC_KEY } });
+    await scheduleFor(owner, bot);
+    const channel = await pairedChannel(owner, bot, telegram);
+    const client = await makeToken(owner, bot, accessTo(['messages:read']));
+    const params = { path: { workspaceId: owner.workspaceId } };
+    const SETTINGS = '/api/workspaces/{workspaceId}/notice-settings';
+    await world.sql(
+      "INSERT INTO notice_settings (workspace_id, user_id, webhook_origin, sealed_webhook) VALUES ($1, $2, $3, 'unused')",
+      [owner.workspaceId, owner.id, server.url],
+    );
+
+    const { url } = await admin('reset-link', owner.email);
+    const back = createSessionApi(world.url);
+    await back.POST('/api/auth/reset-password', { body: { token: tokenIn(url), password: 'a new password' } });
+    expect((await post(client.url, client.token)).status).toBe(401);
+    expect((await dataOf(back.GET(`${BOT}/ssh`, ofBot))).keys).toEqual([]);
+    expect((await dataOf(back.GET(`${BOT}/channels`, ofBot))).items).toMatchObject([{ id: channel.id, chats: [] }]);
+    expect(await dataOf(back.GET(SETTINGS, { params }))).toMatchObject({ webhookOrigin: null });
+    expect((await dataOf(back.GET('/api/workspaces/{workspaceId}/schedules', { params }))).items).toMatchObject([{ state: 'active' }]);
   });
 
   test('cannot remove the last operator', async () => {

@@ -13,6 +13,7 @@ import { MemberAccess, MemberService } from './member.service.ts';
 import { PasswordResetService } from './password-reset.service.ts';
 import { PasswordService } from './password.service.ts';
 import { ProfileService } from './profile.service.ts';
+import { Revocation } from './revocation.ts';
 import { SecondFactorController } from './second-factor.controller.ts';
 import { SecondFactorService } from './second-factor.service.ts';
 import { SessionService } from './session.service.ts';
@@ -31,6 +32,7 @@ const services = [
   PasswordResetService,
   PasswordService,
   ProfileService,
+  Revocation,
   SecondFactorService,
   SessionService,
   SignUpService,

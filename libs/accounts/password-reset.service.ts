@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import type { PasswordReset, ResetLink } from '#contracts/accounts';
 import { SystemDb } from '#db';
 import { conflict, invalid, notFound } from '#errors';
-import { AccessChanges } from '#http';
 import { Mailer } from '#mailer';
 import { Clock, Log, SecretBox, Settings } from '#platform';
 import { Attempts } from './attempts.ts';
@@ -11,6 +10,7 @@ import { lockUser } from './locks.ts';
 import { hashPassword } from './password-hash.ts';
 import { findPassword } from './password.service.ts';
 import { makeResetLink, readResetToken } from './reset-link.ts';
+import { Revocation } from './revocation.ts';
 
 @Injectable()
 export class PasswordResetService {
@@ -18,7 +18,7 @@ export class PasswordResetService {
     private readonly db: SystemDb,
     private readonly attempts: Attempts,
     private readonly codes: CodeCheck,
-    private readonly access: AccessChanges,
+    private readonly revocation: Revocation,
     private readonly mailer: Mailer,
     private readonly box: SecretBox,
     private readonly settings: Settings,
@@ -42,7 +42,7 @@ export class PasswordResetService {
     return this.link(email);
   }
 
-  /** Ends every session and token, since whoever knew the old password could have made some. */
+  /** Ends every way in to the account, since whoever knew the old password could have made some. */
   async complete(
     { token, password, code }: PasswordReset,
     address: string | undefined,
@@ -64,16 +64,15 @@ export class PasswordResetService {
     const hash = await hashPassword(password);
     // The link may come from a machine whose clock is ahead.
     const changedAt = new Date(Math.max(this.clock.now().getTime(), claim.issuedAt.getTime()));
-    await this.db.across('password reset', async (tx) => {
+    const { afterCommit } = await this.db.across('password reset', async (tx) => {
       // So that a token that is being made this moment is revoked too.
       await lockUser(tx, userId);
       const { count } = await tx.password.updateMany({ where: unused, data: { hash, changedAt } });
       if (count === 0) throw refusal;
       if (claim.dropsSecondFactor) await tx.secondFactor.deleteMany({ where: { userId } });
-      await tx.credential.deleteMany({ where: { userId } });
-      await tx.mcpClient.deleteMany({ where: { userId } });
+      return this.revocation.revokeAll(tx, userId);
     });
-    this.access.announce(userId);
+    await afterCommit();
     await this.attempts.unlock({ action: 'sign-in', email: claim.email, address });
     return { userId };
   }

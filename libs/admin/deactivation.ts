@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { deactivationHooks } from '#accounts';
+import { deactivationHooks, Revocation } from '#accounts';
 import { BotChanges } from '#bots';
 import type { Ended } from '#contracts/admin';
 import type { Tx } from '#db';
-import { AccessChanges } from '#http';
 import { Notices } from '#notices';
 import { Extensions } from '#platform';
 
@@ -18,31 +17,27 @@ export class Deactivation {
   constructor(
     private readonly extensions: Extensions,
     private readonly changes: BotChanges,
-    private readonly access: AccessChanges,
+    private readonly revocation: Revocation,
     private readonly notices: Notices,
   ) {}
 
   async cutOff(tx: Tx, userId: string): Promise<Effects> {
-    const ended: Ended = { ...NOTHING };
-    const steps: (() => Promise<void>)[] = [];
-    // First, because deleting a login takes the MCP clients that ran under it.
-    for (const hook of this.extensions.of(deactivationHooks)) {
-      const done = await hook.deactivated(tx, userId);
-      Object.assign(ended, done.ended);
-      if (done.afterCommit) steps.push(done.afterCommit);
-    }
-    Object.assign(ended, await endWaysIn(tx, userId), await endWaysOut(tx, userId));
+    const revoked = await this.revocation.revokeAll(tx, userId, this.extensions.of(deactivationHooks));
+    // A colleague's bot may have been granted one.
+    const connections = await tx.connection.updateMany({
+      where: { ownerId: userId, enabled: true },
+      data: { enabled: false, revision: { increment: 1 } },
+    });
     const bots = await botsThatDependOn(tx, userId);
     await this.changes.raiseRevision(
       tx,
       bots.map(({ id }) => id),
     );
     return {
-      ended,
+      ended: { ...NOTHING, ...revoked.ended, connections: connections.count },
       afterCommit: async () => {
-        this.access.announce(userId);
         await Promise.all([
-          ...steps.map((step) => step()),
+          revoked.afterCommit(),
           ...bots.map(({ workspaceId, id }) => this.changes.announce(workspaceId, [id])),
         ]);
       },
@@ -81,31 +76,6 @@ const NOTHING: Ended = {
   connections: 0,
   schedules: 0,
 };
-
-async function endWaysIn(tx: Tx, userId: string): Promise<Partial<Ended>> {
-  const revoke = async (kind: string): Promise<number> =>
-    (await tx.credential.deleteMany({ where: { userId, kind } })).count;
-  await tx.invitation.deleteMany({ where: { invitedBy: userId } });
-  // A paired phone commands the bot as a session does, and the platform would deliver what it wrote meanwhile.
-  const chats = await tx.$executeRaw`
-    WITH theirs AS (SELECT a.id FROM chat_accounts a JOIN bots b ON b.id = a.bot_id WHERE b.owner_id = ${userId}::uuid),
-      codes AS (DELETE FROM chat_pairing_codes WHERE account_id IN (SELECT id FROM theirs))
-    DELETE FROM chats WHERE account_id IN (SELECT id FROM theirs)`;
-  return { sessions: await revoke('session'), tokens: await revoke('token'), chats };
-}
-
-async function endWaysOut(tx: Tx, userId: string): Promise<Partial<Ended>> {
-  await tx.noticeSetting.updateMany({
-    where: { userId },
-    data: { webhookOrigin: null, sealedWebhook: null },
-  });
-  // A colleague's bot may have been granted one.
-  const { count } = await tx.connection.updateMany({
-    where: { ownerId: userId, enabled: true },
-    data: { enabled: false, revision: { increment: 1 } },
-  });
-  return { connections: count };
-}
 
 function botsThatDependOn(tx: Tx, userId: string): Promise<{ id: string; workspaceId: string }[]> {
   return tx.$queryRaw`

@@ -14,7 +14,7 @@ import {
   ListToolsHandler,
   RunToolHandler,
 } from './agent/worker-handlers.ts';
-import { ClientDeactivation } from './clients/client-deactivation.ts';
+import { ClientRevoker } from './clients/client-revoker.ts';
 import { ClientSignals } from './clients/client-signals.ts';
 import { ClientStore } from './clients/client-store.ts';
 import { ClientAccess, McpClientController } from './clients/client.controller.ts';
@@ -46,7 +46,7 @@ import { TaskTools } from './tasks/task-tools.ts';
     ApprovalTools,
     BotServers,
     ClientAccess,
-    ClientDeactivation,
+    ClientRevoker,
     ClientRegistry,
     ClientService,
     ClientSignals,

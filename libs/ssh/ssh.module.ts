@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { ActivityModule } from '#activity';
 import { BotsModule } from '#bots';
 import { ToolsetsWorkerModule } from '#toolsets';
-import { KeyDeactivation } from './key-deactivation.ts';
+import { KeyRevoker } from './key-revoker.ts';
 import { Logins } from './logins.ts';
 import { ShellHandler } from './shell-handler.ts';
 import { SshServer } from './ssh-server.ts';
@@ -12,7 +12,7 @@ import { SshKeyAccess, SshService } from './ssh.service.ts';
 @Module({
   imports: [ActivityModule, BotsModule],
   controllers: [SshController],
-  providers: [KeyDeactivation, Logins, SshKeyAccess, SshServer, SshService],
+  providers: [KeyRevoker, Logins, SshKeyAccess, SshServer, SshService],
 })
 export class SshApiModule {}
 

@@ -59,7 +59,7 @@ async function resetPassword(link: string, options: JsonOption & CodeOption): Pr
   printResult(
     options,
     user,
-    `Done, and every token is revoked. Run \`roost login ${origin} --email ${user.email}\`.`,
+    `Done. Your tokens, MCP clients, SSH keys, paired chats, invitations and webhook are revoked. Run \`roost login ${origin} --email ${user.email}\`.`,
   );
 }
 
