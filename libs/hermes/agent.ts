@@ -24,6 +24,7 @@ const PROTOCOL_VERSION = 1;
 const Greeting = z.object({
   protocolVersion: z.number(),
   agentCapabilities: z.object({ loadSession: z.boolean().nullish() }).nullish(),
+  _meta: z.object({ missing: z.array(z.string()).optional() }).nullish(),
 });
 const NewSession = z.object({ sessionId: z.string().regex(/^[\w.:-]{1,200}$/) });
 const PromptReply = z.object({
@@ -45,12 +46,19 @@ export class HermesAgent extends HermesPeer {
       protocolVersion: PROTOCOL_VERSION,
       clientCapabilities: {},
     });
-    const { protocolVersion, agentCapabilities } = Greeting.parse(greeting);
+    const { protocolVersion, agentCapabilities, _meta: meta } = Greeting.parse(greeting);
     if (protocolVersion !== PROTOCOL_VERSION) {
       throw unavailable(
         'hermes_incompatible',
         `This Hermes speaks version ${protocolVersion} of the Agent Client Protocol, and Roost version ${PROTOCOL_VERSION}.`,
         'Ask the operator to unset ROOST_HERMES_COMMAND.',
+      );
+    }
+    if (meta?.missing?.length) {
+      throw unavailable(
+        'tools_not_loaded',
+        `The bot could not load the tools of ${meta.missing.join(', ').slice(0, 500)}, so it did not start.`,
+        "Try again. If it fails again, ask the operator to look at the worker's log.",
       );
     }
     const place = { cwd: SANDBOX_WORK_DIR, mcpServers: [] };

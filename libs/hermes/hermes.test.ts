@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { call, fail, hold, parallel, say } from '#test/scripted-model';
 import { type HermesAgent, isTurnRequest } from './index.ts';
+import { SANDBOX_GLUE_DIR } from './layout.ts';
 import { ask, startBench } from './testing/bench.ts';
 
 const PIXEL =
@@ -258,6 +259,29 @@ print(SessionManager().create_session().agent.tool_delay)`;
     expect(isTurnRequest(bench.model.requests.at(-1)!.headers)).toBe(false);
     review.release();
     await expect.poll(() => agent.hasBackgroundWork()).toBe(false);
+  });
+
+  test('does not wake without one of its connections, and names it', async () => {
+    const mcpServers = ['notes', 'gone'].map((name) => ({ name, timeoutSeconds: 600 }));
+    // Sooner than Hermes's retries would end.
+    const config = { mcp_servers: { gone: { connect_timeout: 0.3 } } };
+    await expect(bench.wake('second', { mcpServers, config })).rejects.toMatchObject({
+      code: 'tools_not_loaded',
+      message: expect.stringContaining('tools of gone,'),
+    });
+  });
+
+  test.runIf(mode === 'fork')("waits for Hermes's MCP loop, however late its thread starts", async () => {
+    const script = `import asyncio, sys, time
+sys.path.insert(0, "${SANDBOX_GLUE_DIR}")
+import roost_mcp
+run = asyncio.BaseEventLoop.run_forever
+asyncio.BaseEventLoop.run_forever = lambda loop: (time.sleep(0.3), run(loop))
+roost_mcp.apply()
+roost_mcp.mcp_tool._ensure_mcp_loop()
+print(roost_mcp.mcp_tool._run_on_mcp_loop(asyncio.sleep(0, 6 * 7)))`;
+    await bench.host.home('late').work.write('late.py', script);
+    expect(await bench.shell(await bench.wake('late'), 'python late.py')).toBe('42');
   });
 
   test('starts afresh for a missing session, and waits for permission as long as it is told', async () => {

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from acp_adapter.server import HermesACPAgent
+from hermes_cli.config import load_config
 from mcp.types import CallToolResult, EmptyResult, ListToolsResult
 from tools import mcp_tool
 
@@ -57,7 +59,15 @@ def start_loop(original: Original) -> None:
     asyncio.run_coroutine_threadsafe(asyncio.sleep(0), mcp_tool._mcp_loop).result()
 
 
+async def greet(original: Original, *args: Any, **options: Any) -> Any:
+    """Hermes only logs a connection that it could not load, and would answer as if the bot had never had it."""
+    reply = await original(*args, **options)
+    reply.field_meta = {"missing": [name for name in load_config()["mcp_servers"] if name not in mcp_tool._servers]}
+    return reply
+
+
 def apply() -> None:
+    around(HermesACPAgent, "initialize")(greet)
     around(mcp_tool, "_ensure_mcp_loop")(start_loop)
     mcp_tool.MCPServerTask._run_http = serve
     # Three denials or tool errors in a row would cut a connection off for a minute.

@@ -107,6 +107,7 @@ export async function ask(agent: HermesAgent, text: string, onPermission: any = 
 
 async function serveMcp(request: IncomingMessage, response: ServerResponse) {
   if (request.method !== 'POST') return void response.writeHead(405).end();
+  if (request.url === '/mcp/gone') return void response.writeHead(404).end('{"error":{"message":"Gone."}}');
   const { id, method, params } = (await json(request)) as any;
   if (id === undefined) return void response.writeHead(202).end();
   const tool = (name: string) => ({ name, description: name.repeat(150), inputSchema: { type: 'object' } });
