@@ -6,6 +6,7 @@ import { listOf } from '#contracts/common';
 import { FileQuery, Listing, MAX_UPLOAD_MEGABYTES, Memory, MemoryChange, Preview } from '#contracts/homes';
 import {
   AcceptsFile,
+  CurrentBot,
   Requires,
   Returns,
   ReturnsNothing,
@@ -14,7 +15,6 @@ import {
   streamBody,
 } from '#http';
 import { BotLink, type BotRef } from '#leases';
-import { CurrentBot } from './current-bot.ts';
 import * as calls from './home-calls.ts';
 
 const OWNER = { owner: 'botId' };

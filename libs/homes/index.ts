@@ -1,4 +1,3 @@
-export { CurrentBot } from './current-bot.ts';
 export { HomeLimits } from './home-limits.ts';
 export { HomesApiModule, HomesWorkerModule } from './homes.module.ts';
 export { HomeEdits } from './worker/home-edits.ts';

@@ -2,9 +2,8 @@ import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { listOf, pageOf } from '#contracts/common';
 import { ChangeQuery, FileDiff, HomeChange, Storage, Undo } from '#contracts/homes';
 import type { Page } from '#db';
-import { Requires, Returns, ReturnsNothing } from '#http';
+import { CurrentBot, Requires, Returns, ReturnsNothing } from '#http';
 import { BotLink, type BotRef } from '#leases';
-import { CurrentBot } from './current-bot.ts';
 import { restoreBefore, saveHome, showChange, SLOW_CALL_MS, undoChange } from './home-calls.ts';
 import { TimelineService } from './timeline.service.ts';
 

@@ -3,18 +3,7 @@ import type { Request, Response } from 'express';
 import { BotService } from '#bots';
 import type { Scope } from '#contracts/scopes';
 import { ImportReport, MAX_IMPORT_MEGABYTES } from '#contracts/transfer';
-import { CurrentBot } from '#homes';
-import {
-  AcceptsFile,
-  CurrentMember,
-  type Member,
-  requireScope,
-  Requires,
-  Returns,
-  ReturnsStream,
-  sendDownload,
-  streamBody,
-} from '#http';
+import { AcceptsFile, CurrentBot, CurrentMember, type Member, Requires, requireScope, Returns, ReturnsStream, sendDownload, streamBody } from '#http';
 import { BotLink, type BotRef } from '#leases';
 import { exportBot, importBot } from './transfer-calls.ts';
 

@@ -51,13 +51,15 @@ export class GarbageCollector implements BotCallHandler<null, null> {
     if (abandon.length > 0) await this.snapshots.saveInTurn(home, { abandon });
 
     const where = { botId, createdAt: { gt: new Date(Date.now() - this.limits.historyMs) } };
-    const [{ snapshot }, recent] = await bot.fenced(
+    const [{ snapshot, generation }, recent] = await bot.fenced(
       async (tx) =>
         [
           await tx.storedHome.findUniqueOrThrow({ where: { botId } }),
           await tx.homeChange.findMany({ where, orderBy: { id: 'desc' }, take: MAX_CHANGES }),
         ] as const,
     );
+    // A snapshot's commit went unheard, so the next will build on an earlier one, whose packs must stay.
+    if (generation !== home.generation) return;
     const { changeCount, packs } = await this.engine.run(home, 'retained', {
       current: snapshot as Snapshot | null,
       changes: recent.map(({ before, after }) => [before, after] as (Snapshot | null)[]),
