@@ -219,12 +219,18 @@ describe('the operator', () => {
 
     const { url } = await admin('reset-link', owner.email);
     const back = createSessionApi(world.url);
-    await back.POST('/api/auth/reset-password', { body: { token: tokenIn(url), password: 'a new password' } });
+    await back.POST('/api/auth/reset-password', {
+      body: { token: tokenIn(url), password: 'a new password' },
+    });
     expect((await post(client.url, client.token)).status).toBe(401);
     expect((await dataOf(back.GET(`${BOT}/ssh`, ofBot))).keys).toEqual([]);
-    expect((await dataOf(back.GET(`${BOT}/channels`, ofBot))).items).toMatchObject([{ id: channel.id, chats: [] }]);
+    expect((await dataOf(back.GET(`${BOT}/channels`, ofBot))).items).toMatchObject([
+      { id: channel.id, chats: [] },
+    ]);
     expect(await dataOf(back.GET(SETTINGS, { params }))).toMatchObject({ webhookOrigin: null });
-    expect((await dataOf(back.GET('/api/workspaces/{workspaceId}/schedules', { params }))).items).toMatchObject([{ state: 'active' }]);
+    expect(
+      (await dataOf(back.GET('/api/workspaces/{workspaceId}/schedules', { params }))).items,
+    ).toMatchObject([{ state: 'active' }]);
   });
 
   test('cannot remove the last operator', async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import type { Person } from '#test/accounts';
 import { send, setUpOffice } from '#test/approvals';
 import { startHeld } from '#test/operations';
@@ -12,13 +12,19 @@ import { createBot, startWorld, type World } from '#test/world';
 let world: World;
 let owner: Person;
 let postgres: Awaited<ReturnType<typeof startRelay>>;
+let valkey: typeof postgres;
 
 beforeAll(async () => {
-  world = await startWorld({ env: { ROOST_IDLE_SECONDS: '2' } });
+  world = await startWorld({ env: { ROOST_IDLE_SECONDS: '2' }, expectsErrors: true });
   owner = await world.signUp();
   postgres = await startRelay(world.env.ROOST_DATABASE_URL!);
+  valkey = await startRelay(world.env.ROOST_VALKEY_URL!);
 });
-afterAll(() => world.close().finally(() => postgres.close()));
+function closeRelays() {
+  postgres.close();
+  valkey.close();
+}
+afterAll(() => world.close().finally(closeRelays));
 
 const historyAt = (marker) => JSON.stringify(world.model.requestsFor(marker).at(-1)!.body.messages);
 
@@ -109,11 +115,15 @@ test('if the worker is killed and Valkey wiped, the run is interrupted and no me
   await world.kill(world.workers[0]);
   await expect.poll(() => processesOf(bot.id)).toEqual([]);
   const last = await chat.send('sent meanwhile');
-  const valkey = new Redis(world.env.ROOST_VALKEY_URL!);
-  await valkey.flushall();
-  valkey.disconnect();
-  // Both are for the tests below.
-  await world.startWorker(0, { ROOST_DATABASE_URL: postgres.url, ROOST_RESERVED_MEGABYTES: String(2 ** 30) });
+  const direct = new Redis(world.env.ROOST_VALKEY_URL!);
+  await direct.flushall();
+  direct.disconnect();
+  // These are for the tests below.
+  await world.startWorker(0, {
+    ROOST_DATABASE_URL: postgres.url,
+    ROOST_VALKEY_URL: valkey.url,
+    ROOST_RESERVED_MEGABYTES: String(2 ** 30),
+  });
 
   await chat.finished(last);
   expect(await chat.runs()).toMatchObject([
@@ -139,6 +149,17 @@ test('an approval is carried out once, although the worker never hears that Post
   expect(await inbox.show(approval)).toMatchObject({ outcome: 'succeeded' });
 });
 
+test("a run's end is announced, although the worker never hears that Postgres stored it", async () => {
+  const chat = await (await createBot(owner)).startChat();
+  const tab = chat.watch();
+  onTestFinished(tab.close);
+  await expect.poll(() => tab.events).not.toEqual([]);
+  postgres.loseCommitOf('succeeded');
+  await chat.send('Hello');
+  await expect.poll(() => tab.runs.map((run) => run.status)).toEqual(['succeeded']);
+  expect(postgres.isArmed()).toBe(false);
+});
+
 test('with no memory to spare, bots that are woken together take turns, and all answer', async () => {
   const [first, ...others] = await Promise.all([1, 2, 3].map(() => createBot(owner)));
   const held = await startHeld(world, first, 'take the memory');
@@ -147,4 +168,19 @@ test('with no memory to spare, bots that are woken together take turns, and all 
   expect(others.flatMap(({ id }) => processesOf(id))).toEqual([]);
   held.release();
   expect(await Promise.all(asking)).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
+});
+
+test('a worker that loses Postgres and Valkey during a job stops without waiting for its deadline', async () => {
+  const chat = await (await createBot(owner)).startChat();
+  const direct = new Redis(world.env.ROOST_VALKEY_URL!);
+  onTestFinished(() => direct.disconnect());
+  postgres.cut();
+  await chat.send('Hello');
+  await expect.poll(() => direct.keys('bull:worker-*:active')).toHaveLength(1);
+
+  const logged = world.log().length;
+  closeRelays();
+  await expect.poll(() => world.log().slice(logged)).toContain('Valkey is not reachable');
+  await world.workers[0].stop();
+  expect(world.log()).not.toMatch(/did not stop in time|^Error: /m);
 });

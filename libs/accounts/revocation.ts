@@ -31,7 +31,8 @@ export class Revocation {
   /** Ends every way in to the account, and whatever `more` stand for. */
   async revokeAll(tx: Tx, userId: string, more: readonly Revoker[] = []): Promise<Required<Revoked>> {
     const done: Revoked[] = [];
-    for (const revoker of [...this.extensions.of(waysIn), ...more]) done.push(await revoker.revoke(tx, userId));
+    for (const revoker of [...this.extensions.of(waysIn), ...more])
+      done.push(await revoker.revoke(tx, userId));
     // Last, because deleting a login takes the MCP clients that ran under it.
     const ended = await revokeOwn(tx, userId);
     for (const each of done) Object.assign(ended, each.ended);

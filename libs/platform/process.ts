@@ -2,8 +2,8 @@ import { RoostError } from '#errors';
 import { Log } from './log.ts';
 import { Settings } from './settings.ts';
 
-/** With its parent gone, nothing would end a process whose stop waits for a service that went too. */
-const ORPHAN_GRACE_MS = 120_000;
+/** After the drain, for saving homes and giving leases back. A stop that takes longer waits for something that is gone. */
+const HAND_OVER_SECONDS = 60;
 
 interface Started {
   close(): Promise<void>;
@@ -20,16 +20,18 @@ export async function runProcess(start: (settings: Settings, log: Log) => Promis
     process.on('unhandledRejection', (error) => log.error('unhandled rejection', { error }));
     const started = await start(settings, log);
 
-    let stopping: Promise<void> | undefined;
+    let isStopping = false;
     const stop = (): void => {
-      stopping ??= started.close().finally(() => process.exit());
+      if (isStopping) return;
+      isStopping = true;
+      const seconds = settings.drainSeconds + HAND_OVER_SECONDS;
+      setTimeout(() => {
+        log.error('this process did not stop in time, and ends as if it had crashed', { seconds });
+        process.exit(1);
+      }, seconds * 1000);
+      void started.close().finally(() => process.exit());
     };
-    const stopAsOrphan = (): void => {
-      setTimeout(() => process.exit(1), ORPHAN_GRACE_MS);
-      stop();
-    };
-    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, stop);
-    process.on('disconnect', stopAsOrphan);
+    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
     process.send?.({ ready: started.ready ?? {} });
   } catch (error) {
     console.error(error instanceof RoostError ? `${error.message}\n${error.fix}` : error);

@@ -20,6 +20,7 @@ const Core = z
     ROOST_PUBLIC_URL: z.url({ protocol: /^https?$/ }).optional(),
     ROOST_PRIVATE_HOSTS: commaList,
     ROOST_LEASE_SECONDS: z.coerce.number().min(2).default(30),
+    ROOST_DRAIN_SECONDS: z.coerce.number().min(0).max(86_400).default(5),
     ROOST_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   })
   .refine((env) => !env.ROOST_MASTER_KEY !== !env.ROOST_KEY_FILE, {
@@ -41,6 +42,7 @@ export class Settings {
   readonly publicUrl: string;
   readonly privateHosts: string[];
   readonly leaseSeconds: number;
+  readonly drainSeconds: number;
   readonly logLevel: string;
   readonly #variables: Record<string, string | undefined>;
 
@@ -58,6 +60,7 @@ export class Settings {
     this.publicUrl = new URL(core.ROOST_PUBLIC_URL ?? `http://127.0.0.1:${core.ROOST_PORT}`).origin;
     this.privateHosts = core.ROOST_PRIVATE_HOSTS;
     this.leaseSeconds = core.ROOST_LEASE_SECONDS;
+    this.drainSeconds = core.ROOST_DRAIN_SECONDS;
     this.logLevel = core.ROOST_LOG_LEVEL;
   }
 

@@ -3,6 +3,7 @@ import { Injectable, type OnModuleInit, type Type } from '@nestjs/common';
 import type { Job } from 'bullmq';
 import { Extensions, Log } from '#platform';
 import { definedJobs, type JobHandler, jobHandlers } from './job.ts';
+import { Valkey } from './valkey.ts';
 
 @Injectable()
 export class JobDispatcher implements OnModuleInit {
@@ -33,6 +34,7 @@ export function processorFor(queueName: string, concurrency: number): Type<Worke
   class JobProcessor extends WorkerHost {
     constructor(
       private readonly dispatcher: JobDispatcher,
+      private readonly valkey: Valkey,
       private readonly log: Log,
     ) {
       super();
@@ -40,6 +42,11 @@ export function processorFor(queueName: string, concurrency: number): Type<Worke
 
     onApplicationBootstrap(): void {
       this.log.background(`the ${queueName} queue`, this.worker.run());
+    }
+
+    /** BullMQ waits for its jobs to be marked as done, which takes for ever while Valkey is away. */
+    onApplicationShutdown(): Promise<void> {
+      return this.worker.close(this.valkey.client.status !== 'ready');
     }
 
     process(job: Job): Promise<void> {

@@ -25,7 +25,8 @@ export class QueueWorkerModule {
           inject: [Settings],
           useFactory: (settings: Settings) => ({ connection: { url: settings.valkeyUrl } }),
         }),
-        BullModule.registerQueue(...queues.map((name) => ({ name }))),
+        // It finds the processors. A queue named here would open an unused connection, which logs to the console.
+        BullModule.registerQueue(),
       ],
       providers: [
         JobDispatcher,

@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import { type BotEraser, botErasers, sleepBot } from '#bots';
 import { flushRuns, RunQueue } from '#conversations';
 import { HermesHost } from '#hermes';
@@ -82,8 +81,6 @@ export class HomeEraser implements BotEraser {
   }
 }
 
-const DrainSettings = z.object({ ROOST_DRAIN_SECONDS: z.coerce.number().min(0).default(5) });
-
 const HAND_OVER_MS = 200;
 
 /** A stopping worker gives runs some time to finish, and interrupts the rest. */
@@ -96,7 +93,7 @@ export class RunDrain implements ShutdownStep {
     private readonly pool: AgentPool,
     settings: Settings,
   ) {
-    this.drainMs = settings.read(DrainSettings).ROOST_DRAIN_SECONDS * 1000;
+    this.drainMs = settings.drainSeconds * 1000;
   }
 
   async finishWork(): Promise<void> {

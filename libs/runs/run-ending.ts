@@ -20,8 +20,12 @@ export class RunEnding {
   async end(run: ActiveRun, outcome: Outcome): Promise<void> {
     run.close();
     run.transcript.closeCalls(outcome.status === 'cancelled' ? 'cancelled' : 'unknown');
+    // An attempt whose commit went unheard leaves the next nothing to store.
+    let stored: EndedRun | undefined;
     // If this gives up, the run is found interrupted.
-    const ended = await run.inTurn(() => run.bot.fencedPatiently((tx) => this.store(tx, run, outcome)));
+    const ended = await run.inTurn(() =>
+      run.bot.fencedPatiently(async (tx) => (stored = (await this.store(tx, run, outcome)) ?? stored)),
+    );
     if (!ended) return;
 
     const { originRef: _, authorId: __, ...view } = ended;

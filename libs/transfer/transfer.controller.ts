@@ -3,7 +3,18 @@ import type { Request, Response } from 'express';
 import { BotService } from '#bots';
 import type { Scope } from '#contracts/scopes';
 import { ImportReport, MAX_IMPORT_MEGABYTES } from '#contracts/transfer';
-import { AcceptsFile, CurrentBot, CurrentMember, type Member, Requires, requireScope, Returns, ReturnsStream, sendDownload, streamBody } from '#http';
+import {
+  AcceptsFile,
+  CurrentBot,
+  CurrentMember,
+  type Member,
+  Requires,
+  requireScope,
+  Returns,
+  ReturnsStream,
+  sendDownload,
+  streamBody,
+} from '#http';
 import { BotLink, type BotRef } from '#leases';
 import { exportBot, importBot } from './transfer-calls.ts';
 

@@ -66,7 +66,11 @@ export function ResetPasswordPage(): ReactNode {
     await navigate({ to: '/', replace: true });
   }
   return (
-    <SoloPage title="Choose a new password" description="This signs you out everywhere. It also removes your tokens, MCP clients, SSH keys, paired chats, invitations and webhook, in case someone else set them up." footer={<BackToSignIn />}>
+    <SoloPage
+      title="Choose a new password"
+      description="This signs you out everywhere. It also removes your tokens, MCP clients, SSH keys, paired chats, invitations and webhook, in case someone else set them up."
+      footer={<BackToSignIn />}
+    >
       {token ? (
         <CodeForm onSubmit={reset}>
           <NewPasswordField label="New password" />
