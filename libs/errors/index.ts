@@ -73,3 +73,11 @@ export function unavailable(code: string, message: string, fix: string, cause?: 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Reads a Retry-After header, which holds either seconds or a date. */
+export function secondsToWait(retryAfter: string | null | undefined): number | undefined {
+  if (!retryAfter) return undefined;
+  const isNumber = /^[\d.]+$/.test(retryAfter);
+  const seconds = isNumber ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000;
+  return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;
+}

@@ -1,7 +1,7 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import type { Dispatcher } from 'undici';
+import { secondsToWait } from '#errors';
 import { parseJson } from '#mcp-client';
 import { describeNetworkError, Guard, readLimited } from '#net';
 import { Settings } from '#platform';
@@ -70,7 +70,8 @@ export class ProviderClient {
       });
     if (response.statusCode === 200) return response.body;
     const text = await readLimited(response.body, MAX_ERROR_BYTES).then(String, () => '');
-    throw failureOf(endpoint, response.statusCode, parseJson(text), retryAfter(response.headers));
+    const wait = secondsToWait(response.headers['retry-after']?.toString());
+    throw failureOf(endpoint, response.statusCode, parseJson(text), wait);
   }
 }
 
@@ -78,8 +79,3 @@ function bearer({ key }: Endpoint): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
 
-/** In seconds. The header holds a number of them, or a date. */
-function retryAfter({ 'retry-after': value = '' }: IncomingHttpHeaders): number | undefined {
-  const seconds = /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
-  return Number.isFinite(seconds) ? Math.max(0, seconds) : undefined;
-}

@@ -1,4 +1,4 @@
-import { RoostError } from '#errors';
+import { RoostError, secondsToWait } from '#errors';
 import { asConnectionError, ConnectionError, type Problem } from '../connection-error.ts';
 import type { Redactor } from '../redactor.ts';
 
@@ -155,14 +155,6 @@ function explainStatus(reply: Reply, oauth: boolean): Omit<Explanation, 'message
   return other("Check the address: a server's MCP address often ends in /mcp.");
 }
 
-/** Retry-After holds either seconds or a date. */
-function secondsIn(retryAfter: string): number | undefined {
-  const seconds = /^[\d.]*$/.test(retryAfter)
-    ? Number(retryAfter)
-    : (Date.parse(retryAfter) - Date.now()) / 1000;
-  return seconds > 0 ? Math.ceil(seconds) : undefined;
-}
-
 /** A complete reply that is not the MCP answer that was wanted. */
 export function statusFailure(reply: Reply, oauth: boolean, redactor: Redactor): ConnectionError {
   const { status } = reply;
@@ -177,6 +169,6 @@ export function statusFailure(reply: Reply, oauth: boolean, redactor: Redactor):
     message: [`${answer}.`, meaning, excerpt && `It said: ${excerpt}`].filter(Boolean).join(' '),
     status,
     outcome: refused ? 'not_run' : 'unknown',
-    retryAfterSeconds: secondsIn(headerOf(reply, 'retry-after') ?? ''),
+    retryAfterSeconds: secondsToWait(headerOf(reply, 'retry-after')) || undefined,
   });
 }
