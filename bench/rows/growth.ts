@@ -19,6 +19,10 @@ export async function get<Body>({ url, token }: Installation, path: string): Pro
   return JSON.parse(text) as Body;
 }
 
+function botProcesses({ pid }: Installation): number {
+  return withDescendants(pid).filter((child) => procFile(child, 'mountinfo').includes('/homes/')).length;
+}
+
 /** An installation with `size` thousand bots, and the address of each list in it. */
 async function filled(
   stack: AsyncDisposableStack,
@@ -37,6 +41,7 @@ async function filled(
     }),
   );
   await inTerminal(bot.send, 'touch changed');
+  assert(botProcesses(roost) > 0, 'The count of processes misses an awake bot.');
   await bot.sleep();
   await seedBots(roost, bot, size * 1000);
   await seedTurns(roost, bot, size * 1000);
@@ -110,11 +115,13 @@ export async function growth(empty: Installation): Promise<Figure[]> {
   // The collector's work after the lists is not idle work.
   await delay(IDLE_SECONDS * 1000);
   const [ours, none] = await Promise.all([idleCpu(large.roost), idleCpu(empty)]);
-  const botProcesses = withDescendants(large.roost.pid).filter((pid) =>
-    procFile(pid, 'mountinfo').includes('/homes/'),
-  );
   return [
-    { work: 'Processes of 10,000 sleeping bots', unit: '', ours: botProcesses.length, target: atMost(0) },
+    {
+      work: 'Processes of 10,000 sleeping bots',
+      unit: '',
+      ours: botProcesses(large.roost),
+      target: atMost(0),
+    },
     {
       work: 'Idle CPU with them',
       unit: '% of a core',

@@ -78,4 +78,3 @@ export class ProviderClient {
 function bearer({ key }: Endpoint): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
-

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { conflict, forbidden, invalid, RoostError, tooLarge, unavailable } from '#errors';
+import { conflict, forbidden, invalid, RoostError, secondsToWait, tooLarge, unavailable } from '#errors';
 
 const Reasons = z.array(z.object({ reason: z.string().optional() })).default([]);
 const ErrorBody = z.object({ error: z.object({ message: z.string(), errors: Reasons, details: Reasons }) });
@@ -34,7 +34,7 @@ export async function googleFailure(response: Response): Promise<RoostError> {
     });
   }
   if (status === 429 || /rate_?limit_?exceeded/i.test(reasons)) {
-    const retryAfterSeconds = Number(headers.get('retry-after')) || waitNamedIn(message);
+    const retryAfterSeconds = secondsToWait(headers.get('retry-after')) || waitNamedIn(message);
     const fix = `Nothing was changed. Try again ${retryAfterSeconds ? `in ${retryAfterSeconds} seconds` : 'later'}.`;
     return new RoostError({ kind: 'rate_limited', code: 'rate_limited', message, fix, retryAfterSeconds });
   }
