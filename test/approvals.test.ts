@@ -99,7 +99,10 @@ test('from its shell, a bot reaches no blocked, filtered, held or ungranted tool
 
   await expect
     .poll(async () => (await inbox.activity({ search: 'refused' })).map(({ name }) => name).sort())
-    .toEqual(['added', 'blocked', 'filtered', 'swapped'].map((name) => `office: ${name}`));
+    .toEqual([
+      ...['added', 'blocked', 'filtered', 'swapped'].map((name) => `office: ${name}`),
+      'other: read',
+    ]);
 
   const held = (await policies()).filter((tool) => tool.held);
   expect(held).toMatchObject([
