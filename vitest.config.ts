@@ -9,7 +9,12 @@ export default defineConfig({
   test: {
     // scripts/check-api.ts sets the variable.
     include: process.env.SCHEMATHESIS ? ['test/api.check.ts'] : ['{apps,libs,test}/**/*.test.ts'],
-    exclude: [...defaultExclude, 'test/containers/**'],
+    // These have commands of their own, which .ci/run calls too.
+    exclude: [
+      ...defaultExclude,
+      'test/containers/**',
+      ...(process.env.FAULTS_BOTS ? [] : ['test/faults/**']),
+    ],
     globalSetup: ['test/support/global-setup.ts'],
     // Most tests wait on other processes, so there is one more worker than a small machine has cores.
     maxWorkers: 3,
