@@ -175,6 +175,33 @@ test('a migration that fails leaves nothing behind', async () => {
   expect(await migrate(database.url)).toEqual([]);
 });
 
+test('schedules that were stored earlier gain their owner and their latest result', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'roost-migrations-'));
+  const old = await createDatabase();
+  onTestFinished(async () => {
+    rmSync(folder, { recursive: true });
+    await old.drop();
+  });
+  for (const name of readdirSync('prisma/migrations').filter((each) => each < '0038'))
+    cpSync(join('prisma/migrations', name), join(folder, name));
+  await migrate(old.url, folder);
+  const [id, ownerId] = [randomUUID(), randomUUID()];
+  const firings = [randomUUID(), randomUUID(), randomUUID()].sort();
+  await old.admin.query(`
+    INSERT INTO users (id, email, name) VALUES ('${ownerId}', 'owner@example.com', 'owner');
+    INSERT INTO workspaces (id, name) VALUES ('${id}', 'Office');
+    INSERT INTO bots (id, workspace_id, owner_id, name) VALUES ('${id}', '${id}', '${ownerId}', 'Assistant');
+    INSERT INTO schedules (id, workspace_id, bot_id, name, prompt, rule, time_zone, state)
+      VALUES ('${id}', '${id}', '${id}', 'Report', 'Report', '{}', 'UTC', 'paused');
+    INSERT INTO firings (id, workspace_id, schedule_id, cause, state)
+      SELECT firing, '${id}', '${id}', 'time', state
+      FROM unnest('{${firings.join()}}'::uuid[], '{delivered,failed,silent}'::text[]) AS given (firing, state)`);
+
+  await migrate(old.url);
+  const { rows } = await old.admin.query('SELECT owner_id, result_id FROM schedules');
+  expect(rows).toEqual([{ owner_id: ownerId, result_id: firings[1] }]);
+});
+
 test('a database from a newer Roost is refused', async () => {
   await sql(`INSERT INTO migrations (name) VALUES ('9999_later.sql')`);
   await expect(migrate(database.url)).rejects.toMatchObject({ code: 'database_newer' });
