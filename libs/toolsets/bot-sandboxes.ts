@@ -12,7 +12,7 @@ export interface OpenTools {
   tools: HermesTools;
   /** Whom the helper takes the sandbox for. */
   caller: Caller;
-  /** Once `AgentPlans.of(bot)` has another digest, close these and open them again. */
+  /** Once `AgentPlans.of(bot)` has another `firmDigest`, close these and open them again. */
   planDigest: string;
 }
 
@@ -63,7 +63,7 @@ export class BotSandboxes implements SleepHook {
     stop: (started: Started) => void,
   ): Promise<Omit<OpenTools, 'tools'> & { started: Started }> {
     await requireUnpaused(bot);
-    const { settings, digest } = await this.plans.of(bot);
+    const { settings, firmDigest } = await this.plans.of(bot);
     const { started, caller } = await this.sandboxes.launch(bot, undefined, {
       start: (request) => launch({ ...request, settings }),
       stop,
@@ -71,6 +71,6 @@ export class BotSandboxes implements SleepHook {
     const entry = { botId: bot.botId, stop: () => stop(started), exited: started.exited };
     this.running.add(entry);
     void started.exited.then(() => this.running.delete(entry));
-    return { started, caller, planDigest: digest };
+    return { started, caller, planDigest: firmDigest };
   }
 }

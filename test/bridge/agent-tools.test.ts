@@ -114,6 +114,12 @@ test("a question goes to the inbox, or to the client's user, also when each requ
 test('each client has a lasting sandbox of its own, and long output is cut with a notice', async () => {
   const token = await toolsToken();
   await (await connectClient(2, token)).call('terminal', { command: 'export BIRD=egret' });
+  // As a snapshot does when it finds that the bot has changed its memory.
+  await world.sql(
+    `WITH noted AS (UPDATE bot_homes SET knowledge = 'changed' WHERE bot_id = $1)
+     UPDATE bots SET revision = revision + 1 WHERE id = $1`,
+    [bot.id],
+  );
   const [same, other] = [await connectClient(1, token), await connectClient(1, await toolsToken())];
   expect((await same.call('terminal', { command: 'echo $BIRD' })).text).toContain('egret');
   expect((await other.call('terminal', { command: 'echo $BIRD' })).text).not.toContain('egret');

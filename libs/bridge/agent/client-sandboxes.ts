@@ -79,7 +79,10 @@ export class ClientSandboxes implements Sweep, ShutdownStep {
   /** A change to the bot applies from the next call, even if that ends one that is running: it may be a removal. */
   private async closeIfOutdated(bot: HeldBot, seat: SeatRef): Promise<void> {
     const held = this.held.get(seat.id);
-    if (held && (held.bot !== bot || (await held.opened).planDigest !== (await this.plans.of(bot)).digest))
+    if (
+      held &&
+      (held.bot !== bot || (await held.opened).planDigest !== (await this.plans.of(bot)).firmDigest)
+    )
       await this.close(held);
   }
 
