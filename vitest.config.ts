@@ -14,6 +14,7 @@ export default defineConfig({
       ...defaultExclude,
       'test/containers/**',
       ...(process.env.FAULTS_BOTS ? [] : ['test/faults/**']),
+      ...(process.env.EVERY_SCREEN ? [] : ['test/browser/!(story).test.ts']),
     ],
     globalSetup: ['test/support/global-setup.ts'],
     // Most tests wait on other processes, so there is one more worker than a small machine has cores.
