@@ -79,7 +79,7 @@ export async function largeHome(roost: Installation): Promise<Figure[]> {
   const change = await storedAfter('echo changed >> part-aab');
   assert(change > 0, 'The change was not saved.');
   const wakes = await interleave(
-    { rounds: 9 },
+    { rounds: 41 },
     { large: () => wakeTime(large), small: () => wakeTime(small) },
   );
   const peer = { name: 'An empty home', value: wakes.small };
