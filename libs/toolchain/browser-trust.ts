@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { ensureComponent, type Progress } from './component.ts';
-import { installCondaPackages } from './conda.ts';
+import type { Progress } from './component.ts';
+import { ensureCondaComponent } from './conda.ts';
 import { packagePath } from './paths.ts';
 
 /** What a sandbox needs to start a Chromium that trusts the operator's authorities. */
@@ -23,13 +23,8 @@ const NSS = ['nss=3.100'];
 /** The prefix that has NSS's `certutil`, unless the machine has its own. */
 export async function ensureCertutil(progress: Progress): Promise<string | undefined> {
   if (existsSync(SYSTEM_CERTUTIL)) return undefined;
-  return ensureComponent(
-    {
-      name: 'nss',
-      title: "the browser's certificate tool",
-      recipe: NSS,
-      install: (folder) => installCondaPackages(folder, NSS, progress),
-    },
+  return ensureCondaComponent(
+    { name: 'nss', title: "the browser's certificate tool", recipe: NSS },
     progress,
   );
 }

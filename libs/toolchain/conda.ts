@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { unavailable } from '#errors';
-import { ensureComponent, type Progress } from './component.ts';
+import { type Component, ensureComponent, type Progress } from './component.ts';
 import { cacheDir } from './paths.ts';
 import { runInstaller } from './run-installer.ts';
 
@@ -55,4 +55,13 @@ async function findPip(folder: string): Promise<string> {
       error,
     );
   }
+}
+
+/** A component that is nothing but conda packages. */
+export function ensureCondaComponent(
+  { name, title, recipe }: Omit<Component, 'install'>,
+  progress: Progress,
+): Promise<string> {
+  const install = (folder: string): Promise<void> => installCondaPackages(folder, recipe, progress);
+  return ensureComponent({ name, title, recipe, install }, progress);
 }

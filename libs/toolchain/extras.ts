@@ -1,7 +1,7 @@
 import { readFile, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ensureComponent, type Progress } from './component.ts';
-import { installCondaPackages } from './conda.ts';
+import { ensureCondaComponent } from './conda.ts';
 import { packagePath } from './paths.ts';
 import { runInstaller } from './run-installer.ts';
 
@@ -9,8 +9,7 @@ const OPENSSH = ['openssh=10'];
 
 /** For `sftp-server` and `scp`, which copy files inside a bot's sandbox. */
 export function ensureOpenSsh(progress: Progress): Promise<string> {
-  const install = (folder: string): Promise<void> => installCondaPackages(folder, OPENSSH, progress);
-  return ensureComponent({ name: 'openssh', title: 'OpenSSH', recipe: OPENSSH, install }, progress);
+  return ensureCondaComponent({ name: 'openssh', title: 'OpenSSH', recipe: OPENSSH }, progress);
 }
 
 /** A folder with Hermes's `skills` and `optional-skills`, which only its source archive has. */

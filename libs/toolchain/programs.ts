@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '#errors';
 import { ensureAgentBrowser } from './chromium.ts';
 import { ensureComponent, type Progress } from './component.ts';
-import { installCondaPackages } from './conda.ts';
+import { ensureCondaComponent, installCondaPackages } from './conda.ts';
 import { ensureOpenSsh, ensureSkillLibrary } from './extras.ts';
 import { cacheDir, packagePath } from './paths.ts';
 import { runInstaller } from './run-installer.ts';
@@ -30,13 +30,8 @@ const AGENT_PACKAGES = [
 ];
 
 export function ensureServicePrograms(progress: Progress): Promise<string> {
-  return ensureComponent(
-    {
-      name: 'services',
-      title: 'Postgres and Valkey',
-      recipe: SERVICE_PACKAGES,
-      install: (folder) => installCondaPackages(folder, SERVICE_PACKAGES, progress),
-    },
+  return ensureCondaComponent(
+    { name: 'services', title: 'Postgres and Valkey', recipe: SERVICE_PACKAGES },
     progress,
   );
 }
